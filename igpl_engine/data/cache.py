@@ -20,6 +20,7 @@ from igpl_engine.paths import home
 FEWEST_RATINGS = 500_000
 MAX_BYTES = 4_000_000_000
 _ABANDONED_AFTER = 3600  # seconds
+_GENERATION = 2  # entries of the first may hold only part of a packed table
 
 
 def load_cached(source: TableLike, options: TableOptions) -> Dataset:
@@ -44,7 +45,7 @@ def load_cached(source: TableLike, options: TableOptions) -> Dataset:
 
 def _key(source: TableLike, options: TableOptions) -> str | None:
     """A name that changes with any file or option that the result depends on. None if not all are files."""
-    stamps: list[object] = [__version__, store.VERSION, replace(options, item_names=None)]
+    stamps: list[object] = [_GENERATION, __version__, store.VERSION, replace(options, item_names=None)]
     for given in [source] if options.item_names is None else [source, options.item_names]:
         if not isinstance(given, str | os.PathLike):
             return None

@@ -114,5 +114,10 @@ def _closing_both(outer: IO[bytes], unpack: Callable[[IO[bytes]], Any]) -> IO[by
         outer.close()
         raise
     close_inner = inner.close
-    inner.close = lambda: (close_inner(), outer.close())
+
+    def close() -> None:  # `with` swallows an exception if this returns anything true
+        with outer:
+            close_inner()
+
+    inner.close = close
     return inner
