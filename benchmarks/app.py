@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Page, sync_playwright
 
 import igpl_engine as igpl
+from benchmarks.generated import generate
 from benchmarks.timing import duration, random_profiles, rng, seconds, show
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.generated import generate
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.ui.choices import Choices

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import igpl_engine as igpl
+from benchmarks.generated import generate, write_movielens
 from benchmarks.timing import duration, median_seconds, random_profiles, show
-from igpl_engine.data.generated import generate, write_movielens
 
 _COMMANDS = {  # and how often each is repeated
     "--help": 3,

@@ -10,7 +10,7 @@ import numpy as np
 import igpl_engine as igpl
 from benchmarks.rivals import Als
 from benchmarks.timing import duration, rng, show
-from igpl_engine.data.dataset import RatingArrays
+from igpl_engine.core.dataset import RatingArrays
 from igpl_engine.experiments import lists, splits
 from igpl_engine.experiments.plans import REVEALED
 

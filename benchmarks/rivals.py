@@ -8,7 +8,7 @@ from io import StringIO
 import numpy as np
 from scipy import sparse
 
-from igpl_engine.data.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import Dataset, RatingArrays
 
 _BURN_IN = 5
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 import igpl_engine as igpl
+from benchmarks.generated import TASTES, draw_history, generate, write_movielens
 from benchmarks.timing import duration, median_seconds, rng, seconds, show
-from igpl_engine.data.generated import TASTES, draw_history, generate, write_movielens
 
 SIZES = (320_000, 3_200_000, 32_000_000)
 _LENGTHS = (5, 50, 300, 2000)

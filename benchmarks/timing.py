@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 
 # Unseeded, so that every run times new profiles and no cache of results could help.
 rng = np.random.default_rng()

@@ -8,13 +8,13 @@ from igpl_engine.errors import IgplError as IgplError
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from igpl_engine.data.additions import add_ratings as add_ratings
-    from igpl_engine.data.dataset import Dataset as Dataset
+    from igpl_engine.core.dataset import Dataset as Dataset
     from igpl_engine.data.loading import load_dataset as load_dataset
-    from igpl_engine.data.profile import Profile as Profile
-    from igpl_engine.data.profile_import import read_profile as read_profile
+    from igpl_engine.datasets.additions import add_ratings as add_ratings
     from igpl_engine.networks.checkpoint import load_model as load_model
     from igpl_engine.networks.model import Model as Model
+    from igpl_engine.profiles.importing import read_profile as read_profile
+    from igpl_engine.profiles.profile import Profile as Profile
     from igpl_engine.recommend.evaluation import evaluate as evaluate
     from igpl_engine.recommend.filters import Filters as Filters
     from igpl_engine.recommend.recommender import Recommender as Recommender
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `igpl --help` and the data readers never wait for torch.
 _MODULES = {
-    "add_ratings": "data.additions",
-    "Dataset": "data.dataset",
+    "add_ratings": "datasets.additions",
+    "Dataset": "core.dataset",
     "load_dataset": "data.loading",
-    "Profile": "data.profile",
-    "read_profile": "data.profile_import",
+    "Profile": "profiles.profile",
+    "read_profile": "profiles.importing",
     "load_model": "networks.checkpoint",
     "Model": "networks.model",
     "evaluate": "recommend.evaluation",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from igpl_engine.data.dataset import Dataset, RatingArrays, Scale
+from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 from igpl_engine.training.recipe import make_recipe
 from igpl_engine.training.start import starting_network
 

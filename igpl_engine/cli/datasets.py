@@ -33,7 +33,7 @@ def list_datasets(format: FormatOption = "table") -> None:
     import pandas as pd
 
     from igpl_engine.data.library import Library
-    from igpl_engine.data.named import NAMED
+    from igpl_engine.datasets.named import NAMED
 
     rows = [
         (one.name, one.ratings, one.last_year, "installed" if one.installed else "not installed", one.terms)
@@ -50,8 +50,8 @@ def list_datasets(format: FormatOption = "table") -> None:
 @app.command()
 def download(name: Named) -> None:
     """Download a named data set, check its hash and install it."""
-    from igpl_engine.data import downloads
-    from igpl_engine.data.named import find_named
+    from igpl_engine.datasets import downloads
+    from igpl_engine.datasets.named import find_named
 
     entry = find_named(name)
     with progress(entry.name, "B", unit_scale=True) as on_progress:
@@ -64,7 +64,7 @@ def install(
     name: Named, file: Annotated[str, Argument(metavar="FILE", help="Its zip, folder or .mat file.")]
 ) -> None:
     """Install a named data set from a file that you fetched yourself."""
-    from igpl_engine.data import downloads
+    from igpl_engine.datasets import downloads
 
     say(f"{name} is installed in {downloads.install(name, file)}.")
 
@@ -91,7 +91,7 @@ def add(
 ) -> None:
     """Add ratings to a saved table. They take effect with no retraining."""
     from igpl_engine.data.library import Library
-    from igpl_engine.data.table_options import TableOptions
+    from igpl_engine.datasets.table_options import TableOptions
 
     dataset = Library().add_ratings(name, file, TableOptions(**table))
     say(*dataset.report.lines() if dataset.report else (), f"{name} has {len(dataset.arrays):,} ratings.")

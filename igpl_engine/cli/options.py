@@ -10,7 +10,7 @@ from typer import Option
 from igpl_engine.cli.output import Format, announce_compiling, say
 
 if TYPE_CHECKING:
-    from igpl_engine.data.dataset import Dataset
+    from igpl_engine.core.dataset import Dataset
     from igpl_engine.networks.model import Model
     from igpl_engine.recommend.recommender import Recommender
 

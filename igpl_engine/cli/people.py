@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from igpl_engine.cli.output import say
-from igpl_engine.data.columns import ITEM, STATUS, TITLE, YEAR
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.matching import Status
-from igpl_engine.data.profile import Profile
-from igpl_engine.data.profile_entries import CANDIDATES
-from igpl_engine.data.profile_import import read_profile
+from igpl_engine.core.columns import ITEM, STATUS, TITLE, YEAR
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
+from igpl_engine.profiles.entries import CANDIDATES
+from igpl_engine.profiles.importing import read_profile
+from igpl_engine.profiles.profile import Profile
+from igpl_engine.titles.matching import Status
 
 _ROWS_NAMED, _CANDIDATES_NAMED = 10, 3
 _REASONS = {

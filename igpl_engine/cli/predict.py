@@ -19,13 +19,13 @@ from igpl_engine.cli.options import (
     with_options,
 )
 from igpl_engine.cli.output import progress, say, show
-from igpl_engine.data.columns import ITEM, PREDICTED_RATING, USER
+from igpl_engine.core.columns import ITEM, PREDICTED_RATING, USER
 from igpl_engine.errors import IgplError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from igpl_engine.data.dataset import Dataset
+    from igpl_engine.core.dataset import Dataset
 
 
 @with_options(table=table_options)
@@ -55,7 +55,7 @@ def predict(
 
 def read_pairs_file(path: str, columns: str | None = None) -> "pd.DataFrame":
     from igpl_engine.data.table import read_pairs
-    from igpl_engine.data.table_options import TableOptions
+    from igpl_engine.datasets.table_options import TableOptions
 
     try:
         return read_pairs(path, TableOptions(columns=columns))

@@ -29,7 +29,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.writing import check_writable
 
 if TYPE_CHECKING:
-    from igpl_engine.data.dataset import Dataset
+    from igpl_engine.core.dataset import Dataset
     from igpl_engine.networks.design import Card
     from igpl_engine.networks.model import Model
     from igpl_engine.training.progress import Progress
@@ -126,7 +126,7 @@ def _show_recipe(recipe: "Recipe") -> None:
 
 def _fresh_path(recipe: "Recipe", dataset: "Dataset") -> Path:
     from igpl_engine.data.library import usable_name
-    from igpl_engine.data.named import NAMED
+    from igpl_engine.datasets.named import NAMED
     from igpl_engine.networks.library import SUFFIX, trained_models_dir
 
     data = dataset.name if dataset.name in NAMED else usable_name(dataset.name).replace(" ", "-")
@@ -143,8 +143,8 @@ def _saved_run(recipe: "Recipe", dataset: "Dataset", first: "Card | None") -> Pa
 
 
 def _train(dataset: "Dataset", recipe: "Recipe", start: "Model | None", device: str, saved: Path) -> "Model":
+    from igpl_engine.errors import Cancelled
     from igpl_engine.training import loop
-    from igpl_engine.training.progress import TrainingCancelled
 
     announce_compiling()
     try:
@@ -159,7 +159,7 @@ def _train(dataset: "Dataset", recipe: "Recipe", start: "Model | None", device: 
                 should_stop=should_stop,
                 resume=saved,
             )
-    except TrainingCancelled:
+    except Cancelled:
         say("Stopped. The run is saved, and the same command resumes it.")
         raise typer.Exit(INTERRUPTED) from None
 

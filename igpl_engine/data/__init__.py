@@ -1,1 +1,1 @@
-"""Data sets, tables, profiles and title matching. Nothing here imports torch."""
+"""What users open, keep and export: data sets, saved tables and profiles. Nothing here imports torch."""

@@ -10,14 +10,14 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from igpl_engine.data import store
-from igpl_engine.data.additions import add_ratings
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.named import NAMED
-from igpl_engine.data.sources import TableLike
-from igpl_engine.data.table_options import TableOptions
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.datasets import store
+from igpl_engine.datasets.additions import add_ratings
+from igpl_engine.datasets.named import NAMED
+from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
+from igpl_engine.reading.sources import TableLike
 
 _NAME = re.compile(r"[^\W_](?:[\w -]{0,48}\w)?")
 _PREFIX = "table-"  # so that no name is one that Windows reserves

@@ -4,13 +4,13 @@ import os
 from dataclasses import fields, replace
 from typing import Any
 
-from igpl_engine.data.cache import load_cached
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
-from igpl_engine.data.named import BUNDLED, NAMED, load_named
-from igpl_engine.data.sources import TableLike
-from igpl_engine.data.table_options import TableOptions
+from igpl_engine.datasets.cache import load_cached
+from igpl_engine.datasets.named import BUNDLED, NAMED, load_named
+from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.sources import TableLike
 
 
 def load_dataset(

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from igpl_engine.data.columns import IMDB_ID, ITEM, RATING, TITLE, YEAR
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.matching import Reference, matcher_for
-from igpl_engine.data.profile import Profile
-from igpl_engine.data.profile_entries import LIST, Mark
-from igpl_engine.data.profile_scales import describe
+from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TITLE, YEAR
+from igpl_engine.core.conversions import describe
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
+from igpl_engine.profiles.entries import LIST, Mark
+from igpl_engine.profiles.profile import Profile
+from igpl_engine.titles.matching import Reference, matcher_for
 
 
 def profile_frame(profile: Profile, dataset: Dataset, *, everything: bool = False) -> pd.DataFrame:

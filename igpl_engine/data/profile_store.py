@@ -16,15 +16,15 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from igpl_engine.data import profile_entries as entries
-from igpl_engine.data.dataset import Dataset, Scale
-from igpl_engine.data.matching import Reference, matcher_for
-from igpl_engine.data.profile import Profile
-from igpl_engine.data.profile_entries import Entry, Mark, Resolved
-from igpl_engine.data.profile_import import Source, read_entries
-from igpl_engine.data.profile_scales import ScaleError, ScaleLike, describe
+from igpl_engine.core.conversions import ScaleError, ScaleLike, describe
+from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
+from igpl_engine.profiles import entries
+from igpl_engine.profiles.entries import Entry, Mark, Resolved
+from igpl_engine.profiles.importing import Source, read_entries
+from igpl_engine.profiles.profile import Profile
+from igpl_engine.titles.matching import Reference, matcher_for
 
 FORMAT_VERSION = 1
 LONGEST_NAME = 80

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from igpl_engine.data.columns import IMDB_ID, ITEM, TITLE, USER
-from igpl_engine.data.dataset import Dataset, Scale
-from igpl_engine.data.films import MOVIELENS, bundled_films
-from igpl_engine.data.formats import FrameTable, RawTable, open_table
-from igpl_engine.data.item_names import describe_items, imdb_ids, read_item_names, read_text
-from igpl_engine.data.layout import Layout, find_layout
-from igpl_engine.data.ratings_table import NEEDED, check_overlong, read_ratings
-from igpl_engine.data.scales import settle_scale, spanned_scale, suspected_unrated
-from igpl_engine.data.sources import Source, TableLike, as_source
-from igpl_engine.data.table_options import ROLES, TableOptions
-from igpl_engine.data.values import clean_ids, id_order
+from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, USER
+from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.core.scales import settle_scale, spanned_scale, suspected_unrated
+from igpl_engine.datasets.films import MOVIELENS, bundled_films
+from igpl_engine.datasets.item_names import describe_items, imdb_ids, read_item_names, read_text
+from igpl_engine.datasets.ratings_table import NEEDED, check_overlong, read_ratings
+from igpl_engine.datasets.table_options import ROLES, TableOptions
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.formats import FrameTable, RawTable, open_table
+from igpl_engine.reading.layout import Layout, find_layout
+from igpl_engine.reading.sources import Source, TableLike, as_source
+from igpl_engine.reading.values import clean_ids, id_order
 
 _MOVIELENS_FILES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
 _TABLE_NAME = re.compile(r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|dat|data|inter|parquet|xlsx|gz)")

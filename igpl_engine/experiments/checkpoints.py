@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from igpl_engine import paths
-from igpl_engine.data.columns import GENRES
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.columns import GENRES
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments.recipes import describe
 from igpl_engine.networks.checkpoint import load_model

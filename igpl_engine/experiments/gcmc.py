@@ -9,7 +9,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from igpl_engine.data.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.settings import Settings
 
 MOST_NODES, MOST_RATINGS = 50_000, 2_000_000  # it has weights for every node, and trains on one full batch

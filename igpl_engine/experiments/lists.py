@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from igpl_engine.data.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments.plans import REVEALED
 from igpl_engine.experiments.splits import Newcomer, newcomers, without_fold

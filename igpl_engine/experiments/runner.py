@@ -9,12 +9,12 @@ from typing import Any
 
 from filelock import Timeout
 
-from igpl_engine.data.columns import GENRES as GENRES_COLUMN
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.columns import GENRES as GENRES_COLUMN
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.data.loading import load_dataset
-from igpl_engine.data.named import NAMED
-from igpl_engine.errors import IgplError
+from igpl_engine.datasets.named import NAMED
+from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.experiments import splits
 from igpl_engine.experiments.checkpoints import claim
 from igpl_engine.experiments.plans import BENCHMARKS, GENRES, ROUNDED_FLIXSTER, Choice, check_choice, plan
@@ -22,7 +22,6 @@ from igpl_engine.experiments.recipes import trained_on
 from igpl_engine.experiments.runs import SHIPPED, Record, Run, own_name, own_results, read_record
 from igpl_engine.experiments.trial import Trial
 from igpl_engine.networks.model import write_whole
-from igpl_engine.training.progress import TrainingCancelled
 
 # A quick run tests at most this many. Every benchmark's split fits, so its RMSE compares with a full run's.
 QUICK_RATINGS, QUICK_USERS = 20_000, 25
@@ -154,7 +153,7 @@ def experiment_job(
     def on_step(step: Step) -> None:
         nonlocal reported
         if should_stop():
-            raise TrainingCancelled("The experiment was stopped.")
+            raise Cancelled("The experiment was stopped.")
         if step.record or time.monotonic() - reported > _REPORT_SECONDS:
             report({"run": str(step.run), "done": step.done, "total": step.total, "fraction": step.fraction})
             reported = time.monotonic()

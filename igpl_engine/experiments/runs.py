@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from igpl_engine import paths
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import usable_name
-from igpl_engine.data.named import NAMED
+from igpl_engine.datasets.named import NAMED
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.settings import Settings

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.data.dataset import STARS, Dataset, RatingArrays
+from igpl_engine.core.dataset import STARS, Dataset, RatingArrays
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments.plans import FOLDS
 

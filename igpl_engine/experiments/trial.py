@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from igpl_engine import __version__
-from igpl_engine.data.columns import ITEM, PREDICTED_RATING
-from igpl_engine.data.dataset import Dataset, RatingArrays
+from igpl_engine.core.columns import ITEM, PREDICTED_RATING
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments import gcmc, lists
 from igpl_engine.experiments.checkpoints import data_hash, digest, trained

@@ -1,1 +1,1 @@
-"""The rating graph and its enclosing subgraphs. Every compiled kernel lives here."""
+"""The rating graph and its enclosing subgraphs."""

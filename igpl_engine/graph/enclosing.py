@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from igpl_engine.compiling.compiler import helper, kernel, largest, scramble, unsigned
 from igpl_engine.errors import IgplError
-from igpl_engine.graph.compiled import helper, kernel, largest, scramble, unsigned
 from igpl_engine.graph.rating_graph import Adjacency, Pairs, RatingGraph
 
 NO_CAP = 2**31 - 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from igpl_engine.graph.compiled import kernel, unsigned
+from igpl_engine.compiling.compiler import kernel, unsigned
 from igpl_engine.graph.rating_graph import Adjacency, History, RatingGraph
 
 NEIGHBOURHOOD = 1000  # users; about as many as the shipped networks were trained among

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from igpl_engine.data.dataset import Dataset, RatingArrays, Scale
-from igpl_engine.graph.compiled import kernel, unsigned
+from igpl_engine.compiling.compiler import kernel, unsigned
+from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 
 DAMPING = 5.0  # pseudo-ratings that pull a bias towards zero
 NEW_USER = -1
@@ -31,15 +31,21 @@ class History(NamedTuple):
     """A person's ratings, laid over the graph without changing it.
 
     `user` is their node if they have one. That node is then left out of every subgraph, and the
-    history, which must be some of its ratings, takes its place.
+    history, which must be some of its ratings, takes its place. Each item is in it once.
     """
 
     items: np.ndarray
-    ratings: np.ndarray
+    ratings: np.ndarray  # NaN where the item was met and not rated
     user: int = NEW_USER
+    times: np.ndarray | None = None  # int64, larger is later; equal times have no order
+    weights: np.ndarray | None = None  # the summed weights, or the number, of the events with each item
 
     def without(self, position: int) -> "History":
-        return History(np.delete(self.items, position), np.delete(self.ratings, position), self.user)
+        return self.take(np.arange(len(self.items)) != position)
+
+    def take(self, rows: np.ndarray) -> "History":
+        times, weights = (column if column is None else column[rows] for column in (self.times, self.weights))
+        return History(self.items[rows], self.ratings[rows], self.user, times, weights)
 
 
 class Pairs(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.graph.compiled import kernel, scramble, unsigned, with_room
+from igpl_engine.compiling.compiler import kernel, scramble, unsigned, with_room
 from igpl_engine.graph.enclosing import Reach, enclose, new_workspace
 from igpl_engine.graph.rating_graph import Adjacency, Pairs
 

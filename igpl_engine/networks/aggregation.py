@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from igpl_engine.graph import neighbour_sums
 from igpl_engine.graph.context import ContextBatch
-from igpl_engine.graph.dense import LANES
-from igpl_engine.graph.neighbour_sums import BASES, HALF, WIDTH
 from igpl_engine.graph.relational import RelationalBatch
+from igpl_engine.kernels import neighbour_sums
+from igpl_engine.kernels.dense import LANES
+from igpl_engine.kernels.neighbour_sums import BASES, HALF, WIDTH
 from igpl_engine.networks.dense import ACTIVATIONS, dense, is_compiled
 
 

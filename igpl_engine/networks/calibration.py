@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from igpl_engine.data.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import CORRECTION, Scorer

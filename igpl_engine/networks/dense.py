@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from igpl_engine.graph import dense as kernels
-from igpl_engine.graph.dense import LANES, LINEAR, SILU, TANH
+from igpl_engine.kernels import dense as kernels
+from igpl_engine.kernels.dense import LANES, LINEAR, SILU, TANH
 
 ACTIVATIONS: dict[int, Callable[[Tensor], Tensor]] = {
     LINEAR: lambda x: x,

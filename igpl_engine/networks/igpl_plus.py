@@ -6,10 +6,10 @@ from torch import Tensor, nn
 
 from igpl_engine.graph import context
 from igpl_engine.graph.context import FEATURES, SUMMARY, WHOLE_CONTEXT, ContextBatch, context_batch
-from igpl_engine.graph.dense import SILU
 from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
-from igpl_engine.graph.neighbour_sums import MESSAGE
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
+from igpl_engine.kernels.dense import SILU
+from igpl_engine.kernels.neighbour_sums import MESSAGE
 from igpl_engine.networks.aggregation import exchange, on_device
 from igpl_engine.networks.dense import dense, through
 from igpl_engine.networks.design import Design, Shape

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor, nn
 
-from igpl_engine.data.columns import GENRES
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.columns import GENRES
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.enclosing import Reach
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
 from igpl_engine.networks.design import Design, Shape

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from igpl_engine.data.dataset import Scale
-from igpl_engine.graph.dense import TANH
+from igpl_engine.core.dataset import Scale
 from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
-from igpl_engine.graph.neighbour_sums import WIDTH
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
+from igpl_engine.kernels.dense import TANH
+from igpl_engine.kernels.neighbour_sums import WIDTH
 from igpl_engine.networks.aggregation import on_device
 from igpl_engine.networks.dense import through
 from igpl_engine.networks.design import Design, Shape

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.enclosing import check_reach
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.networks.network import Network

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from igpl_engine.data.columns import RANK, RATING, TIMESTAMP
-from igpl_engine.data.dataset import Scale
-from igpl_engine.data.summary import COUNT, Tail
+from igpl_engine.core.columns import RANK, RATING, TIMESTAMP
+from igpl_engine.core.dataset import Scale
+from igpl_engine.datasets.summary import COUNT, Tail
 from igpl_engine.plots import theme
 
 _HEIGHT = 260

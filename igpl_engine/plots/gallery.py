@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from igpl_engine.data.columns import ITEM, RATING, TITLE, USER
+from igpl_engine.core.columns import ITEM, RATING, TITLE, USER
 from igpl_engine.plots import theme
 from igpl_engine.recommend.influence import THE_ITEM, THE_USER, Part
 

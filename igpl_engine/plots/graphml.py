@@ -5,7 +5,7 @@ import re
 
 import networkx
 
-from igpl_engine.data.columns import TITLE
+from igpl_engine.core.columns import TITLE
 from igpl_engine.recommend.subgraph import Subgraph
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -7,7 +7,7 @@ import pandas as pd
 import pyvis
 from pyvis.network import Network
 
-from igpl_engine.data.columns import EFFECT, ITEM, RATING, TITLE, USER
+from igpl_engine.core.columns import EFFECT, ITEM, RATING, TITLE, USER
 from igpl_engine.plots import theme
 from igpl_engine.recommend.influence import THE_ITEM, THE_USER, Part
 

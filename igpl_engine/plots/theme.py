@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 
 # After Okabe and Ito, whose colours stay apart under each common kind of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#2B83C6", "#E69F00", "#009E73", "#CC79A7"

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine import __version__
-from igpl_engine.data.columns import USER
+from igpl_engine.core.columns import USER
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.filters import Filters
 

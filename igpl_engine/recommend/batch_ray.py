@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 
 from igpl_engine import __version__
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.batch_job import BatchJob, Results, keep_to_one_core
 

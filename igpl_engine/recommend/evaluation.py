@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from igpl_engine.data.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.rating_graph import History, RatingGraph
 from igpl_engine.networks.calibration import scorer_for

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
-from igpl_engine.data.columns import GENRES, YEAR
+from igpl_engine.core.columns import GENRES, YEAR
 from igpl_engine.errors import IgplError
 from igpl_engine.settings import Settings
 

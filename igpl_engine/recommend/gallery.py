@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from igpl_engine.data.columns import ITEM, PREDICTED_RATING, USER
+from igpl_engine.core.columns import ITEM, PREDICTED_RATING, USER
 from igpl_engine.recommend.recommender import Recommender
 from igpl_engine.recommend.subgraph import Subgraph
 

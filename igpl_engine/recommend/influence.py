@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from igpl_engine.data.columns import EFFECT, ITEM, RATING, USER
+from igpl_engine.core.columns import EFFECT, ITEM, RATING, USER
 from igpl_engine.recommend.subgraph import Subgraph
 
 THE_USER, THE_ITEM = 0, 1  # the targets' rows in a subgraph's nodes

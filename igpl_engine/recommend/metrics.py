@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 
 TOP = 10
 

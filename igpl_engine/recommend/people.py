@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.profile import Profile
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.rating_graph import History, graph_of
+from igpl_engine.profiles.profile import Profile
 
 # Someone's ratings by item id, a Profile, or the id of a user in the data set.
 Who = Mapping[str, float] | Profile | str

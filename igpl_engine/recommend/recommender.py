@@ -7,8 +7,8 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from igpl_engine.data.columns import EFFECT, ITEM, PREDICTED_RATING, RANK, RATING, SCORE, TITLE, USER
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.columns import EFFECT, ITEM, PREDICTED_RATING, RANK, RATING, SCORE, TITLE, USER
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import extract_one
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from igpl_engine.data.columns import ITEM, RATING, TITLE, USER
-from igpl_engine.data.dataset import Dataset, Scale
+from igpl_engine.core.columns import ITEM, RATING, TITLE, USER
+from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.graph.enclosing import Enclosure
 from igpl_engine.graph.rating_graph import as_typed
 

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 
 from igpl_engine import __version__
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.errors import IgplError
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
 from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.scorer import Scorer
@@ -22,7 +22,7 @@ from igpl_engine.networks.workers import choose_device, on_worker, share_out, th
 from igpl_engine.recommend.evaluation import held_out_ndcg, held_out_rmse
 from igpl_engine.recommend.ranker import Ranker
 from igpl_engine.training.objectives import Objective, Share
-from igpl_engine.training.progress import Progress, TrainingCancelled
+from igpl_engine.training.progress import Progress
 from igpl_engine.training.recipe import Recipe, make_recipe
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
@@ -51,7 +51,7 @@ def train(
     """Train a model on a data set's ratings, from scratch or on from `start`.
 
     `architecture`, `epochs`, `minutes` and `seed` change the `recipe`, or else the default one.
-    When `should_stop` returns true, TrainingCancelled is raised. With `resume`, the run saves itself
+    When `should_stop` returns true, Cancelled is raised. With `resume`, the run saves itself
     to that file as it goes, continues from it if it exists, and removes it at the end.
     """
     given = {"epochs": epochs, "minutes": minutes, "seed": seed}
@@ -147,7 +147,7 @@ def _run(
         if should_stop and should_stop():
             if saved:
                 state.save(saved)
-            raise TrainingCancelled("Training was cancelled.")
+            raise Cancelled("Training was cancelled.")
         epoch = state.step / objective.steps_per_epoch
         rating_shares, other_shares = objective.shares(state.step)
         losses, gradients = zip(*share_out(gradient_of, rating_shares + other_shares), strict=True)

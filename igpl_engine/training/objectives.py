@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD, neighbourhood, path_weights, shared_raters
 from igpl_engine.graph.rating_graph import History, Pairs, RatingGraph, graph_of
 from igpl_engine.networks.aggregation import on_device

@@ -2,12 +2,6 @@
 
 from dataclasses import dataclass
 
-from igpl_engine.errors import IgplError
-
-
-class TrainingCancelled(IgplError):
-    """Training was asked to stop before it finished."""
-
 
 @dataclass(frozen=True)
 class Progress:

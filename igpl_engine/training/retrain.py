@@ -8,9 +8,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from igpl_engine.data.library import Library
-from igpl_engine.data.named import NAMED, load_named
+from igpl_engine.datasets.named import NAMED, load_named
+from igpl_engine.jobs import Job, Record, list_jobs, start_job
 from igpl_engine.networks.library import SUFFIX
-from igpl_engine.training.jobs import Job, Record, list_jobs, start_job
 from igpl_engine.training.recipe import Recipe
 
 _WORK = f"{__name__}:retrain"

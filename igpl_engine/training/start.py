@@ -5,8 +5,8 @@ from copy import deepcopy
 import numpy as np
 import torch
 
-from igpl_engine.data.columns import GENRES
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.columns import GENRES
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import NO_CAP, Reach, check_reach, extract_one
 from igpl_engine.graph.rating_graph import graph_of

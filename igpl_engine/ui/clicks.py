@@ -8,8 +8,8 @@ from uuid import uuid4
 
 import streamlit as st
 
-from igpl_engine.data.profile_entries import Mark
 from igpl_engine.errors import IgplError
+from igpl_engine.profiles.entries import Mark
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors
 from igpl_engine.ui.visitor import COOKIE

@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from igpl_engine.data.columns import ITEM
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.matching import matcher_for
-from igpl_engine.data.search import search
+from igpl_engine.core.columns import ITEM
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.titles.matching import matcher_for
+from igpl_engine.titles.search import search
 
 _OPTIONS = 30
 

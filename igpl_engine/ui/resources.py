@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
-from igpl_engine.data.named import load_named
+from igpl_engine.datasets.named import load_named
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
-from igpl_engine.data.named import BUNDLED, NAMED
-from igpl_engine.data.profile import Profile
 from igpl_engine.data.profile_store import ProfileStore
+from igpl_engine.datasets.named import BUNDLED, NAMED
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES, DEFAULT_MODEL, Card
 from igpl_engine.networks.library import list_models, read_card
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.ui import resources
 from igpl_engine.ui.choices import Choices
 from igpl_engine.ui.visitor import current_visitor

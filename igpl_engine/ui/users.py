@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 
 

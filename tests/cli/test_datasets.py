@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import igpl_engine as engine
-from igpl_engine.data.named import NAMED
+from igpl_engine.datasets.named import NAMED
 
 
 def listed(igpl):

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.generated import TASTES, draw_history, generate
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data.additions import add_ratings
-from igpl_engine.data.dataset import HALF_STARS, Scale, pair_keys
-from igpl_engine.data.films import natural_title
-from igpl_engine.data.generated import TASTES, draw_history, generate
-from igpl_engine.data.named import NAMED
+from igpl_engine.core.dataset import HALF_STARS, Scale, pair_keys
+from igpl_engine.datasets.additions import add_ratings
+from igpl_engine.datasets.films import natural_title
+from igpl_engine.datasets.named import NAMED
 
 
 def test_the_bundled_set(bundled):

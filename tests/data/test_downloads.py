@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data.downloads import download, install
-from igpl_engine.data.named import NAMED
+from igpl_engine.datasets.downloads import download, install
+from igpl_engine.datasets.named import NAMED
 
 RATINGS = "".join(f"{n}::{n % 2 + 1}::{n % 5 + 1}::978300760\n" for n in range(20))
 FILES = {"ratings.dat": RATINGS, "movies.dat": "1::Heat (1995)::Crime\n2::Fly, The (1986)::Horror\n"}

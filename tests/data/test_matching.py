@@ -6,7 +6,7 @@ import pytest
 
 from igpl_engine import read_profile
 from igpl_engine.data.export import to_csv
-from igpl_engine.data.matching import Reference, Status, matcher_for
+from igpl_engine.titles.matching import Reference, Status, matcher_for
 
 
 def without(dataset, items):

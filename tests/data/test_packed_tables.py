@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data.sources import as_source
+from igpl_engine.reading.sources import as_source
 
 TEXT = ("user,item,rating\n" + "".join(f"{n % 997},{n},{n % 5 + 1}\n" for n in range(200_000))).encode()
 

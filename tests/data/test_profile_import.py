@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from igpl_engine import IgplError, Profile, read_profile
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 from igpl_engine.data.export import to_csv
 from igpl_engine.data.profile_export import profile_frame
-from igpl_engine.data.profile_import import MAX_BYTES, MAX_ROWS
+from igpl_engine.profiles.importing import MAX_BYTES, MAX_ROWS
 
 SAMPLES = Path(__file__).with_name("profiles")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))

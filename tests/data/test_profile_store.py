@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from igpl_engine import IgplError
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 from igpl_engine.data.profile_store import FORMAT_VERSION, ProfileStore
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from igpl_engine.data.search import search
+from igpl_engine.titles.search import search
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from igpl_engine import load_dataset
-from igpl_engine.data import summary
-from igpl_engine.data.summary import summarise
+from igpl_engine.datasets import summary
+from igpl_engine.datasets.summary import summarise
 
 
 def test_the_summary_equals_plain_pandas(monkeypatch):

@@ -10,12 +10,12 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data import formats
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 from igpl_engine.data.export import to_csv
-from igpl_engine.data.sources import Upload
 from igpl_engine.data.table import preview_table, read_pairs
-from igpl_engine.data.table_options import TableOptions
+from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.reading import formats
+from igpl_engine.reading.sources import Upload
 
 SAMPLES = Path(__file__).with_name("tables")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())

@@ -14,8 +14,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data import cells, formats
 from igpl_engine.data.table import preview_table, read_pairs
+from igpl_engine.reading import cells, formats
 
 seeded = settings(
     max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

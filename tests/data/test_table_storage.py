@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
+from benchmarks.generated import generate, write_movielens
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data import cache
-from igpl_engine.data.generated import generate, write_movielens
 from igpl_engine.data.library import Library, usable_name
+from igpl_engine.datasets import cache
 
 TABLE = b"user,item,rating\na,x,1\nb,y,5\n"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from igpl_engine.data.dataset import Scale, pair_keys
+from igpl_engine.core.dataset import Scale, pair_keys
 from igpl_engine.experiments import splits
 from igpl_engine.experiments.plans import EXPERIMENTS, REVEALED, Choice
 from igpl_engine.experiments.runner import prepare

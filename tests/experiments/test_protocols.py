@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from igpl_engine.data.dataset import RatingArrays, pair_keys
+from igpl_engine.core.dataset import RatingArrays, pair_keys
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments import gcmc, lists, splits
 from igpl_engine.experiments.plans import ABLATIONS, EXPERIMENTS, FOLDS, Choice, plan

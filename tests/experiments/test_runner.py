@@ -6,14 +6,13 @@ from dataclasses import replace
 import pytest
 
 from igpl_engine.cli import run as igpl
-from igpl_engine.errors import IgplError
+from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.experiments import checkpoints, gcmc, recipes, runner, trial
 from igpl_engine.experiments.plans import Choice
 from igpl_engine.experiments.runner import run_experiment
 from igpl_engine.experiments.runs import own_results, read_records
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.training import loop
-from igpl_engine.training.progress import TrainingCancelled
 
 PLUS = Choice(methods=["igpl-plus"], quick=True)
 BIASES = Choice(methods=["damped-biases"])
@@ -83,9 +82,9 @@ def test_a_stopped_run_goes_on_from_its_last_saved_step(small, igpl_home, monkey
 
     def stop(step):
         if step.fraction > 0.5:
-            raise TrainingCancelled
+            raise Cancelled
 
-    with pytest.raises(TrainingCancelled):
+    with pytest.raises(Cancelled):
         run_experiment("benchmark", PLUS, datasets=[small], on_step=stop)
     assert not read_records(own_results(), "benchmark")
     steps = watch(monkeypatch, loop, "_descend")

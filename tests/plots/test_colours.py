@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from plotly.colors import hex_to_rgb
 
-from igpl_engine.data.dataset import STARS, Scale
+from igpl_engine.core.dataset import STARS, Scale
 from igpl_engine.plots.theme import RATING_COLOURS, rating_colours
 
 # Viénot, Brettel and Mollon (1999), on linear RGB.

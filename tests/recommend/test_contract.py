@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import igpl_engine as igpl
-from igpl_engine.data.dataset import RatingArrays, Scale
+from igpl_engine.core.dataset import RatingArrays, Scale
 from tests.builders import random_dataset, with_values
 
 MINE = {"1": 4.5, "47": 3.5, "2571": 5, "1214": 5, "597": 1}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.data.generated import TASTES, draw_history, generate
+from benchmarks.generated import TASTES, draw_history, generate
 
 FAVOURITES = {
     # The Shining, The Exorcist, Halloween, A Nightmare on Elm Street, Scream

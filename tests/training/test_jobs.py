@@ -5,8 +5,8 @@ import time
 import psutil
 
 from igpl_engine import IgplError
-from igpl_engine.training.jobs import list_jobs, start_job
-from igpl_engine.training.progress import TrainingCancelled
+from igpl_engine.errors import Cancelled
+from igpl_engine.jobs import list_jobs, start_job
 
 
 def work(arguments, report, should_stop):
@@ -15,7 +15,7 @@ def work(arguments, report, should_stop):
         raise IgplError("Try something else.")
     for _ in range(600 if arguments["plan"] == "wait" else 0):
         if should_stop():
-            raise TrainingCancelled
+            raise Cancelled
         time.sleep(0.05)
     return {"answer": 42}
 

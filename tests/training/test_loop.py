@@ -5,10 +5,10 @@ import pytest
 import torch
 
 import igpl_engine as igpl
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
+from igpl_engine.errors import Cancelled
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.training import objectives
-from igpl_engine.training.progress import TrainingCancelled
 from igpl_engine.training.recipe import make_recipe, paper_recipe
 from igpl_engine.training.state import RunState
 from tests.builders import random_dataset, untrained, with_values
@@ -37,7 +37,7 @@ def test_each_network_learns_planted_tastes(architecture, device):
 def test_a_cancelled_run_resumes_to_the_same_model(architecture, tmp_path):
     recipe, saved = make_recipe(architecture, {"epochs": 2, "averaged_epochs": (1, 2)}), tmp_path / "run"
     whole, steps = igpl.train(RANDOM, recipe=recipe), count()
-    with pytest.raises(TrainingCancelled):
+    with pytest.raises(Cancelled):
         igpl.train(
             RANDOM, recipe=recipe, resume=saved, should_stop=lambda: next(steps) > 0.7 * whole.card.steps
         )

@@ -22,7 +22,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from igpl_engine import paths
-from igpl_engine.training.jobs import list_jobs
+from igpl_engine.jobs import list_jobs
 
 PATIENCE = 120_000  # milliseconds; the first list of a fresh checkout compiles the kernels
 

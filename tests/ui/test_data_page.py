@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from igpl_engine import paths
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
-from igpl_engine.data.named import NAMED
+from igpl_engine.datasets.named import NAMED
 from igpl_engine.ui.visitor import Visitor
 from tests.data.test_downloads import ZIP, address, folder  # noqa: F401
 from tests.ui import driving

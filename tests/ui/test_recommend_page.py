@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import igpl_engine as igpl
-from igpl_engine.data.dataset import Scale
+from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
 from igpl_engine.data.profile_store import ProfileStore
 from tests.builders import random_dataset, with_values

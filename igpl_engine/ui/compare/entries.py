@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.data.columns import PREDICTED_RATING
-from igpl_engine.data.profile import Profile
+from igpl_engine.core.columns import PREDICTED_RATING
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import Card
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.people import Who, find_person
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import show_error

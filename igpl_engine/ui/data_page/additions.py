@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from igpl_engine.data.additions import add_ratings
 from igpl_engine.data.library import usable_name
-from igpl_engine.data.sources import Upload
+from igpl_engine.datasets.additions import add_ratings
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.sources import Upload
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.data_page.preview import correct, without_flags
 from igpl_engine.ui.session import Session

@@ -3,8 +3,8 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from igpl_engine.data.downloads import download, install
-from igpl_engine.data.named import NAMED, NamedDataset
+from igpl_engine.datasets.downloads import download, install
+from igpl_engine.datasets.named import NAMED, NamedDataset
 from igpl_engine.errors import IgplError
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from igpl_engine.data.summary import Summary, Tail, summarise
+from igpl_engine.datasets.summary import Summary, Tail, summarise
 from igpl_engine.plots import theme
 from igpl_engine.plots.data import distribution_chart, heat_map, tail_chart, time_chart
 from igpl_engine.ui.session import Session

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from igpl_engine.data.columns import ITEM, RATING, TIMESTAMP, USER
-from igpl_engine.data.sources import TableLike
+from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
 from igpl_engine.data.table import TablePreview, preview_table
-from igpl_engine.data.table_options import TableOptions
+from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.plots.theme import shortened
+from igpl_engine.reading.sources import TableLike
 from igpl_engine.ui.text import plain
 
 _LABELS = {USER: "User column", ITEM: "Item column", RATING: "Rating column", TIMESTAMP: "Time column"}

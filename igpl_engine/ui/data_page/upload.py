@@ -6,9 +6,9 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from igpl_engine.data.library import usable_name
-from igpl_engine.data.sources import TableLike, Upload
 from igpl_engine.data.table import load_table
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.sources import TableLike, Upload
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.data_page.preview import correct, without_flags
 from igpl_engine.ui.session import Session

@@ -5,7 +5,7 @@ import streamlit as st
 from igpl_engine.experiments.plans import EXPERIMENTS, Choice, plan
 from igpl_engine.experiments.runs import METHODS, own_name
 from igpl_engine.experiments.summary import dataset_label
-from igpl_engine.training.jobs import Job, list_jobs, start_job
+from igpl_engine.jobs import Job, list_jobs, start_job
 from igpl_engine.ui.experiments.results import results_folder
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import counted, plain, show_error

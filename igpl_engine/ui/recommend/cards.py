@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from igpl_engine.data.columns import GENRES
-from igpl_engine.data.dataset import HALF_STARS, STARS, Scale
-from igpl_engine.data.matching import matcher_for
-from igpl_engine.data.profile_entries import Mark
+from igpl_engine.core.columns import GENRES
+from igpl_engine.core.dataset import HALF_STARS, STARS, Scale
+from igpl_engine.profiles.entries import Mark
+from igpl_engine.titles.matching import matcher_for
 from igpl_engine.ui.clicks import inbox, mount
 from igpl_engine.ui.session import Session
 

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.data.columns import RATING, STATUS, TITLE, YEAR
-from igpl_engine.data.matching import Status
-from igpl_engine.data.profile_entries import CANDIDATES, MATCHED_TITLE, ROW
-from igpl_engine.data.profile_import import MAX_BYTES
+from igpl_engine.core.columns import RATING, STATUS, TITLE, YEAR
 from igpl_engine.errors import IgplError
+from igpl_engine.profiles.entries import CANDIDATES, MATCHED_TITLE, ROW
+from igpl_engine.profiles.importing import MAX_BYTES
+from igpl_engine.titles.matching import Status
 from igpl_engine.ui.picker import label_of, pick_item
 from igpl_engine.ui.recommend.overview import overview_of
 from igpl_engine.ui.session import Session

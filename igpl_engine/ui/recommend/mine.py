@@ -5,13 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.export import to_csv
-from igpl_engine.data.matching import matcher_for
-from igpl_engine.data.profile import Profile
-from igpl_engine.data.profile_entries import Mark
 from igpl_engine.data.profile_export import profile_frame
-from igpl_engine.data.titles import fold
+from igpl_engine.profiles.entries import Mark
+from igpl_engine.profiles.profile import Profile
+from igpl_engine.titles.matching import matcher_for
+from igpl_engine.titles.spelling import fold
 from igpl_engine.ui.picker import search_box
 from igpl_engine.ui.recommend.cards import show_cards
 from igpl_engine.ui.session import Session

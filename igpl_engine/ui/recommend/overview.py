@@ -4,10 +4,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from igpl_engine.data.columns import GENRES, YEAR
-from igpl_engine.data.dataset import Dataset
-from igpl_engine.data.profile import Profile
-from igpl_engine.data.profile_import import read_profile
+from igpl_engine.core.columns import GENRES, YEAR
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.profiles.importing import read_profile
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Catalogue
 
 _STARTERS = 400

@@ -5,10 +5,10 @@ from itertools import count
 
 import streamlit as st
 
-from igpl_engine.data.columns import ITEM, PREDICTED_RATING
-from igpl_engine.data.profile_entries import Mark
-from igpl_engine.data.search import search
+from igpl_engine.core.columns import ITEM, PREDICTED_RATING
 from igpl_engine.errors import IgplError
+from igpl_engine.profiles.entries import Mark
+from igpl_engine.titles.search import search
 from igpl_engine.ui.clicks import SKIP, WHY, inbox
 from igpl_engine.ui.picker import search_box
 from igpl_engine.ui.recommend.cards import show_cards

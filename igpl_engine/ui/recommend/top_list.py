@@ -7,11 +7,11 @@ from uuid import uuid4
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.data.columns import EFFECT, GENRES, ITEM, PREDICTED_RATING, RANK, RATING, TITLE, YEAR
-from igpl_engine.data.dataset import Dataset
+from igpl_engine.core.columns import EFFECT, GENRES, ITEM, PREDICTED_RATING, RANK, RATING, TITLE, YEAR
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.export import to_csv
-from igpl_engine.data.profile import Profile
-from igpl_engine.data.profile_entries import Mark
+from igpl_engine.profiles.entries import Mark
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.clicks import WHY, mount
 from igpl_engine.ui.recommend.cards import has_stars, rounded, show_cards

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.data.columns import EFFECT, RATING, TITLE
+from igpl_engine.core.columns import EFFECT, RATING, TITLE
 from igpl_engine.plots.graphml import to_graphml
 from igpl_engine.plots.subgraph import subgraph_page
 from igpl_engine.recommend.influence import THE_ITEM, THE_USER, Part, influential_part

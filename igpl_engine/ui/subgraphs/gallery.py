@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 import streamlit as st
 
-from igpl_engine.data.columns import TITLE
+from igpl_engine.core.columns import TITLE
 from igpl_engine.plots import theme
 from igpl_engine.plots.gallery import thumbnail
 from igpl_engine.recommend.gallery import Gallery, extremes

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.data.columns import ITEM, RANK, TITLE
-from igpl_engine.data.profile import Profile
+from igpl_engine.core.columns import ITEM, RANK, TITLE
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.subgraph import Subgraph
 from igpl_engine.ui.picker import pick_item, title_of
 from igpl_engine.ui.recommend.steering import read_steering

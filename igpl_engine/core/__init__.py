@@ -1,0 +1,1 @@
+"""Dataset, Scale and the column names, which every other part shares."""

@@ -1,0 +1,208 @@
+"""A data set: text ids at the boundary, dense integers inside."""
+
+import hashlib
+import time
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The ratings that a data set allows. `step` is None where they are continuous."""
+
+    low: float
+    high: float
+    step: float | None = None
+
+
+STARS = Scale(1.0, 5.0, 1.0)
+HALF_STARS = Scale(0.5, 5.0, 0.5)
+
+
+@dataclass(frozen=True)
+class LoadReport:
+    """What became of each row of a table: `rows` is the ratings kept, the duplicates and the dropped."""
+
+    rows: int
+    duplicates: int = 0  # earlier ratings of a pair that was rated again
+    dropped: dict[str, int] = field(default_factory=dict)  # rows for each reason
+    notes: tuple[str, ...] = ()  # what was assumed or left out, as sentences
+    scale_guessed: bool = False
+
+    def lines(self) -> list[str]:
+        """The report as plain sentences."""
+        kept = self.rows - self.duplicates - sum(self.dropped.values())
+        lines = [f"Kept {kept:,} of {self.rows:,} rows."]
+        if self.duplicates:
+            lines.append(f"Dropped {self.duplicates:,}: duplicate, and the later rating of the pair counts.")
+        return [
+            *lines,
+            *(f"Dropped {count:,}: {reason}." for reason, count in self.dropped.items()),
+            *self.notes,
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class RatingArrays:
+    """Events as parallel arrays: ratings, and rows that say only that a user met an item.
+
+    A data set with ratings has at most one row for each pair. One with none keeps every repeat.
+    """
+
+    users: np.ndarray  # int32 positions in Dataset.user_ids
+    items: np.ndarray  # int32 rows of Dataset.items
+    values: np.ndarray  # float64; NaN where the row has no rating
+    timestamps: np.ndarray | None = None  # int64 seconds since 1970, or an order (see Dataset.has_dates)
+    weights: np.ndarray | None = None  # float32 above 0: a quantity, a play count or an event kind's weight
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: np.ndarray) -> "RatingArrays":
+        """The ratings at these positions, or where this mask is true."""
+        columns: list[Any] = [getattr(self, column.name) for column in fields(self)]
+        return RatingArrays(*(column if column is None else column[rows] for column in columns))
+
+    def rated(self) -> "RatingArrays":
+        """The rows that have a rating."""
+        blank = np.isnan(self.values)
+        return self.take(~blank) if blank.any() else self
+
+
+def pair_keys(arrays: RatingArrays) -> np.ndarray:
+    """One int64 for each rating, equal where the user and the item are."""
+    keys = arrays.users.astype(np.int64)
+    keys <<= 32
+    keys |= arrays.items
+    return keys
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Ratings and their catalogue. It never changes, so threads and visitors can share one.
+
+    `items` has the columns item, title, year (nullable), genres (joined by "|", or empty) and,
+    where known, imdb_id ("tt0114709"). An item with no name has its id as its title. It may also have
+    runtime (minutes) and popularity (a count such as votes), both nullable numbers. Any further column is
+    an attribute such as a category or the directors: text, joined by "|" like the genres.
+
+    With no ratings at all, `scale` means nothing.
+    """
+
+    name: str
+    user_ids: pd.Index
+    items: pd.DataFrame
+    arrays: RatingArrays
+    scale: Scale
+    test_arrays: RatingArrays | None = None
+    catalogue: str = ""  # equal for data sets whose item ids mean the same things
+    is_films: bool = False
+    report: LoadReport | None = None  # for a user's table, or the last ratings added
+    times_are_order: bool = False  # the timestamps only order each user's own events
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.arrays):,} ratings, {len(self.user_ids):,} users, {len(self.items):,} items"
+        return f"Dataset({self.name!r}: {sizes})"
+
+    @cached_property
+    def item_ids(self) -> pd.Index:
+        return pd.Index(self.items[ITEM])
+
+    @cached_property
+    def has_ratings(self) -> bool:
+        """False for clicks, purchases and the like, which get no predicted rating."""
+        return not len(self.arrays) or not np.isnan(self.arrays.values).all()
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether the times of different users can be compared."""
+        return self.arrays.timestamps is not None and not self.times_are_order
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """The columns user, item, rating and, where known, timestamp. Of a benchmark, its training split.
+
+        Of a table with no ratings, its `events`.
+        """
+        return self._frame(self.arrays.rated()) if self.has_ratings else self.events
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """Every row, rated or not: user, item and, where the table has them, rating, timestamp and weight."""
+        return self._frame(self.arrays)
+
+    @cached_property
+    def test(self) -> pd.DataFrame | None:
+        """A benchmark's test split, which is never part of the graph."""
+        return None if self.test_arrays is None else self._frame(self.test_arrays)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the ratings, without the test split."""
+        digest = hashlib.sha256(f"{len(self.user_ids)} {len(self.items)}".encode())
+        for array in (self.arrays.users, self.arrays.items, self.arrays.values):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:16]
+
+    def with_split(self, train: RatingArrays, test: RatingArrays | None = None) -> "Dataset":
+        """The same users, items and scale with other ratings."""
+        return replace(self, arrays=train, test_arrays=test)
+
+    def hold_out(self, share: float, seed: int, most: int | None = None) -> "Dataset":
+        """Move a random share of the ratings, at most `most` of them, into a new test split."""
+        total = len(self.arrays)
+        count = min(round(share * total), total if most is None else most)
+        held = np.zeros(total, bool)
+        held[np.random.default_rng(seed).choice(total, count, replace=False)] = True
+        return self.with_split(self.arrays.take(~held), self.arrays.take(held))
+
+    def relabelled(self, **labels: Any) -> "Dataset":
+        """The same ratings with another name, catalogue or report, without hashing them again."""
+        dataset = replace(self, **labels)
+        vars(dataset)["fingerprint"] = self.fingerprint
+        return dataset
+
+    def with_ratings(self, new: "Dataset") -> "Dataset":
+        """These ratings and another data set's, which replace those of the same pair in either split.
+
+        Users and items keep their positions, and new ones follow. `add_ratings` takes a table and checks it.
+        """
+        user_ids = self.user_ids.append(new.user_ids[~new.user_ids.isin(self.user_ids)])
+        items = pd.concat([self.items, new.items[~new.item_ids.isin(self.item_ids)]], ignore_index=True)
+        added = replace(
+            new.arrays,
+            users=user_ids.get_indexer(new.user_ids).astype(np.int32)[new.arrays.users],
+            items=pd.Index(items[ITEM]).get_indexer(new.item_ids).astype(np.int32)[new.arrays.items],
+        )
+        old = self.arrays
+        keep = _other_pairs(old, added)
+        times = np.full(len(added), int(time.time())) if added.timestamps is None else added.timestamps
+        arrays = RatingArrays(
+            np.concatenate([old.users[keep], added.users]),
+            np.concatenate([old.items[keep], added.items]),
+            np.concatenate([old.values[keep], added.values]),
+            None if old.timestamps is None else np.concatenate([old.timestamps[keep], times]),
+        )
+        test = self.test_arrays and self.test_arrays.take(_other_pairs(self.test_arrays, added))
+        return replace(self, user_ids=user_ids, items=items, arrays=arrays, test_arrays=test)
+
+    def _frame(self, arrays: RatingArrays) -> pd.DataFrame:
+        columns = {
+            USER: self.user_ids.take(arrays.users),
+            ITEM: self.item_ids.take(arrays.items),
+            RATING: arrays.values if self.has_ratings else None,
+            TIMESTAMP: arrays.timestamps,
+            WEIGHT: arrays.weights,
+        }
+        return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
+
+
+def _other_pairs(arrays: RatingArrays, others: RatingArrays) -> np.ndarray:
+    """Where `arrays` has a pair that `others` lacks."""
+    return ~pd.Index(pair_keys(arrays), copy=False).isin(pair_keys(others))

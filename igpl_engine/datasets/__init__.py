@@ -1,0 +1,1 @@
+"""Tables of many users: named sets, downloads, and their stored form."""

@@ -1,0 +1,84 @@
+"""Large tables on disk are parsed once, and mapped from IGPL_HOME/cache/tables after that."""
+
+import hashlib
+import os
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from igpl_engine import __version__
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.data.table import load_table
+from igpl_engine.datasets import store
+from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.errors import IgplError
+from igpl_engine.paths import home
+from igpl_engine.reading.sources import TableLike
+
+FEWEST_RATINGS = 500_000
+MAX_BYTES = 4_000_000_000
+_ABANDONED_AFTER = 3600  # seconds
+_GENERATION = 2  # entries of the first may hold only part of a packed table
+
+
+def load_cached(source: TableLike, options: TableOptions) -> Dataset:
+    key = _key(source, options)
+    if key is None:
+        return load_table(source, options)
+    entry = home() / "cache" / "tables" / key
+    if entry.is_dir():
+        try:
+            with suppress(OSError):
+                os.utime(entry)
+            return store.read_dataset(entry)
+        except IgplError:
+            shutil.rmtree(entry, ignore_errors=True)
+    dataset = load_table(source, options)
+    if len(dataset.arrays) >= FEWEST_RATINGS and _key(source, options) == key:
+        with suppress(OSError):  # a full disk, or another process was first
+            store.write_dataset(dataset, entry)
+            _evict(entry)
+    return dataset
+
+
+def _key(source: TableLike, options: TableOptions) -> str | None:
+    """A name that changes with any file or option that the result depends on. None if not all are files."""
+    stamps: list[object] = [_GENERATION, __version__, store.VERSION, replace(options, item_names=None)]
+    for given in [source] if options.item_names is None else [source, options.item_names]:
+        if not isinstance(given, str | os.PathLike):
+            return None
+        try:
+            path = Path(given).expanduser().resolve(strict=True)
+            if not (path.is_dir() or path.is_file()):
+                return None
+            stamps.append(
+                [
+                    _stamp(file)
+                    for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+                    if file.is_file()
+                ]
+            )
+        except (OSError, ValueError, RuntimeError):
+            return None
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
+
+
+def _stamp(file: Path) -> tuple[object, ...]:
+    """The time of the last change is in it because a copy can keep the size and the time of writing."""
+    status = file.stat()
+    return str(file), status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _evict(newest: Path) -> None:
+    """Keep the most recently used entries that fit, and the newest in any case."""
+    total = 0
+    for entry in sorted(newest.parent.iterdir(), key=lambda path: (path != newest, -path.stat().st_mtime)):
+        if entry.name.startswith(store.UNFINISHED):
+            spare = time.time() - entry.stat().st_mtime > _ABANDONED_AFTER
+        else:
+            total += sum(file.stat().st_size for file in entry.iterdir())
+            spare = total > MAX_BYTES and entry != newest
+        if spare:
+            shutil.rmtree(entry, ignore_errors=True)

@@ -1,0 +1,134 @@
+"""A data set at a glance. Every figure is exact, and small however many ratings there are."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from igpl_engine.core.columns import RANK, RATING, TIMESTAMP, TITLE
+from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.reading.values import NO_TIME
+
+COUNT = "count"
+_CHUNK = 1 << 20  # ratings at a time, so that no temporary array is as long as the data
+_BINS = 40  # for continuous ratings
+_TAIL_POINTS = 300
+_BUSIEST_USERS, _BUSIEST_ITEMS = 30, 25
+_PERIODS = {"h": "hour", "D": "day", "M": "month", "Y": "year"}
+_MOST_PERIODS = 400
+_summaries: WeakKeyDictionary[Dataset, "Summary"] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """How ratings are shared among the users, or the items, that have any."""
+
+    size: int
+    median: float
+    top_tenth_share: float  # of all ratings
+    curve: pd.DataFrame  # rank, count: from the busiest down, thinned out towards the end
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    ratings: int
+    mean: float
+    distribution: pd.DataFrame  # rating (a level, or the middle of a bin), count
+    users: Tail
+    items: Tail
+    over_time: pd.DataFrame | None  # timestamp (the start of a period), count
+    period: str | None
+    busiest: pd.DataFrame  # ratings of the most-rated items (rows) by the most active users; NaN is a gap
+
+    @property
+    def density(self) -> float:
+        return self.ratings / (self.users.size * self.items.size)
+
+
+def summarise(dataset: Dataset) -> Summary:
+    """The summary of a data set's ratings, without its test split. It is made once."""
+    if dataset not in _summaries:
+        arrays = dataset.arrays
+        by_user = _tally(arrays.users, len(dataset.user_ids))
+        by_item = _tally(arrays.items, len(dataset.items))
+        _summaries[dataset] = Summary(
+            len(arrays),
+            float(arrays.values.mean()),
+            _distribution(arrays.values, dataset.scale),
+            _tail(by_user),
+            _tail(by_item),
+            *_over_time(arrays.timestamps),
+            _busiest(dataset, _top(by_user, _BUSIEST_USERS), _top(by_item, _BUSIEST_ITEMS)),
+        )
+    return _summaries[dataset]
+
+
+def _chunks(length: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK) for start in range(0, length, _CHUNK))
+
+
+def _tally(
+    array: np.ndarray, size: int, to_bin: Callable[[np.ndarray], np.ndarray] = np.asarray
+) -> np.ndarray:
+    counts = np.zeros(size, np.int64)
+    for rows in _chunks(len(array)):
+        counts += np.bincount(to_bin(array[rows]), minlength=size)
+    return counts
+
+
+def _distribution(values: np.ndarray, scale: Scale) -> pd.DataFrame:
+    span = scale.high - scale.low
+    if scale.step:
+        width, size, first = scale.step, round(span / scale.step) + 1, scale.low
+    else:
+        width, size, first = span / _BINS, _BINS, scale.low + span / _BINS / 2
+    counts = _tally(values, size, lambda some: ((some - first) / width + 0.5).clip(0, size - 1).astype(int))
+    return pd.DataFrame({RATING: first + width * np.arange(size), COUNT: counts})
+
+
+def _tail(degrees: np.ndarray) -> Tail:
+    counts = np.sort(degrees[degrees > 0])[::-1]
+    ranks = np.unique(np.geomspace(1, len(counts), _TAIL_POINTS).round().astype(int))
+    share = counts[: -(-len(counts) // 10)].sum() / counts.sum()
+    curve = pd.DataFrame({RANK: ranks, COUNT: counts[ranks - 1]})
+    return Tail(len(counts), float(np.median(counts)), float(share), curve)
+
+
+def _over_time(seconds: np.ndarray | None) -> tuple[pd.DataFrame | None, str | None]:
+    """Counts by the shortest period that keeps the chart readable, without the ratings that have no time."""
+    spans = [] if seconds is None else [(some.min(), some.max()) for some in _known(seconds)]
+    if seconds is None or not spans:
+        return None, None
+    ends = np.array([np.min(spans), np.max(spans)], "datetime64[s]")
+    for unit, period in _PERIODS.items():
+        first, last = ends.astype(f"datetime64[{unit}]")
+        if (last - first).astype(int) < _MOST_PERIODS:
+            bounds = np.arange(first, last + 2).astype("datetime64[s]")
+            counts = sum(np.histogram(some, bounds.astype(np.int64))[0] for some in _known(seconds))
+            return pd.DataFrame({TIMESTAMP: bounds[:-1], COUNT: counts}), period
+    return None, None
+
+
+def _known(seconds: np.ndarray) -> Iterator[np.ndarray]:
+    for rows in _chunks(len(seconds)):
+        if (is_known := seconds[rows] != NO_TIME).any():
+            yield seconds[rows][is_known]
+
+
+def _top(degrees: np.ndarray, count: int) -> np.ndarray:
+    order = np.argsort(-degrees, kind="stable")[:count]
+    return order[degrees[order] > 0]
+
+
+def _busiest(dataset: Dataset, users: np.ndarray, items: np.ndarray) -> pd.DataFrame:
+    column, row = np.full(len(dataset.user_ids), -1, np.int8), np.full(len(dataset.items), -1, np.int8)
+    column[users], row[items] = np.arange(len(users)), np.arange(len(items))
+    cells = np.full((len(items), len(users)), np.nan)
+    arrays = dataset.arrays
+    for rows in _chunks(len(arrays)):
+        theirs = arrays.take(rows.start + np.flatnonzero(column[arrays.users[rows]] >= 0))
+        shown = theirs.take(row[theirs.items] >= 0)
+        cells[row[shown.items], column[shown.users]] = shown.values
+    return pd.DataFrame(cells, dataset.items[TITLE].take(items), dataset.user_ids.take(users))

@@ -1,0 +1,1 @@
+"""One person's ratings: the sites' layouts, and importing them."""

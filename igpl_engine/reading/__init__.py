@@ -1,0 +1,1 @@
+"""From bytes to named columns, for tables and profiles alike."""

@@ -1,0 +1,129 @@
+"""Find the item of a catalogue that a row means: by id where both have one, else by title and year."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, YEAR
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.errors import IgplError
+from igpl_engine.titles.index import TitleIndex
+from igpl_engine.titles.spelling import fold
+
+_REMEMBERED_MATCHES = 50_000
+
+
+class Status(StrEnum):
+    """What became of a row."""
+
+    MATCHED = "matched"
+    CHECK = "check this"
+    TOO_NEW = "too new"
+    TV = "TV"
+    SEEN = "seen but unrated"
+    WATCHLIST = "watchlist"
+    DISMISSED = "not interested"
+    NOT_FOUND = "not found"
+
+
+class Reference(NamedTuple):
+    """All that a row says about which item it means."""
+
+    title: str = ""
+    year: int | None = None
+    original_title: str = ""
+    imdb_id: str = ""
+    item: str = ""
+    catalogue: str = ""  # the only catalogue in which `item` means anything
+    medium: str = ""  # "tv", "mini-series", "game", or empty for a film
+    absent_from: str = ""  # the data set whose candidates the person turned down
+
+
+class Match(NamedTuple):
+    status: Status
+    item: str | None = None
+    candidates: tuple[str, ...] = ()
+
+
+class Matcher:
+    """The look-ups of one data set. `matcher_for` builds each once."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        items = dataset.items
+        self.name, self.catalogue = dataset.name, dataset.catalogue
+        self.items: list[str] = items[ITEM].tolist()
+        self.titles: list[str] = items[TITLE].tolist()
+        self.years: list[int | None] = [year or None for year in items[YEAR].fillna(0).astype(int).tolist()]
+        self.imdb_ids: list[str] = (
+            items[IMDB_ID].fillna("").tolist() if IMDB_ID in items else [""] * len(items)
+        )
+        self.rows = {item: row for row, item in enumerate(self.items)}
+        self.last_year = max(filter(None, self.years), default=None)
+        self.match: Callable[[Reference], Match] = lru_cache(_REMEMBERED_MATCHES)(self._match)
+        self._counts = np.bincount(dataset.arrays.items, minlength=len(items)).tolist()
+        self._by_imdb_id = {imdb_id: row for row, imdb_id in enumerate(self.imdb_ids) if imdb_id}
+
+    def reference(self, item: str) -> Reference:
+        """A reference to one of this catalogue's items that another catalogue can match too."""
+        if item not in self.rows:
+            raise IgplError(f"{self.name} has no item {item!r}. Search for it by its title.")
+        row = self.rows[item]
+        # An id that stands in for a missing title must not be looked up as a title elsewhere.
+        title = "" if self.is_unnamed(item) else self.titles[row]
+        return Reference(title, self.years[row], "", self.imdb_ids[row], item, self.catalogue)
+
+    def is_unnamed(self, item: str) -> bool:
+        return item in self.rows and self.titles[self.rows[item]] == item
+
+    def may_be_called(self, item: str, title: str) -> bool:
+        known = self.titles[self.rows[item]]
+        return known in (item, title) or fuzz.token_set_ratio(known, title, processor=fold) >= 60
+
+    @cached_property
+    def _index(self) -> TitleIndex:
+        titles = [
+            "" if t == item and t.isdigit() else t for t, item in zip(self.titles, self.items, strict=True)
+        ]
+        return TitleIndex(titles, self.years, self._counts)
+
+    def _match(self, wanted: Reference) -> Match:
+        if wanted.catalogue == self.catalogue and wanted.item in self.rows:
+            return Match(Status.MATCHED, wanted.item)
+        if wanted.imdb_id in self._by_imdb_id:
+            return Match(Status.MATCHED, self.items[self._by_imdb_id[wanted.imdb_id]])
+        if wanted.medium == "game":
+            return Match(Status.NOT_FOUND)
+        too_new = bool(wanted.year and self.last_year and wanted.year > self.last_year)
+        if (
+            wanted.medium != "tv"
+            and wanted.absent_from != self.name
+            and (wanted.title or wanted.original_title)
+        ):
+            rows, sure = self._index.find([wanted.original_title, wanted.title], wanted.year)
+            if wanted.medium and not (sure and self.years[rows[0]] == wanted.year):
+                return Match(Status.TV)
+            other_id = bool(rows) and self._has_another_id(rows[0], wanted)
+            if sure and not too_new and not other_id:
+                return Match(Status.MATCHED, self.items[rows[0]])
+            # Sites do merge and renumber their entries, so a sure title under another id is worth a look.
+            if sure or (rows and not too_new and not other_id):
+                return Match(Status.CHECK, None, tuple(self.items[row] for row in rows))
+        return Match(Status.TV if wanted.medium else Status.TOO_NEW if too_new else Status.NOT_FOUND)
+
+    def _has_another_id(self, row: int, wanted: Reference) -> bool:
+        same_catalogue = wanted.item and wanted.catalogue == self.catalogue
+        return bool(same_catalogue or (wanted.imdb_id and self.imdb_ids[row]))
+
+
+_matchers: WeakKeyDictionary[Dataset, Matcher] = WeakKeyDictionary()
+
+
+def matcher_for(dataset: Dataset) -> Matcher:
+    if dataset not in _matchers:
+        _matchers[dataset] = Matcher(dataset)
+    return _matchers[dataset]
