@@ -1,8 +1,19 @@
-"""The one exception that users can cause."""
+"""The exceptions that users can cause."""
 
 
 class IgplError(Exception):
-    """A mistake in the input or the request. The message says what to do about it."""
+    """A mistake in the input or the request. The message says what to do about it.
+
+    `option` is the Python name of the setting that would put it right. The message never spells a flag or a
+    field's label, as each front end names the option in its own way.
+    """
+
+    def __init__(self, message: str, option: str | None = None) -> None:
+        super().__init__(message, option)
+        self.message, self.option = message, option
+
+    def __str__(self) -> str:
+        return f"{self.message} (option: {self.option})" if self.option else self.message
 
 
 class Cancelled(IgplError):

@@ -1,19 +1,50 @@
-"""Finding out before long work, and not after it, that its result cannot be written."""
+"""The one way to write: a file or folder appears whole and on disk, or not at all."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from igpl_engine.errors import IgplError
 
+UNFINISHED = ".unfinished-"
+
+
+@contextmanager
+def written_whole(target: Path) -> Iterator[Path]:
+    """A path at which to make a file or a folder, which becomes `target` if the block ends well."""
+    with _explained(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=UNFINISHED, dir=target.parent, ignore_cleanup_errors=True) as folder:
+            draft = Path(folder, target.name)
+            yield draft
+            for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+            draft.replace(target)
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    with written_whole(target) as draft:
+        draft.write_bytes(content)
+
 
 def check_writable(path: Path, overwrite: bool = False) -> None:
-    """Make the file's folder, and refuse a place that is taken or cannot be written."""
-    try:
+    """Find out before long work, and not after it, that its result cannot be written."""
+    with _explained(path):
         if path.exists() and not path.is_file():
             raise IgplError(f"{path} is a folder or a device. Give the name of a file.")
         if path.exists() and not overwrite:
-            raise IgplError(f"{path} exists. Choose another name, or allow replacing it (--overwrite).")
+            raise IgplError(f"{path} exists. Choose another name, or allow replacing it.", "overwrite")
         path.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path.parent).close()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise IgplError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        reason = error.strerror or error
+        raise IgplError(f"Cannot write {path}: {reason}. Make room, or choose another place.") from error
