@@ -16,7 +16,7 @@ from igpl_engine.data.export import to_csv
 from igpl_engine.data.profile_export import profile_frame
 from igpl_engine.profiles.importing import MAX_BYTES, MAX_ROWS
 
-SAMPLES = Path(__file__).with_name("profiles")
+SAMPLES = Path(__file__).with_name("samples")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))
 LETTERBOXD = "Date,Name,Year,Letterboxd URI"
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
