@@ -8,7 +8,7 @@ import igpl_engine as igpl
 from benchmarks import plain
 from benchmarks.rivals import myfm_errors
 from benchmarks.timing import duration, rng, show
-from igpl_engine.recommend.metrics import rmse
+from igpl_engine.core.metrics import rmse
 from igpl_engine.training.recipe import make_recipe, paper_recipe
 
 _GOAL = 0.892

@@ -28,16 +28,17 @@ def download(name: str, progress: Progress | None = None) -> Path:
     fetch = pooch.HTTPDownloader(progressbar=_ProgressBar(progress), chunk_size=1 << 18, timeout=_TIMEOUT)
     with _writing(entry), tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=entry.folder.parent) as scratch:
         try:
-            file = pooch.retrieve(
-                entry.url, f"sha256:{entry.sha256}", Path(entry.url).name, scratch, downloader=fetch
-            )
+            files = [
+                pooch.retrieve(url, sha256 or None, Path(url).name, scratch, downloader=fetch)
+                for url, sha256 in entry.downloads
+            ]
         except (OSError, ValueError) as error:
             reason = "it is not the expected file" if "hash of downloaded" in str(error) else _reason(error)
             raise IgplError(
                 f"Could not download {entry.name}: {reason}. Nothing was installed. Try again, or get "
-                f"{entry.url} in a browser and run `igpl datasets install {entry.name} FILE`."
+                f"{entry.addresses} in a browser and run `igpl datasets install {entry.name} FILE`."
             ) from error
-        return install(name, file)
+        return install(name, files[0] if len(files) == 1 else scratch)
 
 
 def install(name: str, file: FileLike) -> Path:
@@ -48,12 +49,14 @@ def install(name: str, file: FileLike) -> Path:
             f"{entry.name} is installed already, in {entry.folder}. Delete that to install it anew."
         )
     source = as_source(file)
-    members = source.members() or {entry.files[0]: source}
-    if missing := [wanted for wanted in entry.files if wanted not in members]:
-        raise IgplError(f"{source.name} is not {entry.name}: it lacks {', '.join(missing)}. Get {entry.url}.")
+    members = source.members() or {entry.files[0].lower(): source}
+    if missing := [wanted for wanted in entry.files if wanted.lower() not in members]:
+        raise IgplError(
+            f"{source.name} is not {entry.name}: it lacks {', '.join(missing)}. Get {entry.addresses}."
+        )
     with _writing(entry), new_folder(entry.folder) as folder:
         for wanted in (*entry.files, *(notice for notice in ("readme", "readme.txt") if notice in members)):
-            member = members[wanted]
+            member = members[wanted.lower()]
             check_size(f"{member.name}, once unpacked,", member.size, min(member.limit, _MAX_BYTES))
             target = folder / (wanted if wanted in entry.files else member.name)
             with target.open("wb") as copy:
@@ -80,12 +83,12 @@ def _check_content(entry: NamedDataset, folder: Path, name: str) -> None:
     try:
         dataset = read_named(entry, folder, cached=False)
     except (OSError, ValueError, KeyError, IgplError) as error:
-        raise IgplError(f"{name} cannot be read as {entry.name}. Get {entry.url}.") from error
+        raise IgplError(f"{name} cannot be read as {entry.name}. Get {entry.addresses}.") from error
     found = len(dataset.arrays) + len(dataset.test_arrays or ())
     if found != entry.ratings:
         raise IgplError(
             f"{name} holds {found:,} ratings, but {entry.name} has {entry.ratings:,}. "
-            f"Get {entry.url}, or use this file as a table of your own."
+            f"Get {entry.addresses}, or use this file as a table of your own."
         )
 
 

@@ -10,6 +10,7 @@ from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
 from igpl_engine.core.dataset import HALF_STARS, STARS, Dataset, RatingArrays, Scale
 from igpl_engine.data.table import load_table
 from igpl_engine.datasets.cache import load_cached
+from igpl_engine.datasets.clicks import click_splits
 from igpl_engine.datasets.films import BUNDLED_FOLDER, MOVIELENS, bundled_films
 from igpl_engine.datasets.item_names import describe_items, read_item_names
 from igpl_engine.datasets.table_options import ROLES, TableOptions
@@ -23,6 +24,9 @@ _MODERN_FILES = ("ratings.csv", "movies.csv", "links.csv")
 _GROUPLENS = "GroupLens: research use with credit, and no commercial use without permission."
 _NOT_SHARED = f"{_GROUPLENS} It may not be redistributed."
 _MONTI = "The split of Monti et al. (2017), published for research with no licence stated."
+_ULTRAGCN = "xue-pai/UltraGCN/raw/b220010d62af08bd895963a3d71c7c8e55ee1f56/data"
+_S3REC = "RUCAIBox/CIKM2020-S3Rec/raw/2a81540ae18615d88ef88227b0c066e5b74781e5/data"
+_SEQUENCES = "Sequences as in S3-Rec (Zhou et al., 2020), published for research with no licence stated."
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,17 @@ class NamedDataset:
     files: tuple[str, ...] = ()
     url: str = ""
     sha256: str = ""
+    file_hashes: tuple[str, ...] = ()  # of files that are fetched one by one from the folder at `url`
+
+    @property
+    def downloads(self) -> list[tuple[str, str]]:
+        """Each address and its SHA-256, which is empty where it is not known."""
+        loose = [(f"{self.url}/{file}", one) for file, one in zip(self.files, self.file_hashes, strict=False)]
+        return loose or [(self.url, self.sha256)]
+
+    @property
+    def addresses(self) -> str:
+        return " and ".join(url for url, _ in self.downloads)
 
     @property
     def folder(self) -> Path:
@@ -55,6 +70,11 @@ def _movielens(
 def _matrix(name: str, ratings: int, scale: Scale, sha256: str) -> NamedDataset:
     url = f"https://github.com/muhanzhang/IGMC/raw/5fa0e3cb1bdc46ffcb97fa6e0249a553e2e0b438/raw_data/{name}"
     return NamedDataset(name, ratings, None, scale, _MONTI, (MATRIX_FILE,), f"{url}/{MATRIX_FILE}", sha256)
+
+
+def _clicks(name: str, events: int, terms: str, folder: str, hashes: dict[str, str]) -> NamedDataset:
+    url = f"https://github.com/{folder}"
+    return NamedDataset(name, events, None, STARS, terms, tuple(hashes), url, "", tuple(hashes.values()))
 
 
 NAMED = {
@@ -107,6 +127,37 @@ NAMED = {
             Scale(1.0, 100.0, 1.0),
             "56a80de836537544d0d6ba36fc59937dfe87f738ac5e2a701cc8226faf4f31ec",
         ),
+        _clicks(
+            "gowalla",
+            1_027_370,
+            "Check-ins as split for UltraGCN (Mao et al., 2021), published with no licence stated.",
+            f"{_ULTRAGCN}/gowalla",
+            {"train.txt": "", "test.txt": "099a2a73924e4b754dc6efd730d764f492321b53c38eb93298850c83acf57be3"},
+        ),
+        _clicks(
+            "ml-1m-clicks",
+            895_699,
+            _NOT_SHARED,
+            f"{_ULTRAGCN}/ml-1m",
+            {
+                "train.txt": "f088986b22f14f17136f9c4ef6f1269201f83dfb9ce259f1fd4ed46d72a92599",
+                "test.txt": "7ca364f7f9321417b521745833b12719a2feb13253bccece2c04d5afe9fc3e15",
+            },
+        ),
+        _clicks(
+            "amazon-beauty",
+            198_502,
+            _SEQUENCES,
+            _S3REC,
+            {"Beauty.txt": "226cce9c3105299ca0db9615d7d3fb32b3175e90da43100ae352599f0f0107b8"},
+        ),
+        _clicks(
+            "amazon-sports",
+            296_337,
+            _SEQUENCES,
+            _S3REC,
+            {"Sports_and_Outdoors.txt": "2a095e0648872beb9982408958290f5d655db5be2911c3756b5446de9f0b8de2"},
+        ),
     )
 }
 
@@ -122,8 +173,8 @@ def load_named(name: str) -> Dataset:
     entry = find_named(name)
     if not entry.installed:
         raise IgplError(
-            f"{entry.name} is not installed. Run `igpl datasets download {entry.name}`, or get {entry.url} "
-            f"yourself and run `igpl datasets install {entry.name} FILE`."
+            f"{entry.name} is not installed. Run `igpl datasets download {entry.name}`, or get "
+            f"{entry.addresses} yourself and run `igpl datasets install {entry.name} FILE`."
         )
     try:
         return read_named(entry, entry.folder)
@@ -140,6 +191,9 @@ def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Datase
             pd.read_csv(folder / file, sep="\t", names=ROLES, dtype=np.int64) for file in entry.files[:2]
         ]
         return _numbered(entry, splits, read_item_names(as_source(folder / "u.item")))
+    if entry.files[0].endswith(".txt"):
+        clicks = _numbered(entry, click_splits([folder / file for file in entry.files]), None)
+        return replace(clicks, times_are_order=clicks.arrays.timestamps is not None)
     if MATRIX_FILE in entry.files:
         return _numbered(entry, _matrix_splits(folder / MATRIX_FILE), None)
     dataset = (load_cached if cached else load_table)(folder, TableOptions(scale=entry.scale))

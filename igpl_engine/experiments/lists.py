@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.metrics import TOP, ndcg, relevant_from
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments.plans import REVEALED
 from igpl_engine.experiments.splits import Newcomer, newcomers, without_fold
 from igpl_engine.graph.path_counts import liked_counts
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.recommend.metrics import TOP, ndcg, relevant_from
 
 Lister = Callable[[RatingArrays], np.ndarray]  # from one person's revealed ratings to their ten best items
 

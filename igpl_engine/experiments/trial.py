@@ -11,6 +11,7 @@ import numpy as np
 from igpl_engine import __version__
 from igpl_engine.core.columns import ITEM, PREDICTED_RATING
 from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.metrics import TOP, rmse
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments import gcmc, lists
 from igpl_engine.experiments.checkpoints import data_hash, digest, trained
@@ -24,7 +25,6 @@ from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.workers import on_worker
 from igpl_engine.recommend.evaluation import damped_biases
-from igpl_engine.recommend.metrics import TOP, rmse
 from igpl_engine.recommend.recommender import Recommender
 
 _QUICK_GCMC_EPOCHS = 100

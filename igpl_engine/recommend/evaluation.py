@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.metrics import TOP, ndcg, relevant_from, rmse
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.rating_graph import History, RatingGraph
 from igpl_engine.networks.calibration import scorer_for
@@ -15,7 +16,6 @@ from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress, Scorer
 from igpl_engine.networks.workers import choose_device
-from igpl_engine.recommend.metrics import TOP, ndcg, relevant_from, rmse
 from igpl_engine.recommend.ranker import Ranker
 
 _HELD_OUT, _MOST_HELD_OUT = 0.1, 20_000

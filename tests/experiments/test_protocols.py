@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from igpl_engine.core.dataset import RatingArrays, pair_keys
+from igpl_engine.core.metrics import rmse
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments import gcmc, lists, splits
 from igpl_engine.experiments.plans import ABLATIONS, EXPERIMENTS, FOLDS, Choice, plan
 from igpl_engine.experiments.recipes import describe, recipe_for
-from igpl_engine.recommend.metrics import rmse
 from igpl_engine.training.recipe import make_recipe, paper_recipe
 from tests.builders import random_dataset, with_values
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import igpl_engine as igpl
+from igpl_engine.core.metrics import rmse
 from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.recommend.evaluation import damped_biases
-from igpl_engine.recommend.metrics import rmse
 from tests.builders import random_dataset
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.recommend.metrics import ndcg
+from igpl_engine.core.metrics import ndcg
 from tests.builders import random_dataset
 
 
