@@ -105,6 +105,7 @@ class Dataset:
     is_films: bool = False
     report: LoadReport | None = None  # for a user's table, or the last ratings added
     times_are_order: bool = False  # the timestamps only order each user's own events
+    reading: dict[str, Any] = field(default_factory=dict)  # how its file was read, for later ones; plain JSON
 
     def __repr__(self) -> str:
         sizes = f"{len(self.arrays):,} ratings, {len(self.user_ids):,} users, {len(self.items):,} items"
