@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from igpl_engine.errors import IgplError as IgplError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset as Dataset

@@ -19,9 +19,12 @@ from typing import Any, Literal
 import psutil
 
 from igpl_engine.errors import Cancelled, IgplError
+from igpl_engine.writing import write_whole
 
 _FORMAT_VERSION = 1
 _POLITENESS = 10  # lists for the person who is waiting come first
+# Windows' process flags. With no console at all, a virtual environment's launcher would open a window.
+_OWN_GROUP, _OWN_HIDDEN_CONSOLE = 0x200, 0x8000000
 
 Record = dict[str, Any]
 # Given its arguments, a way to report progress and a way to ask whether to stop, it returns its result.
@@ -77,7 +80,7 @@ def start_job(root: Path, work: str, arguments: Record) -> Job:
     folder.mkdir(parents=True)
     _write(folder / "request.json", {"format_version": _FORMAT_VERSION, "work": work, "arguments": arguments})
     (folder / "progress.jsonl").touch()
-    package_root = str(Path(__file__).resolve().parents[2])  # a checkout need not be installed
+    package_root = str(Path(__file__).resolve().parents[1])  # a checkout need not be installed
     search_path = os.pathsep.join(filter(None, [package_root, os.environ.get("PYTHONPATH")]))
     with (folder / "log.txt").open("w") as log:
         process = subprocess.Popen(
@@ -86,7 +89,7 @@ def start_job(root: Path, work: str, arguments: Record) -> Job:
             stdout=log,
             stderr=log,
             env=os.environ | {"PYTHONPATH": search_path},
-            start_new_session=True,
+            **_detached(),
         )
     _write(folder / "process.json", {"pid": process.pid})
     return Job(folder)
@@ -97,10 +100,17 @@ def list_jobs(root: Path) -> list[Job]:
     return [Job(path.parent) for path in sorted(root.resolve().glob("*/process.json"), reverse=True)]
 
 
+def _detached() -> dict[str, Any]:
+    """What keeps a process from the Ctrl-C, and the closing, of the terminal that started it."""
+    return (
+        {"creationflags": _OWN_GROUP | _OWN_HIDDEN_CONSOLE}
+        if sys.platform == "win32"
+        else {"start_new_session": True}
+    )
+
+
 def _write(path: Path, record: Record) -> None:
-    draft = path.with_suffix(".draft")
-    draft.write_text(json.dumps(record))
-    draft.replace(path)
+    write_whole(path, json.dumps(record).encode())
 
 
 def _carry_out(job: Job) -> None:
@@ -108,7 +118,9 @@ def _carry_out(job: Job) -> None:
         with (job.folder / "progress.jsonl").open("a") as file:
             file.write(json.dumps(record) + "\n")
 
-    if hasattr(os, "nice"):
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
         os.nice(_POLITENESS)
     work: Work = resolve_name(job.request["work"])
     try:
@@ -116,7 +128,7 @@ def _carry_out(job: Job) -> None:
     except Cancelled:
         outcome = Outcome("cancelled")
     except IgplError as error:
-        outcome = Outcome("failed", message=str(error))
+        outcome = Outcome("failed", message=error.message)
     _write(job.folder / "outcome.json", vars(outcome))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -22,12 +22,25 @@ def written_whole(target: Path) -> Iterator[Path]:
             for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
+            if draft.is_dir():
+                sync_folder(draft)
             draft.replace(target)
+            sync_folder(target.parent)
 
 
 def write_whole(target: Path, content: bytes) -> None:
     with written_whole(target) as draft:
         draft.write_bytes(content)
+
+
+def sync_folder(folder: Path) -> None:
+    """Put a folder's list of names on disk. Windows, and some network drives, cannot be asked to."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def check_writable(path: Path, overwrite: bool = False) -> None:

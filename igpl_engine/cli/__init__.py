@@ -32,11 +32,20 @@ def run(arguments: Sequence[str] | None = None) -> int:
     try:
         app(arguments, prog_name="igpl")
     except IgplError as error:
-        say(f"Error: {error}")
+        say(f"Error: {_worded(error, sys.argv[1:] if arguments is None else arguments)}")
         return MISTAKE
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
+
+
+def _worded(error: IgplError, arguments: Sequence[str]) -> str:
+    """The message, with its option as the flag that the command in these arguments has for it, if any."""
+    command = typer.main.get_command(app)
+    for word in arguments:
+        command = getattr(command, "commands", {}).get(word, command)
+    flags = [max(one.opts, key=len) for one in command.params if one.name == error.option]
+    return f"{error.message} (option: {flags[0]})" if flags and flags[0].startswith("-") else error.message
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ def models(format: FormatOption = "table") -> None:
         try:
             card = read_card(path)
         except IgplError as error:
-            say(str(error))
+            say(error.message)
             continue
         figures = (card.validation.get(figure, float("nan")) for figure in ("rmse", "ndcg"))
         rows.append((name, card.design.architecture, card.data.name, *figures, str(path)))

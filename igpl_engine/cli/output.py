@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -19,6 +18,7 @@ MISTAKE, INTERRUPTED = 2, 130  # exit statuses
 # What a terminal would act on: control characters, and the marks that reverse the direction of text.
 _ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ROWS_AT_ONCE = 50_000
+_NO_LIMIT = 10**6
 _QUIET_SECONDS, _LOG_SECONDS = 1.0, 10.0
 
 
@@ -101,22 +101,25 @@ def _as_json(frame: "pd.DataFrame") -> Iterator[str]:
 
 
 def _as_table(frame: "pd.DataFrame") -> Iterator[str]:
-    columns = []
+    """Long cells wrap on a terminal. Elsewhere each row is one line."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text  # a plain string would be read as markup
+
+    table, columns = Table(box=None, pad_edge=False), []
     for name, values in frame.items():
+        is_number = values.dtype.kind in "iuf"
+        table.add_column(
+            Text(inert(str(name))),
+            justify="right" if is_number else "left",
+            overflow="fold",
+            no_wrap=is_number,
+        )
         spell = "{:.3f}".format if values.dtype.kind == "f" else str
-        texts = [
-            "" if missing else spell(value) for value, missing in zip(values, values.isna(), strict=True)
-        ]
-        cells = [inert(text) for text in (str(name), *texts)]
-        widths = [_width(cell) for cell in cells]
-        widest = max(widths)
-        pad = str.rjust if values.dtype.kind in "iuf" else str.ljust
-        columns.append([pad(cell, len(cell) + widest - own) for cell, own in zip(cells, widths, strict=True)])
-    return ("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
-
-
-def _width(text: str) -> int:
-    """The columns that text fills on a terminal: two for 千, none for a combining accent."""
-    if text.isascii():
-        return len(text)
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+        cells = zip(values, values.isna(), strict=True)
+        columns.append([Text("" if missing else inert(spell(value))) for value, missing in cells])
+    for row in zip(*columns, strict=True):
+        table.add_row(*row)
+    console = Console(width=None if sys.stdout.isatty() else _NO_LIMIT)
+    for line in console.render_lines(table, pad=False):
+        yield "".join(segment.text for segment in line).rstrip() + "\n"

@@ -58,7 +58,8 @@ def _read(file: str, dataset: Dataset, scale: str | None, is_one_of_many: bool) 
     try:
         profile = read_profile(file, dataset, scale=scale)
     except IgplError as error:
-        raise IgplError(f"{file}: {error}" if is_one_of_many else str(error)) from None
+        option = "file_scale" if error.option == "scale" else None  # the others are for the data set
+        raise IgplError(f"{file}: " * is_one_of_many + error.message, option) from None
     if len(profile.report) and profile.report[ITEM].isna().all():
         examples = " ".join(_unused_rows(profile, dataset, 3))
         raise IgplError(

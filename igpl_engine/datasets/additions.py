@@ -37,7 +37,8 @@ def _scale_for(values: np.ndarray, added: np.ndarray, scale: Scale, guessed: boo
     if outside:
         raise IgplError(
             f"The new rating {outside[0]:g} is outside the scale of {scale.low:g} to {scale.high:g}. "
-            f'Correct it or, if it means "not rated", say so (--unrated={outside[0]:g}).'
+            'Correct it or, if it means "not rated", say so.',
+            "unrated",
         )
     if not guessed:
         return scale

@@ -16,6 +16,7 @@ from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.writing import UNFINISHED
 
 FEWEST_RATINGS = 500_000
 MAX_BYTES = 4_000_000_000
@@ -37,7 +38,7 @@ def load_cached(source: TableLike, options: TableOptions) -> Dataset:
             shutil.rmtree(entry, ignore_errors=True)
     dataset = load_table(source, options)
     if len(dataset.arrays) >= FEWEST_RATINGS and _key(source, options) == key:
-        with suppress(OSError):  # a full disk, or another process was first
+        with suppress(IgplError, OSError):  # a full disk, or another process was first
             store.write_dataset(dataset, entry)
             _evict(entry)
     return dataset
@@ -75,7 +76,7 @@ def _evict(newest: Path) -> None:
     """Keep the most recently used entries that fit, and the newest in any case."""
     total = 0
     for entry in sorted(newest.parent.iterdir(), key=lambda path: (path != newest, -path.stat().st_mtime)):
-        if entry.name.startswith(store.UNFINISHED):
+        if entry.name.startswith(UNFINISHED):
             spare = time.time() - entry.stat().st_mtime > _ABANDONED_AFTER
         else:
             total += sum(file.stat().st_size for file in entry.iterdir())

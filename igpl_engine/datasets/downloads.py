@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from igpl_engine.datasets.named import NamedDataset, find_named, read_named
-from igpl_engine.datasets.store import UNFINISHED, new_folder
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import check_size, unpacking
 from igpl_engine.reading.sources import FileLike, Source, as_source
+from igpl_engine.writing import UNFINISHED, written_whole
 
 Progress = Callable[[int, int | None], None]  # bytes so far, and in all if the server says
 _MAX_BYTES = 2_000_000_000
@@ -54,7 +54,8 @@ def install(name: str, file: FileLike) -> Path:
         raise IgplError(
             f"{source.name} is not {entry.name}: it lacks {', '.join(missing)}. Get {entry.addresses}."
         )
-    with _writing(entry), new_folder(entry.folder) as folder:
+    with _writing(entry), written_whole(entry.folder) as folder:
+        folder.mkdir()
         for wanted in (*entry.files, *(notice for notice in ("readme", "readme.txt") if notice in members)):
             member = members[wanted.lower()]
             check_size(f"{member.name}, once unpacked,", member.size, min(member.limit, _MAX_BYTES))
@@ -99,8 +100,11 @@ def _writing(entry: NamedDataset) -> Iterator[None]:
     try:
         entry.folder.parent.mkdir(parents=True, exist_ok=True)
         yield
-    except OSError as error:
+    except IgplError:
         if not entry.installed:  # else another process was first
+            raise
+    except OSError as error:
+        if not entry.installed:
             raise IgplError(
                 f"Cannot write to {entry.folder.parent} ({error.strerror}). Make room, or set IGPL_DATA_DIR."
             ) from error

@@ -1,9 +1,6 @@
 """A data set as a folder of files that open at once, however many ratings they hold."""
 
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
@@ -15,31 +12,16 @@ import pandas as pd
 from igpl_engine.core.columns import USER
 from igpl_engine.core.dataset import Dataset, LoadReport, RatingArrays, Scale
 from igpl_engine.errors import IgplError
+from igpl_engine.writing import written_whole
 
 VERSION = 1
-UNFINISHED = ".unfinished-"
 _DESCRIPTION = "dataset.json"
 _ARRAYS = [field.name for field in fields(RatingArrays)]
 
 
-@contextmanager
-def new_folder(target: Path) -> Iterator[Path]:
-    """A folder to fill, which becomes `target` whole and on disk, or not at all."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix=UNFINISHED, dir=target.parent))
-    try:
-        yield folder
-        for path in folder.iterdir():
-            with path.open("r+b") as file:
-                os.fsync(file.fileno())
-        folder.chmod(target.parent.stat().st_mode & 0o777)
-        folder.rename(target)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
 def write_dataset(dataset: Dataset, target: Path) -> None:
-    with new_folder(target) as folder:
+    with written_whole(target) as folder:
+        folder.mkdir()
         arrays = {
             f"{split}-{name}": getattr(ratings, name)
             for split, ratings in (("train", dataset.arrays), ("test", dataset.test_arrays))

@@ -1,6 +1,5 @@
 """The finished parts of a batch, kept in one SQLite file beside the output until that is whole."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from io import BytesIO
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 
 from igpl_engine.data.export import to_csv
 from igpl_engine.errors import IgplError
+from igpl_engine.writing import written_whole
 
 SUFFIXES = (".parquet", ".csv")
 _FORMAT_VERSION = 1
@@ -40,7 +40,7 @@ class Parts:
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self._database.close()
-        if isinstance(error, sqlite3.Error):
+        if isinstance(error, sqlite3.Error | pa.ArrowException):
             raise self._explained(error) from None
         if error is None:
             self.path.unlink()
@@ -57,17 +57,8 @@ class Parts:
 
     def join(self) -> int:
         """Write the output, which appears whole or not at all, and return its number of rows."""
-        draft = self.path.with_suffix(".draft")
-        try:
-            with draft.open("wb") as file:
-                (_write_csv if self.out.suffix.lower() == ".csv" else _write_parquet)(self._tables(), file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.out)
-        except (OSError, pa.ArrowException) as error:
-            raise self._explained(error) from None
-        finally:
-            draft.unlink(missing_ok=True)
+        with written_whole(self.out) as draft, draft.open("wb") as file:
+            (_write_csv if self.out.suffix.lower() == ".csv" else _write_parquet)(self._tables(), file)
         return self._database.execute("SELECT sum(size) FROM parts").fetchone()[0]
 
     def _claim(self) -> None:
@@ -85,7 +76,8 @@ class Parts:
             if self.finished() and not self._overwrite:
                 raise IgplError(
                     f"{self.path} is from a run with other data, another model or other options. "
-                    "Repeat those to resume it, or start afresh (--overwrite)."
+                    "Repeat those to resume it, or start afresh.",
+                    "overwrite",
                 )
             execute("DELETE FROM parts")
             execute("DELETE FROM run")

@@ -2,12 +2,12 @@
 
 import json
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import streamlit as st
 
 from igpl_engine.errors import IgplError
+from igpl_engine.writing import write_whole
 
 FORMAT_VERSION = 1
 
@@ -31,13 +31,7 @@ class Choices:
     def set(self, **values: Any) -> None:
         self._values |= values
         record = {"format_version": FORMAT_VERSION, "choices": self._read() | values}
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with NamedTemporaryFile("w", dir=self._path.parent, prefix=".", delete=False) as draft:
-                json.dump(record, draft)
-            Path(draft.name).replace(self._path)
-        except OSError as error:
-            raise IgplError(f"Your choices cannot be saved ({error.strerror}). Check IGPL_HOME.") from error
+        write_whole(self._path, json.dumps(record).encode())
 
     def widget(self, name: str, value: Any) -> dict[str, Any]:
         """Arguments that make a widget show `value` and save a change under `name`.

@@ -9,6 +9,18 @@ import streamlit as st
 from igpl_engine.errors import IgplError
 from igpl_engine.ui.visitor import hide_server_paths
 
+# The label of the field that sets each option of the engine.
+FIELDS = {
+    "user": "User column",
+    "item": "Item column",
+    "rating": "Rating column",
+    "timestamp": "Time column",
+    "scale": "Scale",
+    "unrated": "Value that means unrated",
+    "decimal": "Decimal mark",
+    "sheet": "Sheet of a workbook",
+    "item_names": "Item names",
+}
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Addresses, emoji and icon codes are found after escapes are resolved, so an unseen joiner splits them.
 _STILL_ACTIVE = re.compile(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.IGNORECASE)
@@ -25,8 +37,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def show_error(message: object) -> None:
-    st.error(plain(hide_server_paths(str(message))), icon=":material/error:")
+def worded(error: IgplError) -> str:
+    """The message, with its option as the label of the app's field for it, if there is one."""
+    return f"{error.message} (field: {FIELDS[error.option]})" if error.option in FIELDS else error.message
+
+
+def show_error(error: IgplError | str) -> None:
+    message = worded(error) if isinstance(error, IgplError) else error
+    st.error(plain(hide_server_paths(message)), icon=":material/error:")
 
 
 @contextmanager

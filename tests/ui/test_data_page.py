@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
-from tests.data.test_downloads import ZIP, address, folder  # noqa: F401
 
 from igpl_engine import paths
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.named import NAMED
 from igpl_engine.ui.visitor import Visitor
+from tests.datasets.test_downloads import ZIP, address, folder  # noqa: F401
 from tests.ui import driving
 
 TABLE = b"a;b;c\nx;ann;8\ny;ann;-1\ny;bob;3\nx;bob;-1\nz;bob;6\nz;bob;7\n"

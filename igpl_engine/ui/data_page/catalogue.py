@@ -90,6 +90,6 @@ def _download(entry: NamedDataset) -> None:
         download(entry.name, report)
     except IgplError as error:
         command = f"run `igpl datasets install {entry.name} FILE`"
-        raise IgplError(str(error).replace(command, "choose “I have the file”")) from error
+        raise IgplError(error.message.replace(command, "choose “I have the file”")) from error
     finally:
         bar.empty()

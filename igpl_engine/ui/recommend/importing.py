@@ -57,7 +57,7 @@ def _show_upload(session: Session) -> None:
             added = session.store.add_import(session.profile_name, dataset, file, scale=scale or None)
             state.update(summary=added.summary(), round=state["round"] + 1)  # the next round starts empty
         except IgplError as error:
-            state["problem"] = str(error)
+            state["problem"] = error.message  # the field for its scale is right below
 
     file = st.file_uploader(
         "Your ratings",

@@ -21,7 +21,7 @@ def work(arguments, report, should_stop):
 
 
 def start(root, plan):
-    return start_job(root, "tests.training.test_jobs:work", {"plan": plan})
+    return start_job(root, "tests.test_jobs:work", {"plan": plan})
 
 
 def ended(job):
