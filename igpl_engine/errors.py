@@ -18,3 +18,6 @@ class IgplError(Exception):
 
 class Cancelled(IgplError):
     """Long work was asked to stop before it finished."""
+
+    def __init__(self, message: str = "The work was stopped.", option: str | None = None) -> None:
+        super().__init__(message, option)
