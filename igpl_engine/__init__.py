@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from igpl_engine.datasets.additions import add_ratings as add_ratings
     from igpl_engine.networks.checkpoint import load_model as load_model
     from igpl_engine.networks.model import Model as Model
+    from igpl_engine.networks.own.data import SubgraphDataset as SubgraphDataset
     from igpl_engine.profiles.importing import read_profile as read_profile
     from igpl_engine.profiles.profile import Profile as Profile
     from igpl_engine.recommend.evaluation import evaluate as evaluate
@@ -29,6 +30,7 @@ _MODULES = {
     "read_profile": "profiles.importing",
     "load_model": "networks.checkpoint",
     "Model": "networks.model",
+    "SubgraphDataset": "networks.own.data",
     "evaluate": "recommend.evaluation",
     "Filters": "recommend.filters",
     "Recommender": "recommend.recommender",

@@ -42,7 +42,7 @@ def recipe_options(
     architecture: Annotated[str | None, text_option("NAME", "igpl-plus (the default), igmc or igpl.")] = None,
     epochs: Annotated[float | None, text_option("N", "Passes over the ratings.")] = None,
     minutes: Annotated[float | None, text_option("N", "A time budget, which the schedule fits.")] = None,
-    seed: Annotated[int | None, text_option("N", "The same seed gives the same model.")] = None,
+    seed: Annotated[int | None, text_option("N", "Fixes the random draws.")] = None,
     batch_size: Annotated[int | None, text_option("N", "Ratings in a step.")] = None,
     learning_rate: Annotated[float | None, text_option("RATE", "Adam's largest step size.")] = None,
 ) -> None:
@@ -103,12 +103,12 @@ def _parse_setting(text: str) -> tuple[str, object]:
 
 
 def _make_recipe(settings: Fields, dataset: "Dataset", first: "Card | None", paper: bool) -> "Recipe":
-    from igpl_engine.training.recipe import make_recipe, paper_recipe
+    from igpl_engine.training.recipe import check_architecture, make_recipe, paper_recipe
 
     design = first.design if first else None
     architecture = settings.get("architecture", design.architecture if design else DEFAULT_MODEL)
-    if design and architecture != design.architecture:
-        raise IgplError(f"The starting model is {design.architecture}. Leave --architecture out.")
+    if design:
+        check_architecture(architecture, design, "starting model")
     if paper:
         return paper_recipe(architecture, dataset.name, settings)
     return make_recipe(architecture, settings, design)

@@ -21,7 +21,7 @@ from igpl_engine.experiments.plans import BENCHMARKS, GENRES, ROUNDED_FLIXSTER, 
 from igpl_engine.experiments.recipes import trained_on
 from igpl_engine.experiments.runs import SHIPPED, Record, Run, own_name, own_results, read_record
 from igpl_engine.experiments.trial import Trial
-from igpl_engine.networks.model import write_whole
+from igpl_engine.writing import write_whole
 
 # A quick run tests at most this many. Every benchmark's split fits, so its RMSE compares with a full run's.
 QUICK_RATINGS, QUICK_USERS = 20_000, 25

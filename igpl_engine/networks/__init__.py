@@ -1,1 +1,1 @@
-"""The three networks, their layers and their checkpoints."""
+"""A folder for each network, what they share, and their checkpoints."""

@@ -10,7 +10,8 @@ import torch
 from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.model import Model
-from igpl_engine.networks.scorer import CORRECTION, Scorer
+from igpl_engine.networks.network import CORRECTION, RATING
+from igpl_engine.networks.scorer import Scorer
 
 _SAMPLE, _SAMPLE_OF_LARGE = 4000, 1000
 _FEWEST_RATINGS = 2000  # with fewer, one rating could sway its own prediction
@@ -22,7 +23,7 @@ def scorer_for(dataset: Dataset, model: Model, device: torch.device) -> Scorer:
     """The model on this data. IGPL and IGMC transfer as their papers have them, unchanged."""
     scorer, data = Scorer(dataset, model.networks, model.card.ranks, device), model.card.data
     is_own = data.ratings == len(dataset.arrays) and data.fingerprint == dataset.fingerprint
-    if model.architecture == "igpl-plus" and len(dataset.arrays) >= _FEWEST_RATINGS and not is_own:
+    if CORRECTION in model.networks[0].outputs and len(dataset.arrays) >= _FEWEST_RATINGS and not is_own:
         size = _SAMPLE_OF_LARGE if scorer.graph.most_raters > NEIGHBOURHOOD else _SAMPLE
         scorer.trust = _fit_trust(scorer, _sample(dataset, size))
     return scorer
@@ -32,7 +33,7 @@ def _fit_trust(scorer: Scorer, known: RatingArrays) -> float:
     """The least-squares share of the corrections. Each rating is hidden from its own subgraph."""
     output = scorer.outputs(scorer.graph.known_pairs(known.users, known.items), scorer.graph)
     offset, slope = scorer.networks[0].rating_units(scorer.graph)
-    errors, corrections = (known.values - offset) / slope - output[:, 0], output[:, CORRECTION]
+    errors, corrections = (known.values - offset) / slope - output[RATING], output[CORRECTION]
     trust = float(1 + errors @ corrections / (corrections @ corrections + _PRIOR))
     return max(trust, 0.0) if trust < _CLEAR_BELOW else 1.0
 

@@ -12,6 +12,7 @@ from igpl_engine.networks.design import ARCHITECTURES, FORMAT_VERSION, Card
 
 SUFFIX = ".safetensors"
 CARD_KEY = "igpl"
+LEARNED_KEY = "learned"  # the tensor of bytes that remembers the training pairs
 
 
 def trained_models_dir() -> Path:

@@ -5,33 +5,47 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import torch
 from safetensors.torch import save
 from torch import nn
 
-from igpl_engine.errors import IgplError
-from igpl_engine.networks.design import ARCHITECTURES, Card
-from igpl_engine.networks.library import CARD_KEY
+from igpl_engine.networks.design import Card
+from igpl_engine.networks.learned import LearnedPairs
+from igpl_engine.networks.library import CARD_KEY, LEARNED_KEY
 from igpl_engine.networks.network import Network
+from igpl_engine.writing import write_whole
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     card: Card
     networks: tuple[Network, ...]  # on the CPU; their outputs are averaged
+    learned: LearnedPairs | None = None  # None in a checkpoint of version 1
 
     def __repr__(self) -> str:
-        return f"Model({ARCHITECTURES[self.architecture]}, trained on {self.card.data.name!r})"
+        return f"Model({self.label}, trained on {self.card.data.name!r})"
 
     @property
     def architecture(self) -> str:
         return self.card.design.architecture
 
+    @property
+    def label(self) -> str:
+        return self.card.design.kind.label
+
+    @property
+    def own_class(self) -> type | None:
+        """The researcher's class, in a model of their own network. `train` and `load_model` take it."""
+        return self.networks[0].own_class
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a safetensors checkpoint. The file appears whole or not at all."""
-        tensors = {name: value.clone() for name, value in nn.ModuleList(self.networks).state_dict().items()}
-        write_whole(Path(path), save(tensors, {CARD_KEY: self.card.model_dump_json()}))
+        weights = nn.ModuleList(self.networks).state_dict()
+        tensors = {name: value.contiguous().clone() for name, value in weights.items()}
+        if self.learned is not None:
+            tensors[LEARNED_KEY] = torch.frombuffer(bytearray(self.learned.to_bytes()), dtype=torch.uint8)
+        write_whole(Path(path).expanduser(), save(tensors, {CARD_KEY: self.card.model_dump_json()}))
 
 
 def weights_hash(networks: Sequence[Network]) -> str:
@@ -40,14 +54,3 @@ def weights_hash(networks: Sequence[Network]) -> str:
     for _, value in sorted(nn.ModuleList(networks).state_dict().items()):
         digest.update(value.numpy().tobytes())
     return digest.hexdigest()[:16]
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(content)
-            draft.replace(path)
-    except OSError as error:
-        raise IgplError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None

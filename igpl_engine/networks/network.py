@@ -1,16 +1,30 @@
 """What the training loop and the scorer need from any network."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from igpl_engine.core.columns import GENRES
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.enclosing import Reach
+from igpl_engine.errors import IgplError
+from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
-from igpl_engine.networks.design import Design, Shape
+from igpl_engine.networks.architecture import CommonDesign
+from igpl_engine.networks.levels import rated_part, rating_units
+from igpl_engine.networks.shape import Shape
+
+# Every network has this output, in the units of `Network.rating_units`.
+RATING = "rating"
+# The part of the rating that was added to the damped biases. A network that has it can be calibrated.
+CORRECTION = "correction"
+_MOST_GENRES = 100
+
+Outputs = dict[str, Tensor]  # each holds a number for each pair
 
 
 class Noise(NamedTuple):
@@ -21,32 +35,54 @@ class Noise(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    """Maps pairs to a row each: the rating in the network's own units, then any further outputs."""
+    """Maps a batch of subgraphs to named outputs. The defaults are those of a network that reads labels."""
 
-    reach: Reach
+    outputs: ClassVar[tuple[str, ...]] = (RATING,)
+    trains_side_by_side: ClassVar[bool] = True  # whether threads may each take a share of a step
+    has_penalty = False
+    own_class: type | None = None  # the researcher's, in a network of their own
 
-    def __init__(self, design: Design, shape: Shape) -> None:
+    def __init__(self, design: CommonDesign, shape: Shape) -> None:
         super().__init__()
-        self.design, self.shape = design, shape
+        self.design, self.shape, self.reach = design, shape, reach_of(design)
 
-    @abstractmethod
+    @classmethod
+    def build(cls, design: CommonDesign, shape: Shape, own_class: type | None = None) -> "Network":
+        return cls(design, shape)
+
+    @classmethod
+    def shape_for(cls, dataset: Dataset, design: Any, seed: int) -> Shape:
+        """What a new network takes from the data that it is first trained on. `design` is its own kind."""
+        if not design.genres:
+            return Shape()
+        counts = dataset.items[GENRES].str.split("|").explode().value_counts().drop("", errors="ignore")
+        if counts.empty:
+            raise IgplError(f"The items of {dataset.name} have no genres. Train without the genres option.")
+        return Shape(genres=tuple(sorted(counts.index[:_MOST_GENRES])))
+
     def node_counts(self, graph: RatingGraph, pairs: Pairs) -> np.ndarray:
         """An upper bound on the nodes that each pair adds to a batch."""
+        return most_nodes(graph, pairs, self.reach)
 
     @abstractmethod
     def extract(self, graph: RatingGraph, pairs: Pairs, noise: Noise | None = None) -> Any:
         """The pairs' subgraphs as one batch. Without noise, each depends on its own pair alone."""
 
     @abstractmethod
-    def forward(self, batch: Any, genres: np.ndarray | None = None, noise: Noise | None = None) -> Tensor:
+    def forward(self, batch: Any, genres: np.ndarray | None = None, noise: Noise | None = None) -> Outputs:
         """`genres` is the `genre_table`, for a network that reads one."""
 
-    @abstractmethod
     def rating_units(self, graph: RatingGraph) -> tuple[float, float]:
-        """The offset and slope that turn the first output into a rating on the graph's scale."""
+        """The offset and slope that turn the output RATING into a rating on the graph's scale."""
+        return rating_units(self.shape, graph.scale)
 
-    def adjacent_rating_penalty(self) -> Tensor:
-        raise NotImplementedError("Only networks with a relation for each rating have one.")
+    def list_scores(self, outputs: Mapping[str, np.ndarray]) -> np.ndarray:
+        """What a list is ordered by, for a network that was taught to rank."""
+        raise NotImplementedError
+
+    def penalty(self) -> Tensor:
+        """What `rating_penalty` weighs in the loss, for a network that `has_penalty`."""
+        raise NotImplementedError
 
     def genre_table(self, dataset: Dataset) -> np.ndarray | None:
         """A row of 0s and 1s for each item, then a row of 0s for users and unknown items."""
@@ -56,16 +92,26 @@ class Network(nn.Module, ABC):
         return np.vstack([flags.to_numpy(np.float32), np.zeros(len(self.shape.genres), np.float32)])
 
 
+def network_class(design: CommonDesign) -> type[Network]:
+    return resolve_name(design.kind.network)
+
+
+def build_network(design: CommonDesign, shape: Shape, own_class: type | None = None) -> Network:
+    return network_class(design).build(design, shape, own_class)
+
+
+def readable_part(dataset: Dataset, design: CommonDesign) -> Dataset:
+    """The rows that this network can read: all of them, or only those with a rating."""
+    return rated_part(dataset, design.kind.label) if design.kind.needs_ratings else dataset
+
+
+def reach_of(design: CommonDesign) -> Reach:
+    return Reach(design.hops, design.cap or NO_CAP, design.cap or NO_CAP)
+
+
 def genres_of(table: np.ndarray, items: np.ndarray) -> np.ndarray:
     return table[np.maximum(items, -1)]
 
 
-def build_network(design: Design, shape: Shape) -> Network:
-    if design.architecture == "igpl-plus":
-        from igpl_engine.networks.igpl_plus import IgplPlus
-
-        return IgplPlus(design, shape)
-    # torch-geometric takes seconds to import, so only the networks that use it pay.
-    from igpl_engine.networks.relational import RelationalNetwork
-
-    return RelationalNetwork(design, shape)
+def on_device(array: np.ndarray, like: Tensor) -> Tensor:
+    return torch.from_numpy(array).to(like.device)

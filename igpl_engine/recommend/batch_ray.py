@@ -30,6 +30,7 @@ class _Parcel(NamedTuple):
     version: str
     dataset: Dataset
     checkpoint: bytes
+    own_class: type | None
     neighbours: int
     options: dict[str, Any]
 
@@ -108,7 +109,9 @@ def _pack(job: BatchJob) -> _Parcel:
         recommender.model.save(path := Path(folder, "model"))
         checkpoint = path.read_bytes()
     lean = dataset.with_split(replace(dataset.arrays, timestamps=None))
-    return _Parcel(__version__, lean, checkpoint, recommender.ranker.neighbours, options)
+    return _Parcel(
+        __version__, lean, checkpoint, recommender.model.own_class, recommender.ranker.neighbours, options
+    )
 
 
 def _unpack(parcel: _Parcel) -> BatchJob:
@@ -120,7 +123,7 @@ def _unpack(parcel: _Parcel) -> BatchJob:
     keep_to_one_core()
     with TemporaryDirectory() as folder:
         (path := Path(folder, "model")).write_bytes(parcel.checkpoint)
-        model = load_model(path)
+        model = load_model(path, parcel.own_class)
     return BatchJob(Recommender(parcel.dataset, model, "cpu", parcel.neighbours), **parcel.options)
 
 

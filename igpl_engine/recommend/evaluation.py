@@ -12,7 +12,6 @@ from igpl_engine.errors import IgplError
 from igpl_engine.graph.rating_graph import History, RatingGraph
 from igpl_engine.networks.calibration import scorer_for
 from igpl_engine.networks.checkpoint import load_model
-from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress, Scorer
 from igpl_engine.networks.workers import choose_device
@@ -68,7 +67,7 @@ def evaluate(
         if on_progress:
             on_progress(len(gains), total)
 
-    methods = [ARCHITECTURES[model.architecture], "Damped biases", "Most liked"]
+    methods = [model.label, "Damped biases", "Most liked"]
     table = pd.DataFrame({"method": methods, "rmse": errors, "ndcg": np.mean(gains, 0) if gains else np.nan})
     informed = np.count_nonzero((graph.user_degrees[test.users] > 0) & (graph.item_degrees[test.items] > 0))
     too_sparse = informed < _ENOUGH_RATINGS or len(gains) < min(_ENOUGH_USERS, users)
@@ -91,12 +90,6 @@ def damped_biases(graph: RatingGraph, pairs: RatingArrays) -> np.ndarray:
 def held_out_rmse(split: Dataset, scorer: Scorer) -> float:
     test = _test(split)
     return rmse(scorer(scorer.graph.known_pairs(test.users, test.items)).ratings, test.values)
-
-
-def held_out_ndcg(split: Dataset, ranker: Ranker, users: int) -> float | None:
-    cases = _list_cases(split, ranker.graph, users, seed=0)
-    gains = [ndcg(_own_list(ranker, history, unrated), relevant) for history, unrated, relevant, _ in cases]
-    return float(np.mean(gains)) if gains else None
 
 
 def _test(split: Dataset) -> RatingArrays:

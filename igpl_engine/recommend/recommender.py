@@ -15,6 +15,7 @@ from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.graph.rating_graph import History, as_typed
 from igpl_engine.networks.calibration import scorer_for
 from igpl_engine.networks.checkpoint import load_model
+from igpl_engine.networks.levels import rating_levels
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.networks.workers import choose_device
@@ -152,6 +153,8 @@ class Recommender:
             name_nodes(enclosure, self.dataset, nodes, who if isinstance(who, str) else NEW_USER_ID),
             list_edges(enclosure),
             self.dataset.scale,
+            reach.hops,
+            rating_levels(self.dataset),
             float(self.ranker.ratings(history, target)[0]),
             self._true_rating(history, target[0]),
         )

@@ -25,6 +25,8 @@ class Subgraph:
     nodes: pd.DataFrame  # kind ("user" or "item"), id, title, label, hop
     edges: pd.DataFrame  # user and item (rows of `nodes`), rating
     scale: Scale
+    hops: int  # how far it was allowed to reach
+    levels: np.ndarray  # the data set's `rating_levels`
     predicted_rating: float
     true_rating: float | None  # the person's own, or the one in the data set or its test split
 
@@ -39,22 +41,10 @@ class Subgraph:
 
     def to_pyg(self) -> "Data":
         """One-hot labels as `x`, edges both ways, ratings as `edge_attr` and their levels as `edge_type`."""
-        import torch
-        from torch_geometric.data import Data
+        from igpl_engine.networks.own.data import as_data
 
-        labels = torch.tensor(self.nodes["label"].to_numpy(np.int64))
-        ends = torch.tensor(self.edges[[USER, ITEM]].to_numpy(np.int64).T)
-        ratings = self.edges[RATING].to_numpy()
-        if self.scale.step:
-            levels = np.round((ratings - self.scale.low) / self.scale.step)
-        else:
-            levels = np.unique(ratings, return_inverse=True)[1]
-        return Data(
-            x=torch.eye(max(4, (int(labels.max()) | 1) + 1))[labels],
-            edge_index=torch.cat([ends, ends.flip(0)], 1),
-            edge_attr=torch.tensor(ratings, dtype=torch.float32).repeat(2),
-            edge_type=torch.tensor(levels, dtype=torch.long).repeat(2),
-        )
+        labels, ends = self.nodes["label"].to_numpy(), self.edges[[USER, ITEM]].to_numpy().T
+        return as_data(labels, ends, self.edges[RATING].to_numpy(), self.hops, self.levels)
 
 
 def name_nodes(enclosure: Enclosure, dataset: Dataset, nodes: np.ndarray, user_id: str) -> pd.DataFrame:

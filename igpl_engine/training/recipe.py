@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from igpl_engine.errors import IgplError
-from igpl_engine.networks.design import ARCHITECTURES, DEFAULT_MODEL, Design
+from igpl_engine.networks.design import DEFAULT_MODEL, Design
+from igpl_engine.networks.registry import BUILT_IN, find_architecture
 
 DEFAULT_MINUTES = 5.0
 
@@ -34,7 +35,7 @@ class Recipe(Design):
     )
     weight_decay: float = Field(default=0.0, ge=0, le=1, description="AdamW's weight decay")
     gradient_limit: float | None = Field(default=None, gt=0, description="Largest norm of a step's gradient")
-    edge_dropout: float = Field(default=0.0, ge=0, lt=1, description="Share of edges dropped (IGPL and IGMC)")
+    edge_dropout: float = Field(default=0.0, ge=0, lt=1, description="Share of edges dropped (not in IGPL+)")
     rating_penalty: float = Field(default=0.0, ge=0, description="Weight of the adjacent-rating penalty")
     averaged_epochs: tuple[int, ...] = Field(
         default=(), max_length=31, description="Epochs whose outputs are averaged"
@@ -42,7 +43,12 @@ class Recipe(Design):
     validation: float = Field(
         default=0.05, ge=0, le=0.5, description="Share of ratings held out, at most 5,000"
     )
-    seed: int = Field(default=0, ge=0, lt=2**31, description="The same seed gives the same model")
+    seed: int = Field(
+        default=0,
+        ge=0,
+        lt=2**31,
+        description="Fixes the random draws",
+    )
 
     @property
     def design(self) -> Design:
@@ -50,47 +56,26 @@ class Recipe(Design):
 
     @property
     def ranks(self) -> bool:
-        return self.architecture == "igpl-plus" and self.ranking_rows > 0
+        return "ranking_rows" in self.kind.settings and self.ranking_rows > 0
 
-
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "igpl-plus": {
-        "cap": 96,
-        "epochs": 3,
-        "min_steps": 600,
-        "batch_size": 64,
-        "ranking_rows": 8,
-        "learning_rate": 0.005,
-        "weight_decay": 0.05,
-        "gradient_limit": 1.0,
-    },
-    "igmc": {
-        "epochs": 10,
-        "min_steps": 2000,
-        "learning_rate": 0.003,
-        "edge_dropout": 0.2,
-        "rating_penalty": 0.001,
-    },
-    "igpl": {"epochs": 10, "min_steps": 2000, "learning_rate": 0.002, "readout": "sort"},
-}
-_PAPER = {"schedule": "constant", "learning_rate": 0.001, "validation": 0, "cap": None, "epochs": 40}
-_PAPER_ML_100K: dict[str, dict[str, Any]] = {
-    "igmc": {"cap": 200, "epochs": 80, "slow_after": 50, "averaged_epochs": (50, 60, 70, 80)},
-    "igpl": {"cap": 100, "epochs": 60, "slow_after": 50},
-}
+    def as_read(self) -> dict[str, Any]:
+        """The settings that this architecture reads, as JSON, without those that only others read."""
+        optional = {name for architecture in BUILT_IN.values() for name in architecture.settings}
+        return self.model_dump(mode="json", exclude=optional - self.kind.settings)
 
 
 def make_recipe(
-    architecture: str = DEFAULT_MODEL, settings: Mapping[str, Any] | None = None, start: Design | None = None
+    architecture: str | type = DEFAULT_MODEL,
+    settings: Mapping[str, Any] | None = None,
+    start: Design | None = None,
 ) -> Recipe:
     """An architecture's default recipe with some settings changed.
 
     Unless the settings give `epochs`, it stops within five minutes at any size of data.
     `start` is the design of a model that training will go on from.
     """
-    if architecture not in ARCHITECTURES:
-        raise IgplError(f"There is no architecture {architecture!r}. Choose {', '.join(ARCHITECTURES)}.")
-    settings, fields = settings or {}, {"architecture": architecture, **_DEFAULTS[architecture]}
+    kind = find_architecture(architecture)
+    settings, fields = settings or {}, {"architecture": kind.name, **kind.recipe}
     if start:
         fields |= start.model_dump() | {"learning_rate": fields["learning_rate"] / 4, "min_steps": 0}
     fields |= {"min_steps": 0} if "epochs" in settings else {"minutes": DEFAULT_MINUTES}
@@ -99,9 +84,15 @@ def make_recipe(
 
 def paper_recipe(architecture: str, dataset: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     """The published recipe: ML-100K's for MovieLens sets, and otherwise that of the other benchmarks."""
-    if architecture not in _PAPER_ML_100K:
-        raise IgplError("Only igpl and igmc have a paper's recipe. Choose one of them as the architecture.")
-    paper: dict[str, Any] = _PAPER | ({"averaged_epochs": (10, 20, 30, 40)} if architecture == "igmc" else {})
-    if dataset.startswith("ml-") or dataset == "bundled":
-        paper |= _PAPER_ML_100K[architecture]
-    return make_recipe(architecture, paper | dict(settings or {}))
+    paper = find_architecture(architecture).paper
+    if paper is None:
+        published = " and ".join(sorted(name for name, kind in BUILT_IN.items() if kind.paper))
+        raise IgplError(f"Only {published} have a paper's recipe. Choose one of them as the architecture.")
+    return make_recipe(architecture, {**paper(dataset), **(settings or {})})
+
+
+def check_architecture(wanted: str | type | None, given: Design, source: str) -> None:
+    """A recipe or a starting model has an architecture already, and no other may be asked for."""
+    name = find_architecture(wanted or given.architecture).name
+    if name != given.architecture:
+        raise IgplError(f"The {source} is {given.architecture}, not {name}. Leave the architecture out.")

@@ -1,78 +1,111 @@
 """A training run's state between steps, and the file that lets it resume."""
 
 import json
+from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from igpl_engine.errors import IgplError
-from igpl_engine.networks.model import write_whole
-from igpl_engine.networks.network import Network
+from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.training.recipe import Recipe
+from igpl_engine.writing import write_whole
 
 _FORMAT_VERSION = 1
+_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
-class RunState:
-    """The network's parameters are views of one flat vector, so an update is a single operation."""
+class RunState(Generic[Module]):
+    """The network's parameters are views of one flat vector, so an update is a single operation.
 
-    def __init__(self, network: Network, recipe: Recipe, fingerprint: str) -> None:
-        self.network, self.recipe, self.parameters = network, recipe, list(network.parameters())
+    With a `path`, the run goes on from that file if it exists, and saves itself there.
+    """
+
+    def __init__(self, network: Module, recipe: Recipe, fingerprint: str, path: Path | None = None) -> None:
+        self.network, self.recipe, self.path = network, recipe, path
+        self.parameters, self.buffers = _learned(network), dict(network.named_buffers())
+        if not self.parameters:
+            raise IgplError("This network has no parameters to learn. Give it a layer.")
         self.weights = parameters_to_vector(self.parameters).detach()
         vector_to_parameters(self.weights, self.parameters)
         self.moments = torch.zeros(2, len(self.weights), device=self.weights.device)
         self.snapshots: list[Tensor] = []
         self.step, self.seconds = 0, 0.0
-        self._identity = json.dumps([_FORMAT_VERSION, fingerprint, recipe.model_dump(mode="json")])
+        self._fingerprint = fingerprint
+        if path and path.exists():
+            self._restore(path)
 
     def update(self, gradient: Tensor, learning_rate: float) -> None:
         """One AdamW step. torch.optim would import its compiler for this, which takes seconds."""
-        torch._fused_adamw_(
-            [self.weights],
-            [gradient],
-            [self.moments[0]],
-            [self.moments[1]],
-            [],
-            [gradient.new_tensor(self.step + 1)],
-            lr=learning_rate,
-            beta1=0.9,
-            beta2=0.999,
-            weight_decay=self.recipe.weight_decay,
-            eps=1e-8,
-            amsgrad=False,
-            maximize=False,
-        )
         self.step += 1
+        (mean, square), (first, second) = self.moments, (1 - beta**self.step for beta in _BETAS)
+        mean.lerp_(gradient, 1 - _BETAS[0])
+        square.mul_(_BETAS[1]).addcmul_(gradient, gradient, value=1 - _BETAS[1])
+        self.weights.mul_(1 - learning_rate * self.recipe.weight_decay)
+        self.weights.addcdiv_(mean, (square / second).sqrt_().add_(_EPSILON), value=-learning_rate / first)
 
-    def finished_networks(self) -> tuple[Network, ...]:
+    def finished_networks(self) -> tuple[Module, ...]:
         """A network on the CPU for each snapshot, and one for the final weights."""
         networks = []
         for weights in [*self.snapshots, self.weights]:
             networks.append(deepcopy(self.network).cpu())
-            vector_to_parameters(weights.to("cpu", copy=True), networks[-1].parameters())
+            vector_to_parameters(weights.to("cpu", copy=True), _learned(networks[-1]))
         return tuple(networks)
 
-    def save(self, path: Path) -> None:
-        rows = torch.stack([self.weights, *self.moments, *self.snapshots]).cpu()
-        metadata = {"identity": self._identity, "position": json.dumps([self.step, self.seconds])}
-        write_whole(path, save({"rows": rows}, metadata))
+    def stop_if_asked(self, should_stop: Callable[[], bool] | None) -> None:
+        if should_stop and should_stop():
+            self._save()
+            raise Cancelled("Training was cancelled.")
 
-    def restore(self, path: Path) -> None:
+    def save_if_possible(self) -> None:
+        """A full disk must not end a run. Its last save stays whole, and there may be room by its end."""
+        with suppress(IgplError):
+            self._save()
+
+    def forget(self) -> None:
+        """Delete the saved run, once its model is safe."""
+        if self.path:
+            self.path.unlink(missing_ok=True)
+
+    def _save(self) -> None:
+        if not self.path:
+            return
+        tensors = {f"buffer.{name}": value.cpu().clone() for name, value in self.network.named_buffers()}
+        tensors["rows"] = torch.stack([self.weights, *self.moments, *self.snapshots]).cpu()
+        identity = [_FORMAT_VERSION, self._fingerprint, self.recipe.model_dump(mode="json")]
+        metadata = {"identity": json.dumps(identity), "position": json.dumps([self.step, self.seconds])}
+        write_whole(self.path, save(tensors, metadata))
+
+    def _restore(self, path: Path) -> None:
         try:
             with safe_open(path, "pt") as file:
                 metadata, rows = file.metadata(), file.get_tensor("rows").to(self.weights.device, copy=True)
-            if metadata["identity"] != self._identity:
-                raise IgplError(
-                    f"{path} is from a training with other data or settings. "
-                    "Repeat those to resume it, or delete the file to start afresh."
-                )
+                version, fingerprint, recipe = json.loads(metadata["identity"])
+                if (version, fingerprint, Recipe(**recipe)) != (
+                    _FORMAT_VERSION,
+                    self._fingerprint,
+                    self.recipe,
+                ):
+                    raise IgplError(
+                        f"{path} is from a training with other data or settings. "
+                        "Repeat those to resume it, or delete the file to start afresh."
+                    )
+                for name, value in self.buffers.items():
+                    value.copy_(file.get_tensor(f"buffer.{name}"))
             self.step, self.seconds = json.loads(metadata["position"])
             self.weights.copy_(rows[0])
             self.moments, self.snapshots = rows[1:3], list(rows[3:])
         except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError):
             raise IgplError(f"{path} is not a saved training. Delete it, or name another file.") from None
+
+
+def _learned(network: nn.Module) -> list[nn.Parameter]:
+    return [parameter for parameter in network.parameters() if parameter.requires_grad]

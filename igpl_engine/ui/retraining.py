@@ -79,7 +79,7 @@ def _more_settings(default: Recipe, start: Card | None) -> dict[str, Any]:
     if start:  # the same seed holds the same ratings out, which the model has then never seen
         chosen["seed"] = start.recipe.get("seed", default.seed)
     else:
-        if default.architecture != "igpl-plus":
+        if "hops" in default.kind.settings:
             chosen["hops"] = st.number_input("Hops", 1, 3, default.hops, help="How far a subgraph reaches.")
         chosen["seed"] = st.number_input("Seed", 0, 2**31 - 1, default.seed)
     return {name: value for name, value in chosen.items() if value != getattr(default, name)}

@@ -48,7 +48,7 @@ def test_a_damaged_checkpoint_gets_one_message(damage, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    with_card(tmp_path / "new.safetensors", {"format_version": 2})
+    with_card(tmp_path / "new.safetensors", {"format_version": 99})
     with pytest.raises(igpl.IgplError, match="Upgrade"):
         igpl.load_model(tmp_path / "new.safetensors")
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from igpl_engine.networks.dense import ACTIVATIONS, dense, through
-from igpl_engine.networks.readouts import Tap
+from igpl_engine.networks.papers.readouts import Tap
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)

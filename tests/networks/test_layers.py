@@ -7,9 +7,9 @@ from torch import nn
 from torch_geometric.nn import RGCNConv, SortAggregation
 
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.networks.layers import RatingConv
 from igpl_engine.networks.network import Noise
-from igpl_engine.networks.readouts import SortPooling
+from igpl_engine.networks.papers.layers import RatingConv
+from igpl_engine.networks.papers.readouts import SortPooling
 from tests.builders import random_dataset, untrained
 
 DATASET = random_dataset(0, density=0.3)
@@ -98,7 +98,7 @@ def test_the_adjacent_rating_penalty_follows_its_formula():
     for layer in network.layers:
         matrices = torch.einsum("rb,bio->rio", layer.comp, layer.weight)
         wanted += sum((matrices[level + 1] - matrices[level]).square().sum() for level in range(4))
-    torch.testing.assert_close(network.adjacent_rating_penalty(), wanted)
+    torch.testing.assert_close(network.penalty(), wanted)
 
 
 @pytest.mark.parametrize(
@@ -119,8 +119,8 @@ def test_compiled_networks_equal_the_path_that_other_devices_take(architecture, 
     plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.genre_table(DATASET)
     batch = compiled.extract(GRAPH, PAIRS, noise)
     assert_same_values_and_gradients(
-        compiled(batch, genres, noise),
+        torch.stack([*compiled(batch, genres, noise).values()]),
         [*compiled.parameters()],
-        plain(batch, genres, noise),
+        torch.stack([*plain(batch, genres, noise).values()]),
         [*plain.parameters()],
     )

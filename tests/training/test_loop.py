@@ -8,7 +8,7 @@ import igpl_engine as igpl
 from igpl_engine.core.dataset import Scale
 from igpl_engine.errors import Cancelled
 from igpl_engine.networks.design import ARCHITECTURES
-from igpl_engine.training import objectives
+from igpl_engine.training import ranking
 from igpl_engine.training.recipe import make_recipe, paper_recipe
 from igpl_engine.training.state import RunState
 from tests.builders import random_dataset, untrained, with_values
@@ -128,7 +128,7 @@ def test_continuous_ratings_are_binned_for_the_papers_networks():
 
 def test_lists_are_learned_in_neighbourhoods_on_a_large_graph(monkeypatch):
     whole = igpl.train(RANDOM, epochs=3)
-    monkeypatch.setattr(objectives, "NEIGHBOURHOOD", 10)
+    monkeypatch.setattr(ranking, "NEIGHBOURHOOD", 10)
     sampled = igpl.train(RANDOM, epochs=3)
     assert sampled.card.weights_hash != whole.card.weights_hash
     assert sampled.card.validation["rmse"] == pytest.approx(whole.card.validation["rmse"], abs=0.1)

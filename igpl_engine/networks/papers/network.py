@@ -7,18 +7,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from igpl_engine.core.dataset import Scale
-from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
-from igpl_engine.graph.rating_graph import Pairs, RatingGraph
+from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.graph.enclosing import check_reach, extract_one
+from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
 from igpl_engine.kernels.dense import TANH
 from igpl_engine.kernels.neighbour_sums import WIDTH
-from igpl_engine.networks.aggregation import on_device
 from igpl_engine.networks.dense import through
-from igpl_engine.networks.design import Design, Shape
-from igpl_engine.networks.layers import PlainConv, RatingConv
-from igpl_engine.networks.network import Network, Noise, genres_of
-from igpl_engine.networks.readouts import SortPooling, SumPooling, Tap, TargetReadout
+from igpl_engine.networks.levels import level_shape, rating_units, used_levels
+from igpl_engine.networks.network import RATING, Network, Noise, Outputs, genres_of, on_device, reach_of
+from igpl_engine.networks.papers import PapersDesign
+from igpl_engine.networks.papers.layers import PlainConv, RatingConv
+from igpl_engine.networks.papers.readouts import SortPooling, SumPooling, Tap, TargetReadout
+from igpl_engine.networks.shape import Shape
 
 _HIDDEN = 128
 
@@ -26,9 +27,11 @@ _HIDDEN = 128
 class RelationalNetwork(Network):
     """IGPL with the readout "sort", IGMC with "target"."""
 
-    def __init__(self, design: Design, shape: Shape) -> None:
+    design: PapersDesign
+
+    def __init__(self, design: PapersDesign, shape: Shape) -> None:
         super().__init__(design, shape)
-        self.reach = Reach(design.hops, design.cap or NO_CAP, design.cap or NO_CAP)
+        self.has_penalty = design.layer == "rgcn"
         widths = [2 * design.hops + 2, WIDTH, WIDTH, WIDTH, 1 if design.readout == "sort" else WIDTH]
         layer = RatingConv if design.layer == "rgcn" else PlainConv
         self.layers = nn.ModuleList(layer(*sizes, len(shape.levels)) for sizes in pairwise(widths))
@@ -41,8 +44,12 @@ class RelationalNetwork(Network):
             self.readout = TargetReadout(channels) if design.readout == "target" else SumPooling(channels)
         self.hidden, self.output = nn.Linear(self.readout.size, _HIDDEN), nn.Linear(_HIDDEN, 1)
 
-    def node_counts(self, graph: RatingGraph, pairs: Pairs) -> np.ndarray:
-        return most_nodes(graph, pairs, self.reach)
+    @classmethod
+    def shape_for(cls, dataset: Dataset, design: PapersDesign, seed: int) -> Shape:
+        shape = level_shape(dataset.scale, used_levels(dataset), super().shape_for(dataset, design, seed))
+        if design.readout != "sort":
+            return shape
+        return shape.model_copy(update={"sorted_nodes": _typical_size(dataset, design, seed)})
 
     def extract(self, graph: RatingGraph, pairs: Pairs, noise: Noise | None = None) -> RelationalBatch:
         seed, edge_dropout = noise or (0, 0.0)
@@ -59,7 +66,7 @@ class RelationalNetwork(Network):
 
     def forward(
         self, batch: RelationalBatch, genres: np.ndarray | None = None, noise: Noise | None = None
-    ) -> Tensor:
+    ) -> Outputs:
         first, *others = self.layers
         if self.from_genres is not None and genres is not None:
             x = first.from_labels(batch)  # type: ignore[operator]
@@ -76,23 +83,22 @@ class RelationalNetwork(Network):
         if noise:
             kept = np.random.default_rng(noise.seed).integers(2, size=hidden.shape)
             hidden = hidden * on_device(2 * kept.astype(np.float32), hidden)  # dropout of 0.5
-        return self.output(hidden)
+        return {RATING: self.output(hidden)[:, 0]}
 
-    def rating_units(self, graph: RatingGraph) -> tuple[float, float]:
-        return rating_units(self.shape, graph.scale)
-
-    def adjacent_rating_penalty(self) -> Tensor:
-        """Σ ‖W[r + 1] − W[r]‖² over all layers."""
+    def penalty(self) -> Tensor:
+        """The adjacent-rating penalty: Σ ‖W[r + 1] − W[r]‖² over all layers."""
         weights = [layer.relation_weights() for layer in self.layers if isinstance(layer, RatingConv)]
         return torch.cat(weights, 1).diff(dim=0).square().sum()
 
 
-def rating_units(shape: Shape, scale: Scale) -> tuple[float, float]:
-    """Stretch the network's scale over the data's, except that stars stay stars (1–5 within 0.5–5)."""
-    if scale.high == shape.high and 0 <= scale.low - shape.low <= 0.2 * (shape.high - shape.low):
-        return 0.0, 1.0
-    slope = (scale.high - scale.low) / (shape.high - shape.low) or 1.0
-    return scale.low - slope * shape.low, slope
+def _typical_size(dataset: Dataset, design: PapersDesign, seed: int) -> int:
+    """SortPooling's k: the 60th percentile of subgraph size, from a sample of the training pairs."""
+    graph, reach = graph_of(dataset), reach_of(design)
+    check_reach(graph, reach)
+    rows = np.random.default_rng(seed).integers(len(dataset.arrays), size=1000)
+    pairs = graph.known_pairs(dataset.arrays.users[rows], dataset.arrays.items[rows])
+    sizes = [len(extract_one(graph.adjacency, pairs, pair, reach, 0).nodes) for pair in range(len(rows))]
+    return int(np.clip(np.percentile(sizes, 60), 10, 5000))
 
 
 @lru_cache(maxsize=64)

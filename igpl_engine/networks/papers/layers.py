@@ -10,8 +10,9 @@ from torch_geometric.nn import GCNConv, RGCNConv
 from igpl_engine.graph.relational import RelationalBatch
 from igpl_engine.kernels.dense import LINEAR
 from igpl_engine.kernels.neighbour_sums import BASES
-from igpl_engine.networks.aggregation import convolve, on_device
 from igpl_engine.networks.dense import ACTIVATIONS, dense
+from igpl_engine.networks.network import on_device
+from igpl_engine.networks.papers.aggregation import convolve
 
 
 class RatingConv(RGCNConv):

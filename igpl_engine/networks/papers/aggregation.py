@@ -1,4 +1,4 @@
-"""Neighbour sums with gradients: compiled on the CPU, and in plain torch on any other device.
+"""R-GCN's neighbour sums with gradients: compiled on the CPU, and in plain torch on any other device.
 
 The plain versions are also the references that the compiled ones are tested against.
 """
@@ -10,16 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag, pad
 
-from igpl_engine.graph.context import ContextBatch
 from igpl_engine.graph.relational import RelationalBatch
 from igpl_engine.kernels import neighbour_sums
 from igpl_engine.kernels.dense import LANES
 from igpl_engine.kernels.neighbour_sums import BASES, HALF, WIDTH
 from igpl_engine.networks.dense import ACTIVATIONS, dense, is_compiled
-
-
-def on_device(array: np.ndarray, like: Tensor) -> Tensor:
-    return torch.from_numpy(array).to(like.device)
+from igpl_engine.networks.network import on_device
 
 
 def convolve(
@@ -52,16 +48,6 @@ def convolve(
         for share in shares.T.contiguous()
     ]
     return dense(torch.cat([*bases, x], 1)[on_device(rows, x)], weight.flatten(0, 1), bias, activation)
-
-
-def exchange(x: Tensor, batch: ContextBatch) -> Tensor:
-    """Sum each node's neighbours: the first half of the channels plainly, the rest times the residual."""
-    if is_compiled(x):
-        return _Exchange.apply(x, batch)
-    users, items = on_device(batch.users, x), on_device(batch.items, x)
-    residuals = on_device(batch.residuals, x).to(x.dtype)[:, None].expand(-1, x.shape[1] // 2)
-    weights = torch.cat([torch.ones_like(residuals), residuals], 1)
-    return torch.zeros_like(x).index_add(0, users, weights * x[items]).index_add(0, items, weights * x[users])
 
 
 class _Convolve(torch.autograd.Function):
@@ -111,19 +97,3 @@ class _SumColumns(torch.autograd.Function):
         table = grad.new_zeros(ctx.shape)
         neighbour_sums.sum_columns(table.numpy(), *ctx.inputs, grad.contiguous().numpy(), True)
         return table, None, None
-
-
-class _Exchange(torch.autograd.Function):
-    """The operator is symmetric, so the gradient is the same sum."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, batch: ContextBatch) -> Tensor:
-        ctx.batch = batch
-        out = x.new_zeros(x.shape)
-        values = x.detach().contiguous().numpy()
-        neighbour_sums.exchange(values, batch.users, batch.items, batch.residuals, out.numpy())
-        return out
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
-        return _Exchange.forward(ctx, grad, ctx.batch), None

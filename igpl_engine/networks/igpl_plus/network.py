@@ -1,8 +1,10 @@
 """IGPL+: context nodes exchange messages, and then each side votes with learned weights."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from igpl_engine.graph import context
 from igpl_engine.graph.context import FEATURES, SUMMARY, WHOLE_CONTEXT, ContextBatch, context_batch
@@ -10,11 +12,13 @@ from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
 from igpl_engine.kernels.dense import SILU
 from igpl_engine.kernels.neighbour_sums import MESSAGE
-from igpl_engine.networks.aggregation import exchange, on_device
 from igpl_engine.networks.dense import dense, through
-from igpl_engine.networks.design import Design, Shape
-from igpl_engine.networks.network import Network, Noise, genres_of
+from igpl_engine.networks.igpl_plus import IgplPlusDesign
+from igpl_engine.networks.igpl_plus.exchange import exchange
+from igpl_engine.networks.network import CORRECTION, RATING, Network, Noise, Outputs, genres_of, on_device
+from igpl_engine.networks.shape import Shape
 
+WATCH, LIKE = "watch", "like"  # logits that the user watches the item, and that they then like it
 _HEADS = 8
 _HIDDEN = 64
 _FROM_WHOLE_GRAPH = [
@@ -27,11 +31,12 @@ _FROM_WHOLE_GRAPH = [
 
 
 class IgplPlus(Network):
-    """Outputs the standardised rating, a logit that the user watches the item, one that they like it,
-    and the part of the rating that it added to the damped biases.
-    """
+    """Its RATING is standardised: in standard deviations from the data's mean."""
 
-    def __init__(self, design: Design, shape: Shape) -> None:
+    design: IgplPlusDesign
+    outputs = (RATING, WATCH, LIKE, CORRECTION)
+
+    def __init__(self, design: IgplPlusDesign, shape: Shape) -> None:
         super().__init__(design, shape)
         self.reach, self.keep, width = WHOLE_CONTEXT, design.cap or NO_CAP, design.width
         self.embed = nn.Linear(FEATURES + 2 * len(shape.genres), width)
@@ -66,7 +71,7 @@ class IgplPlus(Network):
 
     def forward(
         self, batch: ContextBatch, genres: np.ndarray | None = None, noise: Noise | None = None
-    ) -> Tensor:
+    ) -> Outputs:
         like = self.shortcut.weight
         x, damping, summaries = (
             on_device(array, like).to(like.dtype) for array in (batch.x, batch.damping, batch.summaries)
@@ -95,7 +100,11 @@ class IgplPlus(Network):
         pooled = torch.cat([votes.view(len(summaries), -1), summaries.flatten(1)], 1)
         offset, watch, liking = (self.head(pooled) + self.shortcut(pooled)).unbind(1)
         rating = offset + summaries[:, :, context.TARGET_BIAS].sum(1)
-        return torch.stack([rating, 3 * watch, liking + 2 * rating, offset], 1)
+        return {RATING: rating, WATCH: 3 * watch, LIKE: liking + 2 * rating, CORRECTION: offset}
+
+    def list_scores(self, outputs: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The log of "will watch and like"."""
+        return outputs[WATCH] - np.logaddexp(0, -outputs[LIKE])
 
     def rating_units(self, graph: RatingGraph) -> tuple[float, float]:
         return graph.adjacency.mean, graph.adjacency.deviation

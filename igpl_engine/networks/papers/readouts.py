@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from igpl_engine.networks.aggregation import on_device
 from igpl_engine.networks.dense import dense
+from igpl_engine.networks.network import on_device
 
 
 class SortPooling(nn.Module):

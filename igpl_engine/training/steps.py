@@ -1,0 +1,120 @@
+"""The one step loop. It takes any module and any objective."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, Protocol
+
+import torch
+from torch import Tensor
+
+from igpl_engine.errors import IgplError
+from igpl_engine.networks.workers import on_worker, share_out
+from igpl_engine.training.progress import Progress
+from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.state import RunState
+
+_VALIDATIONS = 8  # in a run, when someone is watching
+_REPORT_SECONDS, _SAVE_SECONDS = 0.5, 20.0
+
+
+class Gradient(NamedTuple):
+    loss: float
+    vector: Tensor  # in the order of RunState.weights
+
+
+# A share of one step's loss, or that share's gradient if it has a quicker way to it than autograd.
+# Shares are summed, so they can run on separate threads.
+Share = Callable[[], Tensor | Gradient]
+
+
+class Objective(Protocol):
+    steps_per_epoch: int
+    rating_unit: float  # the network's unit of rating, on the data's scale
+    side_by_side: bool  # False runs the shares one after another, on the caller's thread
+
+    def shares(self, step: int) -> tuple[Sequence[Share], Sequence[Share]]:
+        """The shares of the mean squared rating error, and those of the rest of the loss.
+
+        They must depend on the seed and the step alone, so that a run can resume exactly.
+        """
+
+
+def run_steps(
+    state: RunState,
+    objective: Objective,
+    validate: Callable[[], float] | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> None:
+    """Descend until the recipe's steps or minutes are used up. `validate` gives a held-out RMSE."""
+    recipe, per_epoch = state.recipe, objective.steps_per_epoch
+    steps = max(math.ceil(recipe.epochs * per_epoch), recipe.min_steps)
+    snapshot_steps = {epoch * per_epoch for epoch in recipe.averaged_epochs} - {steps}
+
+    def fraction() -> float:
+        return min(max(state.step / steps, state.seconds / (60 * (recipe.minutes or math.inf))), 1.0)
+
+    def gradients_of(shares: Sequence[Share]) -> list[Gradient]:
+        work = partial(_gradient_of, state)
+        return share_out(work, shares) if objective.side_by_side else [*map(work, shares)]
+
+    if not state.buffers:  # compiles kernels outside the budget, but would move a batch norm's statistics
+        gradients_of([*chain(*objective.shares(state.step))])
+    began = time.perf_counter() - state.seconds
+    reported = kept = state.seconds
+    errors: list[float] = []
+    validated = int(fraction() * _VALIDATIONS)
+    while fraction() < 1:
+        state.stop_if_asked(should_stop)
+        rating_shares, other_shares = objective.shares(state.step)
+        gradients = gradients_of([*rating_shares, *other_shares])
+        rate = _learning_rate(recipe, fraction(), state.step / per_epoch)
+        on_worker(partial(_descend, state, gradients, rate))
+        if state.step in snapshot_steps:
+            state.snapshots.append(state.weights.clone())
+
+        errors.append(sum(gradient.loss for gradient in gradients[: len(rating_shares)]))
+        state.seconds = time.perf_counter() - began
+        due = int(fraction() * _VALIDATIONS) > validated
+        if on_progress and (due or state.seconds - reported > _REPORT_SECONDS):
+            training_rmse = math.sqrt(sum(errors) / len(errors)) * objective.rating_unit
+            figures = training_rmse, validate() if due and validate else None
+            on_progress(Progress(state.step, state.step / per_epoch, fraction(), state.seconds, *figures))
+            errors, reported, validated = [], state.seconds, int(fraction() * _VALIDATIONS)
+        if state.seconds - kept > _SAVE_SECONDS:
+            state.save_if_possible()
+            kept = state.seconds
+    state.save_if_possible()
+    state.stop_if_asked(should_stop)
+
+
+def _gradient_of(state: RunState, share: Share) -> Gradient:
+    loss = share()
+    if isinstance(loss, Gradient):
+        return loss
+    parts = torch.autograd.grad(loss, state.parameters, materialize_grads=True)
+    return Gradient(loss.item(), torch.cat([part.flatten() for part in parts]))
+
+
+def _descend(state: RunState, shares: Sequence[Gradient], learning_rate: float) -> None:
+    losses, vectors = zip(*shares, strict=True)
+    gradient = sum(vectors[1:], vectors[0])
+    norm = gradient.norm().item()
+    if not math.isfinite(sum(losses) + norm):
+        raise IgplError(
+            f"Training stopped at step {state.step + 1}: the loss is no longer a number (NaN or infinite). "
+            f"Try a learning rate below {state.recipe.learning_rate:g}."
+        )
+    limit = state.recipe.gradient_limit
+    state.update(gradient * (limit / norm) if limit and norm > limit else gradient, learning_rate)
+
+
+def _learning_rate(recipe: Recipe, fraction: float, epoch: float) -> float:
+    rate = recipe.learning_rate * (0.1 if recipe.slow_after and epoch >= recipe.slow_after else 1.0)
+    if recipe.schedule == "constant":
+        return rate
+    warming = min(0.1 + fraction / 0.05, 1.0)
+    return rate * warming * (1 + math.cos(math.pi * fraction)) / 2
