@@ -11,6 +11,8 @@ import numba
 import numpy as np
 from platformdirs import user_cache_path
 
+from igpl_engine.compiling.disk_cache import keep_on_disk
+
 _ENGINE = Path(__file__).parents[1]
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("igpl"))
 _IMPORT = re.compile(rb"^from igpl_engine\.((?:compiling|graph|kernels|signals)\.\w+) import", re.MULTILINE)
@@ -29,14 +31,9 @@ def _source_hash(file: Path) -> str:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the machine code on disk where a folder is writable."""
-    users_own = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_CACHE / _source_hash(Path(function.__code__.co_filename)))
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = users_own
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    keep_on_disk(dispatcher, _CACHE / _source_hash(Path(function.__code__.co_filename)) / function.__name__)
+    return dispatcher
 
 
 def helper(function: Callable[..., Any]) -> Any:

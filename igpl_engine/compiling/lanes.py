@@ -80,6 +80,16 @@ def fold(typing: Any, lanes: Any) -> Any:
     return Lanes(half)(lanes), generate
 
 
+@intrinsic
+def where_above(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
+    """Lane by lane, `then` where left > right and `otherwise` elsewhere."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
+
+    return then(left, right, then, otherwise), generate
+
+
 def _define(python_operator: Any, instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:

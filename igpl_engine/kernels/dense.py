@@ -1,10 +1,11 @@
 """Narrow dense layers on the CPU, with their activation applied while the rows are still in cache.
 
-torch's own matrix product and tanh took two fifths of a training step, as they are tuned for large operands.
+torch's own matrix product and tanh are tuned for large operands. `benchmarks/kernels.py` compares the two.
 """
 
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
@@ -12,7 +13,7 @@ from igpl_engine.compiling.compiler import helper, kernel, unsigned
 from igpl_engine.compiling.lanes import load, repeat, store
 
 LANES = 16  # a layer's outputs must be a multiple of this
-LINEAR, TANH, SILU = range(3)
+LINEAR, TANH, SILU, RELU = range(4)
 _BLOCK = 32  # rows
 f32 = np.float32
 
@@ -52,10 +53,13 @@ def _in_tiles(width: int) -> Any:
     return multiply_tiles
 
 
-# Only AVX-512 has the registers for eight rows of 32.
-_WIDE = 2 * LANES if get_host_cpu_features().get("avx512f") else LANES
-_multiply_narrow = _in_tiles(LANES)
-_multiply_wide = _in_tiles(_WIDE) if _WIDE > LANES else _multiply_narrow
+# A tile's sums must fit in the registers. AVX-512 holds eight rows of 32, and AVX2 and NEON eight rows of 8.
+_FEATURES = (
+    get_host_cpu_features().flatten() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+)
+_NARROW, _WIDE = (LANES, 2 * LANES) if "+avx512f" in _FEATURES else (8, 8)
+_multiply_narrow = _in_tiles(_NARROW)
+_multiply_wide = _in_tiles(_WIDE) if _WIDE > _NARROW else _multiply_narrow
 
 
 @helper
@@ -78,10 +82,13 @@ def _tanh(value: np.float32) -> np.float32:
 
 @helper
 def activate(values: np.ndarray, activation: int, slopes: np.ndarray) -> None:
-    """In place. SiLU's slopes are kept where there is room for them; tanh's follow from its output."""
+    """In place. SiLU's slopes are kept where there is room for them; the others' follow from the output."""
     if activation == TANH:
         for at in range(len(values)):
             values[at] = _tanh(values[at])
+    elif activation == RELU:
+        for at in range(len(values)):
+            values[at] = max(values[at], f32(0))
     elif activation == SILU:
         for at in range(len(values)):
             sigmoid = f32(0.5) + f32(0.5) * _tanh(f32(0.5) * values[at])
@@ -92,10 +99,12 @@ def activate(values: np.ndarray, activation: int, slopes: np.ndarray) -> None:
 
 @helper
 def before_activation(grad: np.ndarray, activation: int, kept: np.ndarray, out: np.ndarray) -> None:
-    """The gradient on the other side of `activate`, from tanh's output or SiLU's slopes."""
+    """The gradient on the other side of `activate`, from its output or SiLU's slopes."""
     for at in range(len(grad)):
         out[at] = grad[at]
-        if activation != LINEAR:
+        if activation == RELU:
+            out[at] = grad[at] if kept[at] > 0 else f32(0)
+        elif activation != LINEAR:
             out[at] *= f32(1) - kept[at] * kept[at] if activation == TANH else kept[at]
 
 

@@ -1,4 +1,4 @@
-"""Message passing on the CPU. `networks.aggregation` holds the same sums in plain torch."""
+"""Message passing on the CPU. The layers in `networks` hold the same sums in plain torch."""
 
 import numpy as np
 

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from igpl_engine.kernels import dense as kernels
-from igpl_engine.kernels.dense import LANES, LINEAR, SILU, TANH
+from igpl_engine.kernels.dense import LANES, LINEAR, RELU, SILU, TANH
 
 ACTIVATIONS: dict[int, Callable[[Tensor], Tensor]] = {
     LINEAR: lambda x: x,
     TANH: torch.tanh,
+    RELU: torch.relu,
     SILU: nn.functional.silu,
 }
 
@@ -34,10 +35,6 @@ def dense(x: Tensor, weight: Tensor, start: Tensor, activation: int = LINEAR) ->
 
 def through(layer: Any, x: Tensor, activation: int = LINEAR) -> Tensor:
     """`dense` with the parameters of an nn.Linear."""
-    if is_compiled(x) and 0 < len(x) < layer.out_features <= layer.in_features // 2:  # cheaper transposed
-        columns = nn.functional.pad(x.T, (0, -len(x) % LANES))
-        product = dense(layer.weight, columns, x.new_zeros(columns.shape[1]))
-        return ACTIVATIONS[activation](product[:, : len(x)].T + layer.bias)
     return dense(x, layer.weight.T, layer.bias, activation)
 
 
@@ -54,7 +51,7 @@ class _Dense(torch.autograd.Function):
         slopes = x.new_empty(len(x) if activation == SILU else 0, weight.shape[1])
         out = _forward(x, weight, start, activation, slopes)
         ctx.activation, ctx.has_bias = activation, start.dim() == 1
-        ctx.save_for_backward(x, weight, out if activation == TANH else slopes)
+        ctx.save_for_backward(x, weight, slopes if activation == SILU else out)
         return out
 
     @staticmethod

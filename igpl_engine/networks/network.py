@@ -34,6 +34,13 @@ class Noise(NamedTuple):
     edge_dropout: float
 
 
+class Gradient(NamedTuple):
+    """A loss whose gradient is known already, by a quicker way than autograd."""
+
+    loss: float
+    vector: Tensor  # the parameters' gradients in their order, flattened
+
+
 class Network(nn.Module, ABC):
     """Maps a batch of subgraphs to named outputs. The defaults are those of a network that reads labels."""
 
@@ -80,8 +87,15 @@ class Network(nn.Module, ABC):
         """What a list is ordered by, for a network that was taught to rank."""
         raise NotImplementedError
 
-    def penalty(self) -> Tensor:
-        """What `rating_penalty` weighs in the loss, for a network that `has_penalty`."""
+    def squared_error(
+        self, batch: Any, genres: np.ndarray | None, noise: Noise, wanted: np.ndarray, weight: float
+    ) -> Tensor | Gradient:
+        """weight × Σ (RATING − wanted)², as a loss to train on."""
+        ratings = self(batch, genres, noise)[RATING]
+        return weight * (ratings - on_device(wanted, ratings)).square().sum()
+
+    def penalty(self, weight: float) -> Tensor | Gradient:
+        """The loss that `rating_penalty` weighs, for a network that `has_penalty`."""
         raise NotImplementedError
 
     def genre_table(self, dataset: Dataset) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -54,9 +54,14 @@ def share_out(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Res
     return list(_pool().map(work, tasks))
 
 
+def begin(work: Callable[[], Result]) -> Future[Result]:
+    """Start work behind all that is waiting already. So later work may wait for it, even on a worker."""
+    return _pool().submit(work)
+
+
 def on_worker(work: Callable[[], Result]) -> Result:
     """On the caller's thread, torch would wake a team of threads that then spin on the workers' cores."""
-    return _pool().submit(work).result()
+    return begin(work).result()
 
 
 if hasattr(os, "register_at_fork"):

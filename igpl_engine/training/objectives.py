@@ -1,17 +1,18 @@
 """What every network learns from: batches of known ratings, each hidden from its own subgraph."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
-from igpl_engine.networks.network import RATING, Network, Noise, Outputs, on_device
+from igpl_engine.networks.network import Gradient, Network, Noise, Outputs
 from igpl_engine.networks.scorer import split_by_size
-from igpl_engine.networks.workers import thread_count
+from igpl_engine.networks.workers import begin, thread_count
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.steps import Share
 
@@ -36,17 +37,20 @@ class RatingObjective:
         epoch, batch = divmod(step, self.steps_per_epoch)
         rows = self._order(epoch)[batch * recipe.batch_size : (batch + 1) * recipe.batch_size]
         pairs = self.graph.known_pairs(self.arrays.users[rows], self.arrays.items[rows])
-        ratings = self.arrays.values[rows]
-        sizes = self.network.node_counts(self.graph, pairs)
-        rating: list[Share] = [
-            partial(self._rating_loss, pairs.take(part), ratings[part], len(rows), self._noise(rng))
-            for part in split_by_size(sizes, _SHARE_NODES, self.parts)
-        ]
+        wanted = self._to_network_units(self.graph, self.arrays.values[rows])
+        parts = split_by_size(self.network.node_counts(self.graph, pairs), _SHARE_NODES, self.parts)
+        rating: list[Share] = []
+        for part in parts:
+            noise = self._noise(rng)
+            subgraphs: Callable[[], Any] = partial(self.network.extract, self.graph, pairs.take(part), noise)
+            if len(parts) <= self.parts:  # small enough to extract ahead, while a core would be idle
+                subgraphs = begin(subgraphs).result
+            rating.append(partial(self._rating_loss, subgraphs, noise, wanted[part], 1 / len(rows)))
         return rating, self._other_shares(step, rng)
 
     def _other_shares(self, step: int, rng: np.random.Generator) -> list[Share]:
         weight = self.recipe.rating_penalty
-        return [lambda: weight * self.network.penalty()] if weight and self.network.has_penalty else []
+        return [partial(self.network.penalty, weight)] if weight and self.network.has_penalty else []
 
     def _noise(self, rng: np.random.Generator) -> Noise:
         return Noise(int(rng.integers(1, 2**31)), self.recipe.edge_dropout)
@@ -59,11 +63,11 @@ class RatingObjective:
     def _run(self, graph: RatingGraph, pairs: Pairs, noise: Noise) -> Outputs:
         return self.network(self.network.extract(graph, pairs, noise), self.genres, noise)
 
-    def _in_network_units(self, graph: RatingGraph, ratings: np.ndarray, like: Tensor) -> Tensor:
+    def _to_network_units(self, graph: RatingGraph, ratings: np.ndarray) -> np.ndarray:
         offset, slope = self.network.rating_units(graph)
-        return on_device(((ratings - offset) / slope).astype(np.float32), like)
+        return ((ratings - offset) / slope).astype(np.float32)
 
-    def _rating_loss(self, pairs: Pairs, ratings: np.ndarray, batch_size: int, noise: Noise) -> Tensor:
-        predicted = self._run(self.graph, pairs, noise)[RATING]
-        wanted = self._in_network_units(self.graph, ratings, predicted)
-        return functional.mse_loss(predicted, wanted, reduction="sum") / batch_size
+    def _rating_loss(
+        self, subgraphs: Callable[[], Any], noise: Noise, wanted: np.ndarray, weight: float
+    ) -> Tensor | Gradient:
+        return self.network.squared_error(subgraphs(), self.genres, noise, wanted, weight)

@@ -57,7 +57,7 @@ class RankingObjective(RatingObjective):
         )
         output = self._run(graph, graph.overlay_pairs(list(zip(histories, items, strict=True))), noise)
         rating, watch, like = (output[name].view(n_rows, -1) for name in (RATING, WATCH, LIKE))
-        wanted = self._in_network_units(graph, np.stack(ratings), rating)
+        wanted = on_device(self._to_network_units(graph, np.stack(ratings)), rating)
 
         # Sampled softmax: each watched item against the row's unwatched ones, less each draw's log chance.
         logits = watch - on_device(np.stack(log_chances), watch)

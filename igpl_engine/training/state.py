@@ -14,11 +14,12 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from igpl_engine.errors import Cancelled, IgplError
+from igpl_engine.kernels.adamw import BETAS, EPSILON, adamw
+from igpl_engine.networks.dense import is_compiled
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.writing import write_whole
 
 _FORMAT_VERSION = 1
-_BETAS, _EPSILON = (0.9, 0.999), 1e-8
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -36,7 +37,7 @@ class RunState(Generic[Module]):
             raise IgplError("This network has no parameters to learn. Give it a layer.")
         self.weights = parameters_to_vector(self.parameters).detach()
         vector_to_parameters(self.weights, self.parameters)
-        self.moments = torch.zeros(2, len(self.weights), device=self.weights.device)
+        self.moments = torch.zeros(2, len(self.weights)).to(self.weights)
         self.snapshots: list[Tensor] = []
         self.step, self.seconds = 0, 0.0
         self._fingerprint = fingerprint
@@ -46,11 +47,15 @@ class RunState(Generic[Module]):
     def update(self, gradient: Tensor, learning_rate: float) -> None:
         """One AdamW step. torch.optim would import its compiler for this, which takes seconds."""
         self.step += 1
-        (mean, square), (first, second) = self.moments, (1 - beta**self.step for beta in _BETAS)
-        mean.lerp_(gradient, 1 - _BETAS[0])
-        square.mul_(_BETAS[1]).addcmul_(gradient, gradient, value=1 - _BETAS[1])
+        if is_compiled(self.weights):
+            arrays = (part.numpy() for part in (self.weights, gradient, self.moments))
+            adamw(*arrays, learning_rate, float(self.recipe.weight_decay), self.step)
+            return
+        (mean, square), (first, second) = self.moments, (1 - beta**self.step for beta in BETAS)
+        mean.lerp_(gradient, 1 - BETAS[0])
+        square.mul_(BETAS[1]).addcmul_(gradient, gradient, value=1 - BETAS[1])
         self.weights.mul_(1 - learning_rate * self.recipe.weight_decay)
-        self.weights.addcdiv_(mean, (square / second).sqrt_().add_(_EPSILON), value=-learning_rate / first)
+        self.weights.addcdiv_(mean, (square / second).sqrt_().add_(EPSILON), value=-learning_rate / first)
 
     def finished_networks(self) -> tuple[Module, ...]:
         """A network on the CPU for each snapshot, and one for the final weights."""

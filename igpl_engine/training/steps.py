@@ -2,27 +2,23 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
 from igpl_engine.errors import IgplError
-from igpl_engine.networks.workers import on_worker, share_out
+from igpl_engine.networks.network import Gradient
+from igpl_engine.networks.workers import begin, on_worker
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.state import RunState
 
 _VALIDATIONS = 8  # in a run, when someone is watching
 _REPORT_SECONDS, _SAVE_SECONDS = 0.5, 20.0
-
-
-class Gradient(NamedTuple):
-    loss: float
-    vector: Tensor  # in the order of RunState.weights
 
 
 # A share of one step's loss, or that share's gradient if it has a quicker way to it than autograd.
@@ -38,7 +34,8 @@ class Objective(Protocol):
     def shares(self, step: int) -> tuple[Sequence[Share], Sequence[Share]]:
         """The shares of the mean squared rating error, and those of the rest of the loss.
 
-        They must depend on the seed and the step alone, so that a run can resume exactly.
+        They must depend on the seed and the step alone, so that a run can resume exactly. They are
+        asked for while the step before is still running.
         """
 
 
@@ -57,20 +54,23 @@ def run_steps(
     def fraction() -> float:
         return min(max(state.step / steps, state.seconds / (60 * (recipe.minutes or math.inf))), 1.0)
 
-    def gradients_of(shares: Sequence[Share]) -> list[Gradient]:
-        work = partial(_gradient_of, state)
-        return share_out(work, shares) if objective.side_by_side else [*map(work, shares)]
+    def start(shares: Iterable[Share]) -> list[Callable[[], Gradient]]:
+        work = [partial(_gradient_of, state, share) for share in shares]
+        return [begin(one).result if objective.side_by_side else one for one in work]
 
+    upcoming = objective.shares(state.step)
     if not state.buffers:  # compiles kernels outside the budget, but would move a batch norm's statistics
-        gradients_of([*chain(*objective.shares(state.step))])
+        for finish in start(chain(*upcoming)):
+            finish()
     began = time.perf_counter() - state.seconds
     reported = kept = state.seconds
     errors: list[float] = []
     validated = int(fraction() * _VALIDATIONS)
     while fraction() < 1:
         state.stop_if_asked(should_stop)
-        rating_shares, other_shares = objective.shares(state.step)
-        gradients = gradients_of([*rating_shares, *other_shares])
+        rating_shares, running = upcoming[0], start(chain(*upcoming))
+        upcoming = objective.shares(state.step + 1)
+        gradients = [finish() for finish in running]
         rate = _learning_rate(recipe, fraction(), state.step / per_epoch)
         on_worker(partial(_descend, state, gradients, rate))
         if state.step in snapshot_steps:
@@ -101,8 +101,8 @@ def _gradient_of(state: RunState, share: Share) -> Gradient:
 
 def _descend(state: RunState, shares: Sequence[Gradient], learning_rate: float) -> None:
     losses, vectors = zip(*shares, strict=True)
-    gradient = sum(vectors[1:], vectors[0])
-    norm = gradient.norm().item()
+    gradient = reduce(Tensor.add_, vectors)
+    norm = gradient.dot(gradient).sqrt().item()
     if not math.isfinite(sum(losses) + norm):
         raise IgplError(
             f"Training stopped at step {state.step + 1}: the loss is no longer a number (NaN or infinite). "

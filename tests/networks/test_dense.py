@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
 import torch
 
-from igpl_engine.networks.dense import ACTIVATIONS, dense, through
-from igpl_engine.networks.papers.readouts import Tap
+from igpl_engine.networks.dense import ACTIVATIONS, dense
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
@@ -22,23 +20,3 @@ def test_a_compiled_layer_equals_torch(activation, rows, inputs, outputs, has_bi
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
     with torch.inference_mode():
         torch.testing.assert_close(dense(x, weight, start, activation), ours)
-
-
-@pytest.mark.parametrize("rows", [0, 1, 25, 200])
-def test_a_wide_linear_layer_equals_torch_for_few_rows_and_many(rows):
-    torch.manual_seed(0)
-    layer, x = torch.nn.Linear(256, 128), torch.randn(rows, 256, requires_grad=True)
-    results = (
-        [output, *torch.autograd.grad(output.square().sum(), [x, *layer.parameters()])]
-        for output in (through(layer, x), layer(x))
-    )
-    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
-
-
-def test_a_tap_equals_indexing():
-    x, rows = torch.randn(9, 4, requires_grad=True), np.array([0, 1, 5, 6])
-    results = (
-        [some, *torch.autograd.grad(whole.sin().sum() + some.square().sum(), x)]
-        for whole, some in (Tap.apply(x, rows), (x, x[rows]))
-    )
-    torch.testing.assert_close(*results)

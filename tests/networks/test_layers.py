@@ -7,6 +7,7 @@ from torch import nn
 from torch_geometric.nn import RGCNConv, SortAggregation
 
 from igpl_engine.graph.rating_graph import graph_of
+from igpl_engine.kernels.sort_pooling import falling_order
 from igpl_engine.networks.network import Noise
 from igpl_engine.networks.papers.layers import RatingConv
 from igpl_engine.networks.papers.readouts import SortPooling
@@ -16,6 +17,7 @@ DATASET = random_dataset(0, density=0.3)
 GRAPH = graph_of(DATASET)
 PAIRS = GRAPH.known_pairs(DATASET.arrays.users[:13], DATASET.arrays.items[:13])
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+ELSEWHERE = [pytest.param(torch.float64, id="plain torch"), pytest.param("cuda", marks=needs_cuda)]
 
 
 def edge_index(batch):
@@ -50,10 +52,9 @@ def test_fast_layers_equal_stock_rgcn(aggregation, edge_dropout, inputs, outputs
         )
         return
     x = torch.randn(len(batch.counts), inputs, requires_grad=True)
-    for rows in (np.arange(len(x)), batch.first_nodes[:-1].copy()):
-        assert_same_values_and_gradients(
-            ours(x, batch, rows), [x, *ours.parameters()], stock(x, *edges)[rows], [x, *stock.parameters()]
-        )
+    assert_same_values_and_gradients(
+        ours(x, batch), [x, *ours.parameters()], stock(x, *edges), [x, *stock.parameters()]
+    )
 
 
 def test_a_batch_holds_each_subgraphs_edges_both_ways_with_their_ratings():
@@ -90,7 +91,9 @@ def test_sort_pooling_equals_the_papers_convolutions():
     stock = nn.Sequential(per_node, nn.ReLU(), nn.MaxPool1d(2), pooling.across_nodes, nn.ReLU())
     subgraphs = torch.arange(3).repeat_interleave(torch.tensor(np.diff(first_nodes)))
     wanted = stock(SortAggregation(13)(torch.cat(states, 1), subgraphs)[:, None])
-    torch.testing.assert_close(pooling(states, states[1][:, 0], first_nodes), wanted.mT.flatten(1))
+    torch.testing.assert_close(
+        pooling(torch.cat(states, 1), states[1][:, 0], first_nodes), wanted.mT.flatten(1)
+    )
 
 
 def test_the_adjacent_rating_penalty_follows_its_formula():
@@ -98,24 +101,46 @@ def test_the_adjacent_rating_penalty_follows_its_formula():
     for layer in network.layers:
         matrices = torch.einsum("rb,bio->rio", layer.comp, layer.weight)
         wanted += sum((matrices[level + 1] - matrices[level]).square().sum() for level in range(4))
-    torch.testing.assert_close(network.penalty(), wanted)
+    compiled, plain = network.penalty(0.5), deepcopy(network).double().penalty(0.5)
+    assert [compiled.loss, plain.item()] == pytest.approx([0.5 * wanted.item()] * 2, rel=1e-5)
+    assert_is_the_gradient(compiled, 0.5 * wanted, network)
 
 
-@pytest.mark.parametrize(
-    "where", [pytest.param(torch.float64, id="plain torch"), pytest.param("cuda", marks=needs_cuda)]
-)
-@pytest.mark.parametrize(
-    ("architecture", "settings"),
-    [
-        ("igpl-plus", {}),
-        ("igpl-plus", {"genres": True}),
-        ("igmc", {}),
-        ("igmc", {"aggregation": "mean"}),
-        ("igpl", {}),
-    ],
-)
-def test_compiled_networks_equal_the_path_that_other_devices_take(architecture, settings, where):
-    compiled = untrained(DATASET, architecture, **settings)
+def assert_is_the_gradient(compiled, loss, network):
+    wanted = torch.autograd.grad(loss, [*network.parameters()], materialize_grads=True)
+    for ours, theirs in zip(compiled.vector.split([one.numel() for one in wanted]), wanted, strict=True):
+        tolerance = 1e-3 * theirs.abs().max().item()
+        torch.testing.assert_close(ours, theirs.flatten().to(ours), rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize("where", ELSEWHERE)
+@pytest.mark.parametrize("pairs", [1, 13])
+@pytest.mark.parametrize("readout", ["target", "sort", "sum"])
+@pytest.mark.parametrize("settings", [{}, {"aggregation": "mean", "genres": True}, {"hops": 2, "cap": 4}])
+def test_the_compiled_pass_equals_autograd_on_the_papers_networks(settings, readout, pairs, where):
+    compiled = untrained(DATASET, "igmc", readout=readout, **settings)
+    plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.genre_table(DATASET)
+    batch = compiled.extract(GRAPH, PAIRS.take(slice(pairs)), noise)
+    wanted = DATASET.arrays.values[:pairs].astype(np.float32)
+    ours, loss = (network.squared_error(batch, genres, noise, wanted, 0.1) for network in (compiled, plain))
+    assert ours.loss == pytest.approx(loss.item(), rel=1e-4)
+    assert_is_the_gradient(ours, loss, plain)
+    with torch.inference_mode():
+        ratings, reference = (network(batch, genres)["rating"] for network in (compiled, plain))
+    torch.testing.assert_close(ratings, reference.to(ratings), rtol=1e-4, atol=1e-4)
+
+
+def test_the_quick_sort_is_a_stable_one():
+    keys = np.random.default_rng(0).choice(
+        np.float32([-np.inf, -2.5, -1e-30, -0.0, 0.0, 1e-30, 3, 4e20]), 200
+    )
+    np.testing.assert_array_equal(falling_order(keys), np.argsort(-keys, kind="stable"))
+
+
+@pytest.mark.parametrize("where", ELSEWHERE)
+@pytest.mark.parametrize("settings", [{}, {"genres": True}])
+def test_compiled_igpl_plus_equals_the_path_that_other_devices_take(settings, where):
+    compiled = untrained(DATASET, "igpl-plus", **settings)
     plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.genre_table(DATASET)
     batch = compiled.extract(GRAPH, PAIRS, noise)
     assert_same_values_and_gradients(

@@ -11,7 +11,7 @@ from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.training import ranking
 from igpl_engine.training.recipe import make_recipe, paper_recipe
 from igpl_engine.training.state import RunState
-from tests.builders import random_dataset, untrained, with_values
+from tests.builders import random_dataset, with_values
 
 RANDOM = random_dataset(0, n_users=60, n_items=60, density=0.3)
 
@@ -52,12 +52,13 @@ def test_a_cancelled_run_resumes_to_the_same_model(architecture, tmp_path):
     assert igpl.train(RANDOM, recipe=recipe, seed=1).card.weights_hash != whole.card.weights_hash
 
 
-def test_the_update_is_adamw():
-    recipe, network = make_recipe(), untrained(RANDOM, "igpl-plus")
+@pytest.mark.parametrize("precision", [torch.float32, torch.float64], ids=["compiled", "plain torch"])
+def test_the_update_is_adamw(precision):
+    recipe, network = make_recipe(), torch.nn.Linear(50, 7, dtype=precision)
     state = RunState(network, recipe, "")
     weights = state.weights.clone()
     stock = torch.optim.AdamW([weights], lr=0.01, weight_decay=recipe.weight_decay)
-    for gradient in torch.randn(3, len(weights)):
+    for gradient in torch.randn(3, len(weights), dtype=precision):
         weights.grad = gradient
         stock.step()
         state.update(gradient, 0.01)

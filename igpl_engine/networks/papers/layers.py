@@ -1,18 +1,16 @@
-"""The graph layers of IGPL and IGMC: torch-geometric's, reading our batches."""
+"""The graph layers of IGPL and IGMC in plain torch: torch-geometric's, reading our batches."""
 
 import math
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 from torch_geometric.nn import GCNConv, RGCNConv
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.kernels.dense import LINEAR
 from igpl_engine.kernels.neighbour_sums import BASES
-from igpl_engine.networks.dense import ACTIVATIONS, dense
 from igpl_engine.networks.network import on_device
-from igpl_engine.networks.papers.aggregation import convolve
 
 
 class RatingConv(RGCNConv):
@@ -35,17 +33,23 @@ class RatingConv(RGCNConv):
         """[relations, inputs × outputs]"""
         return self.comp @ self.weight.flatten(1)
 
-    def from_labels(self, batch: RelationalBatch, activation: int = LINEAR) -> Tensor:
+    def from_labels(self, batch: RelationalBatch) -> Tensor:
         """The first layer: with one-hot inputs, the sums are the batch's counts."""
         weights = torch.cat([self.relation_weights().view(-1, self.out_channels), self.root])
-        return dense(on_device(batch.counts, weights).to(weights.dtype), weights, self.bias, activation)
+        return torch.addmm(self.bias, on_device(batch.counts, weights).to(weights.dtype), weights)
 
-    def forward(
-        self, x: Tensor, batch: RelationalBatch, rows: np.ndarray, activation: int = LINEAR
-    ) -> Tensor:
-        """[nodes, inputs] to [rows, outputs]."""
-        weight = torch.cat([self.weight, self.root[None]])
-        return convolve(x, self.comp, weight, self.bias, batch, rows, activation)
+    def forward(self, x: Tensor, batch: RelationalBatch) -> Tensor:
+        """Sum the neighbours into the bases, and then multiply once."""
+        sources, indptr = on_device(batch.sources, x).long(), on_device(batch.indptr, x)
+        shares = self.comp[on_device(batch.edge_type, x).long()]
+        if len(batch.weights):
+            shares = shares * on_device(batch.weights, x)[:, None]
+        bases = [
+            embedding_bag(sources, x, indptr, mode="sum", per_sample_weights=share, include_last_offset=True)
+            for share in shares.T.contiguous()
+        ]
+        weights = torch.cat([self.weight.flatten(0, 1), self.root])
+        return torch.addmm(self.bias, torch.cat([*bases, x], 1), weights)
 
 
 class PlainConv(GCNConv):
@@ -54,13 +58,9 @@ class PlainConv(GCNConv):
     def __init__(self, inputs: int, outputs: int, relations: int) -> None:
         super().__init__(inputs, outputs)
 
-    def from_labels(self, batch: RelationalBatch, activation: int = LINEAR) -> Tensor:
-        labels = on_device(batch.counts[:, -self.in_channels :], self.bias)
-        return self(labels, batch, np.arange(len(labels)), activation)
+    def from_labels(self, batch: RelationalBatch) -> Tensor:
+        return self(on_device(batch.counts[:, -self.in_channels :], self.bias), batch)
 
-    def forward(
-        self, x: Tensor, batch: RelationalBatch, rows: np.ndarray, activation: int = LINEAR
-    ) -> Tensor:
+    def forward(self, x: Tensor, batch: RelationalBatch) -> Tensor:
         destinations = np.repeat(np.arange(len(x)), np.diff(batch.indptr))
-        edge_index = on_device(np.stack([batch.sources, destinations]), x)
-        return ACTIVATIONS[activation](super().forward(x, edge_index)[on_device(rows, x)])
+        return super().forward(x, on_device(np.stack([batch.sources, destinations]), x))

@@ -11,14 +11,23 @@ from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
-from igpl_engine.kernels.dense import TANH
 from igpl_engine.kernels.neighbour_sums import WIDTH
-from igpl_engine.networks.dense import through
+from igpl_engine.networks.dense import is_compiled
 from igpl_engine.networks.levels import level_shape, rating_units, used_levels
-from igpl_engine.networks.network import RATING, Network, Noise, Outputs, genres_of, on_device, reach_of
+from igpl_engine.networks.network import (
+    RATING,
+    Gradient,
+    Network,
+    Noise,
+    Outputs,
+    genres_of,
+    on_device,
+    reach_of,
+)
 from igpl_engine.networks.papers import PapersDesign
+from igpl_engine.networks.papers.compiled import CompiledPass
 from igpl_engine.networks.papers.layers import PlainConv, RatingConv
-from igpl_engine.networks.papers.readouts import SortPooling, SumPooling, Tap, TargetReadout
+from igpl_engine.networks.papers.readouts import SortPooling, SumPooling, TargetReadout
 from igpl_engine.networks.shape import Shape
 
 _HIDDEN = 128
@@ -67,28 +76,65 @@ class RelationalNetwork(Network):
     def forward(
         self, batch: RelationalBatch, genres: np.ndarray | None = None, noise: Noise | None = None
     ) -> Outputs:
-        first, *others = self.layers
-        if self.from_genres is not None and genres is not None:
-            x = first.from_labels(batch)  # type: ignore[operator]
-            x = (x + self.from_genres(on_device(genres_of(genres, batch.catalogue_rows), x))).tanh()
-        else:
-            x = first.from_labels(batch, TANH)  # type: ignore[operator]
-        states, every_node = [], np.arange(len(x))
-        read = self.readout.rows(batch.first_nodes) if isinstance(self.readout, TargetReadout) else every_node
-        for layer in others:
-            x, state = (x, x) if read is every_node else Tap.apply(x, read)
-            states.append(state)
-            x = layer(x, batch, read) if layer is others[-1] else layer(x, batch, every_node, TANH)
-        hidden = through(self.hidden, self.readout([*states, x.tanh()], x[:, -1], batch.first_nodes)).relu()
-        if noise:
-            kept = np.random.default_rng(noise.seed).integers(2, size=hidden.shape)
-            hidden = hidden * on_device(2 * kept.astype(np.float32), hidden)  # dropout of 0.5
-        return {RATING: self.output(hidden)[:, 0]}
+        compiled = None if torch.is_grad_enabled() else self._compiled()
+        if compiled is None:
+            return {RATING: self.in_torch(batch, genres, noise)}
+        ratings, _ = compiled.ratings(batch, *_node_genres_and_dropout(batch, genres, noise))
+        return {RATING: torch.from_numpy(ratings)}
 
-    def penalty(self) -> Tensor:
+    def in_torch(self, batch: RelationalBatch, genres: np.ndarray | None, noise: Noise | None) -> Tensor:
+        """The network as the papers define it. A GPU runs this, and so does a GCN."""
+        first, *others = self.layers
+        flags, dropout = _node_genres_and_dropout(batch, genres, noise)
+        x = first.from_labels(batch)  # type: ignore[operator]
+        if self.from_genres is not None and flags is not None:
+            x = x + self.from_genres(on_device(flags, x).to(x.dtype))
+        states = [x.tanh()]
+        for layer in others:
+            x = layer(states[-1], batch)
+            states.append(x.tanh())
+        hidden = self.hidden(self.readout(torch.cat(states, 1), x[:, -1], batch.first_nodes)).relu()
+        return self.output(hidden if dropout is None else hidden * on_device(dropout, hidden)).flatten()
+
+    def squared_error(
+        self,
+        batch: RelationalBatch,
+        genres: np.ndarray | None,
+        noise: Noise,
+        wanted: np.ndarray,
+        weight: float,
+    ) -> Tensor | Gradient:
+        if (compiled := self._compiled()) is None:
+            return super().squared_error(batch, genres, noise, wanted, weight)
+        with np.errstate(all="ignore"):  # the loop reports a loss that is no longer a number
+            ratings, back = compiled.ratings(batch, *_node_genres_and_dropout(batch, genres, noise))
+            errors = ratings - wanted
+            back(2 * weight * errors)
+            return compiled.gradient(weight * float(np.square(errors).sum()))
+
+    def penalty(self, weight: float) -> Tensor | Gradient:
         """The adjacent-rating penalty: Σ ‖W[r + 1] − W[r]‖² over all layers."""
+        if compiled := self._compiled():
+            with np.errstate(all="ignore"):
+                return compiled.penalty(weight)
         weights = [layer.relation_weights() for layer in self.layers if isinstance(layer, RatingConv)]
-        return torch.cat(weights, 1).diff(dim=0).square().sum()
+        return weight * torch.cat(weights, 1).diff(dim=0).square().sum()
+
+    def _compiled(self) -> CompiledPass | None:
+        if self.design.layer != "rgcn" or not is_compiled(self.output.weight):
+            return None
+        return CompiledPass(self, self.design.readout, self.shape.sorted_nodes)
+
+
+def _node_genres_and_dropout(
+    batch: RelationalBatch, genres: np.ndarray | None, noise: Noise | None
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Each node's genre flags, and the factors that drop half of the hidden units."""
+    flags = None if genres is None else genres_of(genres, batch.catalogue_rows)
+    if noise is None:
+        return flags, None
+    kept = np.random.default_rng(noise.seed).integers(2, size=(len(batch.first_nodes) - 1, _HIDDEN))
+    return flags, 2 * kept.astype(np.float32)
 
 
 def _typical_size(dataset: Dataset, design: PapersDesign, seed: int) -> int:
