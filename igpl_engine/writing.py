@@ -1,6 +1,7 @@
 """The one way to write: a file or folder appears whole and on disk, or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,6 +32,12 @@ def written_whole(target: Path) -> Iterator[Path]:
 def write_whole(target: Path, content: bytes) -> None:
     with written_whole(target) as draft:
         draft.write_bytes(content)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, unless it is gone already."""
+    with suppress(FileNotFoundError):
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 def sync_folder(folder: Path) -> None:

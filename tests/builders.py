@@ -31,6 +31,17 @@ def random_dataset(seed, n_users=30, n_items=40, density=0.15):
     )
 
 
+def table_of(rows, **fields):
+    """From (user, item, rating or None, time or None), on a scale of 1 to 5."""
+    users, items, values, times = zip(*rows, strict=True)
+    (users, user_ids), (items, item_ids) = (pd.factorize(pd.Series(ids)) for ids in (users, items))
+    times = np.array([time or 0 for time in times]) if any(times) else None
+    arrays = RatingArrays(users.astype(np.int32), items.astype(np.int32), np.array(values, float), times)
+    years = pd.array([None] * len(item_ids), "Int64")
+    catalogue = pd.DataFrame({"item": item_ids, "title": item_ids, "year": years, "genres": ""})
+    return Dataset("table", user_ids, catalogue, arrays, Scale(1, 5, 1), **fields)
+
+
 def with_values(dataset, values, scale=None):
     arrays = RatingArrays(dataset.arrays.users, dataset.arrays.items, values)
     return Dataset(dataset.name, dataset.user_ids, dataset.items, arrays, scale or dataset.scale)

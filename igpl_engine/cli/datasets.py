@@ -1,9 +1,11 @@
 """igpl datasets: the named data sets and the user's saved tables."""
 
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from igpl_engine.cli.options import (
     Fields,
@@ -13,11 +15,12 @@ from igpl_engine.cli.options import (
     table_options,
     with_options,
 )
-from igpl_engine.cli.output import progress, say, show
+from igpl_engine.cli.output import inert, progress, say, show
 
 app = typer.Typer()
 
 Named = Annotated[str, Argument(metavar="NAME", help="A name that `igpl datasets` lists.")]
+YesOption = Annotated[bool, Option("--yes", "-y", help="Do not ask first, as is done at a terminal.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -87,14 +90,69 @@ def save(
 @app.command()
 @with_options(table=table_options)
 def add(
-    *, name: Named, file: Annotated[str, Argument(metavar="FILE", help="A table of ratings.")], table: Fields
+    *,
+    name: Named,
+    file: Annotated[str, Argument(metavar="FILE", help="A table of ratings or events.")],
+    items: Annotated[bool, Option("--items", help="FILE holds items' names and details instead.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")] = False,
+    yes: YesOption = False,
+    table: Fields,
 ) -> None:
-    """Add ratings to a saved table. They take effect with no retraining."""
+    """Add ratings, events or items to a saved table. They take effect with no retraining."""
     from igpl_engine.data.library import Library
     from igpl_engine.datasets.table_options import TableOptions
 
-    dataset = Library().add_ratings(name, file, TableOptions(**table))
-    say(*dataset.report.lines() if dataset.report else (), f"{name} has {len(dataset.arrays):,} ratings.")
+    library, request = Library(), (name, file, TableOptions(**table))
+    asks = _can_ask(yes) and not Path(file).is_fifo()  # a pipe can be read only once
+    if dry_run or asks:
+        say(*(library.preview_items if items else library.preview_ratings)(*request).lines())
+        if dry_run:
+            say(f"Nothing was added to {name}.")
+            return
+        typer.confirm("Add this?", abort=True, err=True)
+    dataset = (library.add_items if items else library.add_ratings)(*request)
+    if dataset.report and not asks:
+        say(*dataset.report.lines())
+    say(f"{dataset.name} has {len(dataset.arrays):,} {dataset.row_noun}s and {len(dataset.items):,} items.")
+
+
+@app.command()
+def undo(name: Named) -> None:
+    """Take back the latest addition to a saved table."""
+    from igpl_engine.data.library import Library
+
+    library = Library()
+    say(f"Took back {library.undo(name).description}.")
+    say(*(f"The next undo would take back {one.description}." for one in library.additions(name)[:1]))
+
+
+@app.command()
+def export(
+    name: Named,
+    file: Annotated[str, Argument(metavar="FILE", help="The .csv or .parquet file to write.")],
+    items: Annotated[bool, Option("--items", help="Write the items' names and details instead.")] = False,
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Write a saved table's rows to a file."""
+    from igpl_engine.data.library import Library
+
+    Library().export(name, file, items=items, overwrite=overwrite)
+    say(f"Wrote {file}.")
+
+
+@app.command()
+def forget(
+    name: Named, user: Annotated[str, Argument(metavar="USER", help="The user's id.")], yes: YesOption = False
+) -> None:
+    """Delete one user from a saved table, its undo history and the caches."""
+    from igpl_engine.data.library import Library
+
+    if _can_ask(yes):
+        typer.confirm(
+            inert(f"Delete {user!r} for good? No earlier addition can be undone then."), abort=True, err=True
+        )
+    rows = Library().forget_user(name, user)
+    say(f"Deleted {user!r} and their {rows:,} row(s)." if rows else f"{name} has no rows of {user!r}.")
 
 
 @app.command()
@@ -104,3 +162,7 @@ def delete(name: Named) -> None:
 
     Library().delete(name)
     say(f"Deleted {name}.")
+
+
+def _can_ask(yes: bool) -> bool:
+    return not yes and sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()

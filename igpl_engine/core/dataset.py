@@ -1,8 +1,7 @@
 """A data set: text ids at the boundary, dense integers inside."""
 
 import hashlib
-import time
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
+
+NO_TIME = 0  # the timestamp of a row whose time is not known
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,13 @@ class RatingArrays:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: np.ndarray) -> "RatingArrays":
+    def take(self, rows: np.ndarray | slice) -> "RatingArrays":
         """The ratings at these positions, or where this mask is true."""
-        columns: list[Any] = [getattr(self, column.name) for column in fields(self)]
-        return RatingArrays(*(column if column is None else column[rows] for column in columns))
+        return RatingArrays(**{name: column[rows] for name, column in self.columns().items()})
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """The arrays that there are, by their fields' names."""
+        return {name: column for name, column in vars(self).items() if column is not None}
 
     def rated(self) -> "RatingArrays":
         """The rows that have a rating."""
@@ -108,7 +112,9 @@ class Dataset:
     reading: dict[str, Any] = field(default_factory=dict)  # how its file was read, for later ones; plain JSON
 
     def __repr__(self) -> str:
-        sizes = f"{len(self.arrays):,} ratings, {len(self.user_ids):,} users, {len(self.items):,} items"
+        sizes = (
+            f"{len(self.arrays):,} {self.row_noun}s, {len(self.user_ids):,} users, {len(self.items):,} items"
+        )
         return f"Dataset({self.name!r}: {sizes})"
 
     @cached_property
@@ -119,6 +125,15 @@ class Dataset:
     def has_ratings(self) -> bool:
         """False for clicks, purchases and the like, which get no predicted rating."""
         return not len(self.arrays) or not np.isnan(self.arrays.values).all()
+
+    @cached_property
+    def is_all_rated(self) -> bool:
+        return not np.isnan(self.arrays.values).any()
+
+    @property
+    def row_noun(self) -> str:
+        """What to call a row when they are counted."""
+        return "rating" if self.is_all_rated else "event"
 
     @property
     def has_dates(self) -> bool:
@@ -131,23 +146,32 @@ class Dataset:
 
         Of a table with no ratings, its `events`.
         """
-        return self._frame(self.arrays.rated()) if self.has_ratings else self.events
+        return self.frame_of(self.arrays.rated()) if self.has_ratings else self.events
 
     @cached_property
     def events(self) -> pd.DataFrame:
         """Every row, rated or not: user, item and, where the table has them, rating, timestamp and weight."""
-        return self._frame(self.arrays)
+        return self.frame_of(self.arrays)
 
     @cached_property
     def test(self) -> pd.DataFrame | None:
         """A benchmark's test split, which is never part of the graph."""
-        return None if self.test_arrays is None else self._frame(self.test_arrays)
+        return None if self.test_arrays is None else self.frame_of(self.test_arrays)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the ratings, without the test split."""
+        """A hash of the rows, without the test split.
+
+        Checkpoints store it, so for a table of plain ratings it stays what it has been: without the times.
+        """
         digest = hashlib.sha256(f"{len(self.user_ids)} {len(self.items)}".encode())
-        for array in (self.arrays.users, self.arrays.items, self.arrays.values):
+        columns = self.arrays.columns()
+        if self.is_all_rated and self.arrays.weights is None:
+            columns.pop("timestamps", None)
+        else:
+            columns["values"] = np.nan_to_num(self.arrays.values, nan=np.inf)  # NaN has many bit patterns
+            digest.update(f"{list(columns)} {self.has_dates}".encode())
+        for array in columns.values():
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:16]
 
@@ -156,11 +180,23 @@ class Dataset:
         return replace(self, arrays=train, test_arrays=test)
 
     def hold_out(self, share: float, seed: int, most: int | None = None) -> "Dataset":
-        """Move a random share of the ratings, at most `most` of them, into a new test split."""
-        total = len(self.arrays)
-        count = min(round(share * total), total if most is None else most)
-        held = np.zeros(total, bool)
-        held[np.random.default_rng(seed).choice(total, count, replace=False)] = True
+        """Move a random share of the ratings, at most `most` of them, into a new test split.
+
+        A table with no ratings gives up a share of its pairs, each with all of its repeats.
+        """
+
+        def chosen(total: int) -> np.ndarray:
+            count = min(round(share * total), total if most is None else most)
+            mask = np.zeros(total, bool)
+            mask[np.random.default_rng(seed).choice(total, count, replace=False)] = True
+            return mask
+
+        if self.has_ratings:
+            held = ~np.isnan(self.arrays.values)
+            held[held.copy()] = chosen(int(held.sum()))
+        else:
+            pair_of_row, pairs = pd.factorize(pair_keys(self.arrays))
+            held = chosen(len(pairs))[pair_of_row]
         return self.with_split(self.arrays.take(~held), self.arrays.take(held))
 
     def relabelled(self, **labels: Any) -> "Dataset":
@@ -169,31 +205,8 @@ class Dataset:
         vars(dataset)["fingerprint"] = self.fingerprint
         return dataset
 
-    def with_ratings(self, new: "Dataset") -> "Dataset":
-        """These ratings and another data set's, which replace those of the same pair in either split.
-
-        Users and items keep their positions, and new ones follow. `add_ratings` takes a table and checks it.
-        """
-        user_ids = self.user_ids.append(new.user_ids[~new.user_ids.isin(self.user_ids)])
-        items = pd.concat([self.items, new.items[~new.item_ids.isin(self.item_ids)]], ignore_index=True)
-        added = replace(
-            new.arrays,
-            users=user_ids.get_indexer(new.user_ids).astype(np.int32)[new.arrays.users],
-            items=pd.Index(items[ITEM]).get_indexer(new.item_ids).astype(np.int32)[new.arrays.items],
-        )
-        old = self.arrays
-        keep = _other_pairs(old, added)
-        times = np.full(len(added), int(time.time())) if added.timestamps is None else added.timestamps
-        arrays = RatingArrays(
-            np.concatenate([old.users[keep], added.users]),
-            np.concatenate([old.items[keep], added.items]),
-            np.concatenate([old.values[keep], added.values]),
-            None if old.timestamps is None else np.concatenate([old.timestamps[keep], times]),
-        )
-        test = self.test_arrays and self.test_arrays.take(_other_pairs(self.test_arrays, added))
-        return replace(self, user_ids=user_ids, items=items, arrays=arrays, test_arrays=test)
-
-    def _frame(self, arrays: RatingArrays) -> pd.DataFrame:
+    def frame_of(self, arrays: RatingArrays) -> pd.DataFrame:
+        """These rows with their ids."""
         columns = {
             USER: self.user_ids.take(arrays.users),
             ITEM: self.item_ids.take(arrays.items),
@@ -202,8 +215,3 @@ class Dataset:
             WEIGHT: arrays.weights,
         }
         return pd.DataFrame({name: column for name, column in columns.items() if column is not None})
-
-
-def _other_pairs(arrays: RatingArrays, others: RatingArrays) -> np.ndarray:
-    """Where `arrays` has a pair that `others` lacks."""
-    return ~pd.Index(pair_keys(arrays), copy=False).isin(pair_keys(others))

@@ -1,122 +1,209 @@
 """The user's own tables, kept by name."""
 
 import re
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from uuid import uuid4
-
-from filelock import FileLock
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.datasets import store
-from igpl_engine.datasets.additions import add_ratings
+from igpl_engine.core.merging import without_user
+from igpl_engine.data.feed import Feed
+from igpl_engine.data.table_export import check_table_path, event_tables, item_tables, write_tables
+from igpl_engine.datasets.additions import Addition, plan_items, plan_ratings
+from igpl_engine.datasets.cache import drop_derived
 from igpl_engine.datasets.named import NAMED
+from igpl_engine.datasets.revisions import (
+    PREFIX,
+    Lineage,
+    PastAddition,
+    Snapshot,
+    TableFolder,
+    locked,
+    new_id,
+)
 from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
 from igpl_engine.reading.sources import TableLike
 
 _NAME = re.compile(r"[^\W_](?:[\w -]{0,48}\w)?")
-_PREFIX = "table-"  # so that no name is one that Windows reserves
 
 
 @dataclass(frozen=True)
 class SavedTable:
     name: str
     revision: str  # changes whenever the table does, so it can key a cache
-    ratings: int
+    ratings: int  # rows, rated or not
     users: int
     items: int
     problem: str | None = None  # why it cannot be opened
+    has_ratings: bool = True
 
 
 class Library:
-    """Each table is a folder that holds its latest revision. A revision appears whole or not at all."""
+    """Every change is made whole or not at all, and any number of programs can use a table at once."""
 
-    def __init__(self, root: Path | None = None) -> None:
-        self.root = home() / "tables" if root is None else Path(root)
+    def __init__(self, root: Path | str | None = None) -> None:
+        self.root = home() / "tables" if root is None else Path(root).expanduser()
 
-    def __contains__(self, name: str) -> bool:
-        return bool(_NAME.fullmatch(name) and _revisions(self._folder(name)))
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and bool(_NAME.fullmatch(name) and self._folder(name).latest())
 
     def tables(self) -> list[SavedTable]:
         found = []
-        for folder in sorted(self.root.glob(f"{_PREFIX}*")):
-            with self._locked():
-                for latest in _revisions(folder)[-1:]:
-                    name = folder.name.removeprefix(_PREFIX)
-                    try:
-                        found.append(SavedTable(name, latest.name, *store.read_sizes(latest)))
-                    except IgplError as error:
-                        found.append(SavedTable(name, latest.name, 0, 0, 0, str(error)))
+        for folder in self._folders():
+            try:
+                found.append(_listed(folder, folder.stamp()))
+            except IgplError as error:
+                if latest := folder.latest():
+                    found.append(SavedTable(folder.name, latest.name, 0, 0, 0, error.message))
         return found
 
     def open(self, name: str) -> Dataset:
-        with self._locked():
-            return store.read_dataset(self._latest(name))
+        return self.snapshot(name).dataset
+
+    def snapshot(self, name: str) -> Snapshot:
+        """The table with its `revision`, and the number of the last appended batch that it holds."""
+        return self._table(name).snapshot()
+
+    def revision(self, name: str) -> str:
+        """A text that changes whenever the table does. It is quick to get, at any size."""
+        return self._table(name).stamp()
 
     def check_name(self, name: str, overwrite: bool = False) -> None:
         """Refuse a name that `save` would, so that a large table need not be read first."""
-        if not _NAME.fullmatch(name):
-            raise IgplError(f"{name[:60]!r} cannot name a table. Use 1 to 50 letters, digits or spaces.")
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise IgplError(f"{str(name)[:60]!r} cannot name a table. Use 1 to 50 letters, digits or spaces.")
         if name.casefold() in NAMED:
             raise IgplError(f"{name} is the name of a built-in data set. Choose another name.")
         if name in self and not overwrite:
-            raise IgplError(f"A table named {name} exists. Choose another name, or delete that one first.")
+            raise IgplError(
+                f"A table named {name} exists. Choose another name, or delete that one first.", "overwrite"
+            )
 
     def save(self, name: str, dataset: Dataset, overwrite: bool = False) -> Dataset:
         """Keep a data set under a new name, and return it with that name."""
-        with self._locked():
+        if not isinstance(dataset, Dataset):
+            raise IgplError("Only a data set can be saved. Make one with load_dataset first.")
+        with locked(self.root):
             self.check_name(name, overwrite)
-            return self._write(name, dataset)
-
-    def add_ratings(self, name: str, ratings: TableLike, options: TableOptions | None = None) -> Dataset:
-        """Add ratings to a saved table for good. A built-in data set must be saved under a name first."""
-        with self._locked():
-            return self._write(name, add_ratings(store.read_dataset(self._latest(name)), ratings, options))
+            return self._folder(name).commit(dataset, Lineage())
 
     def delete(self, name: str) -> None:
-        with self._locked():
-            shutil.rmtree(self._latest(name).parent)
+        with locked(self.root):
+            self._table(name).delete()
 
-    def _folder(self, name: str) -> Path:
+    def preview_ratings(self, name: str, ratings: TableLike, options: TableOptions | None = None) -> Addition:
+        """What `add_ratings` would do. Nothing is changed."""
+        return plan_ratings(self.open(name), ratings, options)
+
+    def add_ratings(self, name: str, ratings: TableLike, options: TableOptions | None = None) -> Dataset:
+        """Add ratings or events to a saved table. A built-in data set must be saved under a name first."""
+        return self._add(name, lambda dataset: plan_ratings(dataset, ratings, options))
+
+    def preview_items(self, name: str, names: TableLike, options: TableOptions | None = None) -> Addition:
+        """What `add_items` would do. Nothing is changed."""
+        return plan_items(self.open(name), names, options)
+
+    def add_items(self, name: str, names: TableLike, options: TableOptions | None = None) -> Dataset:
+        """Give items their names and other details, and add the items that are new."""
+        return self._add(name, lambda dataset: plan_items(dataset, names, options))
+
+    def additions(self, name: str) -> list[PastAddition]:
+        """Those that can be undone, latest first."""
+        return list(reversed(self._table(name).head().lineage.additions))
+
+    def undo(self, name: str, addition: str | None = None) -> PastAddition:
+        """Take back the latest addition, if it has this id, and return it. Appended batches stay."""
+        with locked(self.root):
+            table = self._table(name)
+            if not (additions := table.head().lineage.additions):
+                raise IgplError(f"{table.name} has no addition left to undo.")
+            if addition not in (None, additions[-1].id):
+                raise IgplError("That addition is undone already, or a later one must be undone first.")
+            before = table.snapshot(before=additions[-1])
+            table.commit(before.dataset, _changed(before, additions[:-1]))
+            return additions[-1]
+
+    def export(self, name: str, path: Path | str, *, items: bool = False, overwrite: bool = False) -> None:
+        """Write the table's rows, or else its items, as CSV or Parquet."""
+        dataset, path = self.open(name), Path(path).expanduser()
+        check_table_path(path, overwrite)
+        write_tables((item_tables if items else event_tables)(dataset), path)
+
+    def feed(self, name: str) -> Feed:
+        """The quick way to append a few events or items at a time. They cannot be undone."""
+        return Feed(self._table(name))
+
+    def fold(self, name: str) -> Snapshot:
+        """Write the appended batches into the table's own files, so that it opens at full speed again.
+
+        The table and its `revision` stay the same, and neither readers nor feeds wait for this.
+        """
+        with locked(self.root):
+            table = self._table(name)
+            now = table.snapshot()
+            if not now.pending:
+                return now
+            dataset = table.commit(now.dataset, replace(now.head.lineage, folded=now.batch))
+            return Snapshot(dataset, now.batch, table.head())
+
+    def forget_user(self, name: str, user: str) -> int:
+        """Delete a user from the disk, and return how many rows they had.
+
+        Earlier copies of the table go too, so no addition can be undone afterwards.
+        """
+        with locked(self.root):
+            table = self._table(name)
+            now = table.snapshot()
+            dataset = without_user(now.dataset, str(user))
+            if dataset is not now.dataset:
+                report = dataset.report and replace(dataset.report, notes=())  # they may quote the id
+                table.commit(replace(dataset, report=report), _changed(now, ()))
+            # Even for a stranger, as an earlier call may have been cut short here.
+            table.tidy(scrub=True)
+            drop_derived(dataset.catalogue, spared=self._fingerprints(but=table))
+            return _rows(now.dataset) - _rows(dataset)
+
+    def _add(self, name: str, plan: Callable[[Dataset], Addition]) -> Dataset:
+        with locked(self.root):
+            table = self._table(name)
+            now = table.snapshot()
+            addition, lineage = plan(now.dataset), now.head.lineage
+            past = PastAddition(
+                new_id(), int(time.time()), addition.summary, now.head.folder.name, lineage.folded
+            )
+            return table.commit(addition.dataset, _changed(now, (*lineage.additions, past)))
+
+    def _fingerprints(self, but: TableFolder) -> list[str]:
+        found = []
+        for folder in self._folders():
+            with suppress(IgplError):
+                if folder != but:
+                    found.append(folder.head().description["fingerprint"])
+        return found
+
+    def _folders(self) -> list[TableFolder]:
+        return list(map(TableFolder, sorted(self.root.glob(f"{PREFIX}*"))))
+
+    def _folder(self, name: str) -> TableFolder:
         """Names that differ only in case are one name, on every file system."""
-        wanted = f"{_PREFIX}{name}"
-        alike = (path for path in self.root.glob(f"{_PREFIX}*") if path.name.casefold() == wanted.casefold())
-        return next(alike, self.root / wanted)
+        alike = (folder for folder in self._folders() if folder.name.casefold() == name.casefold())
+        return next(alike, TableFolder(self.root / f"{PREFIX}{name}"))
 
-    def _latest(self, name: str) -> Path:
-        if name.casefold() in NAMED:
+    def _table(self, name: str) -> TableFolder:
+        if str(name).casefold() in NAMED:
             raise IgplError(f"{name} is built in and never changes. Save it under a name of your own first.")
         if name not in self:
-            saved = ", ".join(table.name for table in self.tables()) or "none yet"
-            raise IgplError(f"There is no saved table named {name[:60]!r}. Saved tables: {saved}.")
-        return _revisions(self._folder(name))[-1]
-
-    def _write(self, name: str, dataset: Dataset) -> Dataset:
-        folder = self._folder(name)
-        number = max((int(path.name[:8]) for path in _revisions(folder)), default=0) + 1
-        revision = folder / f"{number:08d}-{uuid4().hex[:8]}"
-        dataset = dataset.relabelled(name=folder.name.removeprefix(_PREFIX))
-        store.write_dataset(dataset, revision)
-        for path in folder.iterdir():
-            if path != revision:
-                shutil.rmtree(path, ignore_errors=True)
-        return dataset
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            self.root.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.root / ".lock", is_singleton=True):
-                yield
-        except OSError as error:
+            saved = ", ".join(folder.name for folder in self._folders() if folder.latest()) or "none"
             raise IgplError(
-                f"Cannot use the folder of saved tables ({error.strerror}). Check IGPL_HOME."
-            ) from error
+                f"There is no saved table named {str(name)[:60]!r}: it is gone, or was never saved. "
+                f"Saved tables: {saved}."
+            )
+        return self._folder(name)
 
 
 def usable_name(text: str) -> str:
@@ -125,5 +212,19 @@ def usable_name(text: str) -> str:
     return f"my-{name}" if name.casefold() in NAMED else name
 
 
-def _revisions(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[0-9]" * 8 + "-*"))
+def _changed(snapshot: Snapshot, additions: tuple[PastAddition, ...]) -> Lineage:
+    return Lineage(snapshot.head.lineage.table, new_id(), snapshot.batch, additions)
+
+
+def _rows(dataset: Dataset) -> int:
+    return len(dataset.arrays) + len(dataset.test_arrays or ())
+
+
+@lru_cache(64)
+def _listed(folder: TableFolder, revision: str) -> SavedTable:
+    head = folder.head()
+    (rows, users, items), has_ratings = head.description["sizes"], head.description["has_ratings"]
+    if revision != head.stamp(0):  # only merging the journal tells how many rows it replaces
+        dataset = folder.snapshot().dataset
+        rows, users, items = len(dataset.arrays), len(dataset.user_ids), len(dataset.items)
+    return SavedTable(folder.name, revision, rows, users, items, has_ratings=has_ratings)

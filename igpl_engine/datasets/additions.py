@@ -1,47 +1,210 @@
-"""New ratings for a data set that exists already."""
+"""What a file of new rows or names would make of a data set, and the questions that it raises."""
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 
-from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.core.scales import spanned_scale, suspected_unrated
+from igpl_engine.core.columns import ITEM, TITLE, YEAR
+from igpl_engine.core.dataset import NO_TIME, Dataset, LoadReport, RatingArrays, Scale, pair_keys
+from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
+from igpl_engine.core.scales import spanned_scale
 from igpl_engine.data.table import read_unsettled
+from igpl_engine.datasets.item_names import read_item_names
 from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.sources import TableLike, as_source
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Addition:
+    dataset: Dataset  # as it is afterwards
+    summary: str  # as in "12 ratings"
+    new_users: int = 0
+    new_items: int = 0
+    replaced: int = 0  # earlier rows, or the details of known items
+    left_out: int = 0  # rows of the file
+
+    def lines(self) -> list[str]:
+        """What it does, in plain sentences."""
+        return self.dataset.report.lines() if self.dataset.report else []
 
 
 def add_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | None = None) -> Dataset:
-    """A new data set with these ratings too. Its `report` accounts for their rows."""
-    new = read_unsettled(ratings, options or TableOptions())
-    joined = dataset.with_ratings(new)
-    guessed = dataset.report is not None and dataset.report.scale_guessed
-    scale = _scale_for(joined.arrays.values, new.arrays.values, dataset.scale, guessed)
-    note = (
-        f"Added {len(joined.user_ids) - len(dataset.user_ids):,} new user(s) and "
-        f"{len(joined.items) - len(dataset.items):,} new item(s), and replaced "
-        f"{len(dataset.arrays) + len(new.arrays) - len(joined.arrays):,} earlier rating(s)."
+    """A new data set with these ratings or events too. Its `report` accounts for their rows."""
+    return plan_ratings(dataset, ratings, options).dataset
+
+
+def plan_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | None = None) -> Addition:
+    options = options or TableOptions()
+    new = read_unsettled(ratings, options)
+    if not options.chosen_columns():
+        _check_not_swapped(dataset, new)
+    new, titled = _with_ids_for_titles(dataset, new)
+    scale = _scale_for(dataset, new, options.declared_scale())
+    unseen = new if dataset.has_ratings else _without_known_events(dataset, new)
+    merged = with_events(replace(dataset, scale=scale), unseen)
+    grown = merged.dataset
+
+    users, items = grown.user_ids[len(dataset.user_ids) :], grown.item_ids[len(dataset.items) :]
+    notes = [f"New users: {_counted(users)}.", f"New items: {_counted(items)}."]
+    if grown.has_ratings:
+        notes.append(f"Earlier {dataset.row_noun}s replaced: {merged.replaced:,}.")
+    if titled:
+        notes.append(f"Titles taken for the items that have them: {_counted(titled)}.")
+    notes += _side_effects(dataset, unseen, grown)
+    report = new.report or LoadReport(len(new.arrays))
+    dropped = report.dropped | {
+        "the table has the same event at the same time": len(new.arrays) - len(unseen.arrays),
+        "the pair has a later row, or one with a rating": len(unseen.arrays) - merged.taken,
+    }
+    dropped = {reason: count for reason, count in dropped.items() if count}
+    report = replace(report, dropped=dropped, notes=(*report.notes, *notes))
+    return Addition(
+        replace(grown, report=report),
+        f"{merged.taken:,} {new.row_noun}(s)",
+        len(users),
+        len(items),
+        merged.replaced,
+        report.rows - merged.taken,
     )
-    report = new.report and replace(new.report, notes=(*new.report.notes, note), scale_guessed=guessed)
-    return replace(joined, scale=scale, report=report)
 
 
-def _scale_for(values: np.ndarray, added: np.ndarray, scale: Scale, guessed: bool) -> Scale:
-    """A scale that was only read off the earlier ratings may grow a little. A known one may not."""
-    slack = scale.high - scale.low if guessed else 0
-    outside = added[(added < scale.low - slack) | (added > scale.high + slack)].tolist()
-    beyond = added[(added < scale.low) | (added > scale.high)]
-    if len(beyond) and (marker := suspected_unrated(values)) in beyond:
-        outside.append(marker)
-    if outside:
+def plan_items(dataset: Dataset, names: TableLike, options: TableOptions | None = None) -> Addition:
+    """Names and other details for known items, and new items that nobody has met yet."""
+    given = read_item_names(names if isinstance(names, pd.DataFrame) else as_source(names))
+    grown = with_items(dataset, given, overwrite=True)
+    known = len(dataset.items)
+    after = item_details(grown.items[:known])
+    before = item_details(dataset.items).reindex(columns=after.columns)
+    changed = after.index[
+        (after.astype("string").fillna("") != before.astype("string").fillna("")).any(axis=1)
+    ]
+    items = grown.item_ids[known:]
+    notes = [f"New items: {_counted(items)}.", f"Known items with new details: {_counted(changed)}."]
+    if len(items) == len(given):
+        notes.append("None of these ids is in the table. If they should be, check which column holds them.")
+    grown = replace(grown, report=LoadReport(len(given), notes=tuple(notes)))
+    summary = f"details of {len(items) + len(changed):,} item(s)"
+    return Addition(grown, summary, new_items=len(items), replaced=len(changed))
+
+
+def _check_not_swapped(dataset: Dataset, new: Dataset) -> None:
+    def known(users: pd.Index, items: pd.Index) -> list[float]:
+        return [users.isin(dataset.user_ids).mean(), items.isin(dataset.item_ids).mean()]
+
+    if min(known(new.item_ids, new.user_ids)) > 0.5 and not any(known(new.user_ids, new.item_ids)):
         raise IgplError(
-            f"The new rating {outside[0]:g} is outside the scale of {scale.low:g} to {scale.high:g}. "
-            'Correct it or, if it means "not rated", say so.',
-            "unrated",
+            f"{new.user_ids[0][:60]!r} would be a user and {new.item_ids[0][:60]!r} an item, but the "
+            "table has them the other way round. Say which column holds the users, and which the items.",
+            "user",
         )
-    if not guessed:
+
+
+def _with_ids_for_titles(dataset: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
+    """People type "Heat" where its id belongs. Gives the rows with such ids put right, and those titles."""
+    is_stranger = ~new.item_ids.isin(dataset.item_ids) & (new.items[TITLE] == new.items[ITEM])
+    if is_stranger.any() and dataset.item_ids.str.isdigit().all():
+        is_stranger &= ~new.item_ids.str.isdigit()  # 2012 is then the next id, and not the film
+    typed = new.items[ITEM][is_stranger]
+    if typed.empty:
+        return new, []
+    titles = dataset.items[TITLE][dataset.items[TITLE] != dataset.items[ITEM]]
+    spellings = pd.concat([titles, titles + " (" + dataset.items[YEAR].astype("str") + ")"]).dropna()
+    meant = pd.merge(
+        pd.DataFrame({"spelling": _folded(typed), "typed": typed, "row": typed.index}),
+        pd.DataFrame({"spelling": _folded(spellings), ITEM: dataset.item_ids[spellings.index]}),
+    ).drop_duplicates()
+    if len(doubtful := meant[meant.duplicated("row", keep=False)]):
+        title = doubtful["typed"].iloc[0]
+        ids = doubtful[ITEM][doubtful["typed"] == title]
+        raise IgplError(
+            f"Items called {title[:100]!r}: {_counted(ids)}. "
+            "Write the id of the one that you mean, or put its year in brackets after the title."
+        )
+    items = new.items.copy()
+    items.loc[meant["row"], [ITEM, TITLE]] = meant[[ITEM, ITEM]].to_numpy()
+    positions = pd.factorize(items[ITEM])[0].astype(np.int32)
+    arrays = replace(new.arrays, items=positions[new.arrays.items])
+    items = items.drop_duplicates(ITEM, ignore_index=True)
+    return replace(new, items=items, arrays=arrays), meant["typed"].tolist()
+
+
+def _folded(titles: pd.Series) -> pd.Series:
+    return titles.str.lower().str.replace(r"\s+", " ", regex=True)
+
+
+def _scale_for(dataset: Dataset, new: Dataset, given: Scale | None) -> Scale:
+    """The table's scale, which only the user may widen."""
+    values, scale = new.arrays.rated().values, dataset.scale
+    if not len(values):
         return scale
-    return spanned_scale(
-        values, Scale(min(scale.low, float(added.min())), max(scale.high, float(added.max())))
+    if not dataset.has_ratings:
+        if given is None:
+            raise IgplError(
+                "The table has no ratings, and these rows have some. With ratings, it would keep only "
+                "one row for each user and item. If you want that, give the scale. If not, leave their "
+                "column out.",
+                "scale",
+            )
+        return spanned_scale(values, given)
+    span = f"the table's scale of {scale.low:g} to {scale.high:g}"
+    if given and given.low <= scale.low and scale.high <= given.high:
+        scale = scale_holding(scale, np.array([given.low, given.high]))
+    elif given and (given.low < scale.low or scale.high < given.high):
+        raise IgplError(
+            f"{given.low:g} to {given.high:g} does not include {span}. Ratings are not converted from "
+            "another scale, so do that in the file.",
+            "scale",
+        )
+    if len(outside := values[(values < scale.low) | (values > scale.high)]):
+        raise IgplError(
+            f"The rating {outside[0]:g} is outside {span} ({len(outside):,} such row(s)). Correct it "
+            'or, if it means "not rated", say so. If it is real, give a wider scale for the whole table.',
+            "unrated" if outside[0] <= 0 else "scale",
+        )
+    return scale
+
+
+def _without_known_events(dataset: Dataset, new: Dataset) -> Dataset:
+    """Exports of a log overlap. An event that the table has, to the second, did not happen twice."""
+    if not (dataset.has_dates and new.has_dates):
+        return new
+    added = replace(
+        new.arrays,
+        users=dataset.user_ids.get_indexer(new.user_ids).astype(np.int32)[new.arrays.users],
+        items=dataset.item_ids.get_indexer(new.item_ids).astype(np.int32)[new.arrays.items],
     )
+
+    def numbered(rows: RatingArrays) -> pd.MultiIndex:
+        """Two sales in one second are the first and the second of it."""
+        events = pd.DataFrame({"pair": pair_keys(rows), "time": rows.timestamps})
+        return pd.MultiIndex.from_frame(events.assign(nth=events.groupby(["pair", "time"]).cumcount()))
+
+    is_known = numbered(added).isin(numbered(dataset.arrays.take(shares_a_pair(dataset.arrays, added))))
+    return replace(new, arrays=new.arrays.take(~is_known | (added.timestamps == NO_TIME)))
+
+
+def _side_effects(dataset: Dataset, new: Dataset, grown: Dataset) -> Iterable[str]:
+    if dataset.has_ratings and (unrated := len(new.arrays) - len(new.arrays.rated())):
+        yield f"Rows with no rating: {unrated:,}. They count as seen, and replace no rating."
+    if grown.has_ratings and grown.scale != dataset.scale:
+        low, high, step = vars(grown.scale).values()
+        steps = f"in steps of {step:g}" if step else "with no steps"
+        yield f"The table's scale becomes {low:g} to {high:g}, {steps}."
+    if new.has_dates and not dataset.has_dates:
+        yield "The table has no dates, so these rows count as its latest, and their dates are not kept."
+    if not grown.has_ratings and not new.has_dates:
+        added = grown.arrays.take(np.arange(len(dataset.arrays), len(grown.arrays)))
+        if shares_a_pair(added, dataset.arrays).all():
+            yield "Every row repeats a known pair. If this file was added before, its rows count twice."
+
+
+def _counted(ids: pd.Index | pd.Series | list[str]) -> str:
+    """As in "12 (ann, bob, cy, …)"."""
+    shown = [name[:40] for name in islice(ids, _EXAMPLES)] + ["…"] * (len(ids) > _EXAMPLES)
+    return f"{len(ids):,} ({', '.join(shown)})" if shown else "0"

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +17,11 @@ from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
 from igpl_engine.reading.sources import TableLike
-from igpl_engine.writing import UNFINISHED
+from igpl_engine.writing import UNFINISHED, remove
 
 FEWEST_RATINGS = 500_000
 MAX_BYTES = 4_000_000_000
 _ABANDONED_AFTER = 3600  # seconds
-_GENERATION = 2  # entries of the first may hold only part of a packed table
 
 
 def load_cached(source: TableLike, options: TableOptions) -> Dataset:
@@ -44,9 +44,25 @@ def load_cached(source: TableLike, options: TableOptions) -> Dataset:
     return dataset
 
 
+def drop_derived(catalogue: str, spared: Collection[str]) -> None:
+    """Remove what may hold a user of a table: parsed files with its catalogue, and the model's signals.
+
+    Signals go by a fingerprint, and every split or moment of the table had its own. So all go, but for those
+    of the `spared` fingerprints.
+    """
+    for entry in (home() / "cache" / "tables").glob("*"):
+        with suppress(IgplError):
+            if store.read_description(entry)["catalogue"] != catalogue:
+                continue
+        remove(entry)
+    for entry in (home() / "cache" / "signals").glob("*"):
+        if not entry.name.startswith(tuple(spared)):
+            remove(entry)
+
+
 def _key(source: TableLike, options: TableOptions) -> str | None:
     """A name that changes with any file or option that the result depends on. None if not all are files."""
-    stamps: list[object] = [_GENERATION, __version__, store.VERSION, replace(options, item_names=None)]
+    stamps: list[object] = [__version__, store.VERSION, replace(options, item_names=None)]
     for given in [source] if options.item_names is None else [source, options.item_names]:
         if not isinstance(given, str | os.PathLike):
             return None

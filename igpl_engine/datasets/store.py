@@ -1,33 +1,51 @@
-"""A data set as a folder of files that open at once, however many ratings they hold."""
+"""A data set as a folder of files that open quickly, however many rows they hold, or are found damaged."""
 
 import json
+import mmap
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_64_hexdigest
 
 from igpl_engine.core.columns import USER
 from igpl_engine.core.dataset import Dataset, LoadReport, RatingArrays, Scale
 from igpl_engine.errors import IgplError
 from igpl_engine.writing import written_whole
 
-VERSION = 1
+VERSION = 2
+DAMAGED = (
+    "The saved files of this table are damaged. Restore them from a backup, or delete it and load it again."
+)
+NEWER = "This table was saved by a newer version of IGPL Explorer. Upgrade to open it."
 _DESCRIPTION = "dataset.json"
-_ARRAYS = [field.name for field in fields(RatingArrays)]
+_ADDED_IN_VERSION_2 = {
+    "checksums": {},
+    "has_ratings": True,
+    "times_are_order": False,
+    "reading": {},
+    "lineage": None,
+}
+_TYPES = {"users": "i4", "items": "i4", "values": "f8", "timestamps": "i8", "weights": "f4"}
+
+Description = dict[str, Any]
 
 
-def write_dataset(dataset: Dataset, target: Path) -> None:
+def write_dataset(dataset: Dataset, target: Path, lineage: dict[str, Any] | None = None) -> None:
+    """`lineage` is a saved table's account of its earlier revisions, which is only kept here."""
+    arrays = {
+        f"{split}-{name}": column.astype(_TYPES[name], copy=False)
+        for split, rows in (("train", dataset.arrays), ("test", dataset.test_arrays))
+        if rows is not None
+        for name, column in rows.columns().items()
+    }
     with written_whole(target) as folder:
         folder.mkdir()
-        arrays = {
-            f"{split}-{name}": getattr(ratings, name)
-            for split, ratings in (("train", dataset.arrays), ("test", dataset.test_arrays))
-            for name in _ARRAYS
-            if ratings is not None and getattr(ratings, name) is not None
-        }
         for name, array in arrays.items():
             np.save(folder / f"{name}.npy", array)
         pd.DataFrame({USER: dataset.user_ids}).to_parquet(folder / "users.parquet")
@@ -37,54 +55,101 @@ def write_dataset(dataset: Dataset, target: Path) -> None:
             "name": dataset.name,
             "sizes": [len(dataset.arrays), len(dataset.user_ids), len(dataset.items)],
             "arrays": list(arrays),
+            "checksums": {path.name: _file_checksum(path) for path in sorted(folder.iterdir())},
             "scale": asdict(dataset.scale),
+            "has_ratings": dataset.has_ratings,
+            "times_are_order": dataset.times_are_order,
             "catalogue": dataset.catalogue,
             "is_films": dataset.is_films,
             "fingerprint": dataset.fingerprint,
             "report": dataset.report and asdict(dataset.report),
+            "reading": dataset.reading,
+            "lineage": lineage,
         }
-        (folder / _DESCRIPTION).write_text(json.dumps(description, indent=1))
+        sealed = description | {"checksum": _checksum(description)}
+        (folder / _DESCRIPTION).write_text(json.dumps(sealed, indent=1))
 
 
-def read_sizes(folder: Path) -> tuple[int, int, int]:
-    """The numbers of ratings, users and items."""
-    with _reading(folder) as description:
-        ratings, users, items = description["sizes"]
-        return ratings, users, items
+def read_description(folder: Path) -> Description:
+    with _damage_named():
+        description = json.loads((folder / _DESCRIPTION).read_bytes())
+        if description["version"] > VERSION:
+            raise IgplError(NEWER)
+        if description["version"] == 1 and "checksum" not in description:
+            ratings, users, items = map(int, description["sizes"])
+            described = {name: description[name] for name in ("scale", "catalogue", "fingerprint")}
+            return _ADDED_IN_VERSION_2 | description | described | {"sizes": [ratings, users, items]}
+        _require(description.pop("checksum") == _checksum(description))
+        return description
 
 
 def read_dataset(folder: Path) -> Dataset:
-    with _reading(folder) as description:
-        # Mapped copy-on-write: read only when used, shared between processes, and never changed on disk.
-        arrays = {
-            name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c")) for name in description["arrays"]
-        }
-        train, test = (
-            {name: arrays[f"{split}-{name}"] for name in _ARRAYS if f"{split}-{name}" in arrays}
-            for split in ("train", "test")
-        )
+    description = read_description(folder)
+    with _damage_named():
+        for name, checksum in description["checksums"].items():
+            _require(_file_checksum(folder / name) == checksum)
+        splits: dict[str, dict[str, np.ndarray]] = {}
+        for name in description["arrays"]:
+            split, column = name.split("-")
+            splits.setdefault(split, {})[column] = _read_array(folder / f"{name}.npy")
         report = description["report"]
         dataset = Dataset(
             description["name"],
             pd.Index(pd.read_parquet(folder / "users.parquet")[USER]).rename(None),
             pd.read_parquet(folder / "items.parquet"),
-            RatingArrays(**train),
+            RatingArrays(**splits["train"]),
             Scale(**description["scale"]),
-            RatingArrays(**test) if test else None,
+            RatingArrays(**splits["test"]) if "test" in splits else None,
             description["catalogue"],
             description["is_films"],
             report and LoadReport(**report | {"notes": tuple(report["notes"])}),
+            description["times_are_order"],
+            description["reading"],
         )
-        vars(dataset)["fingerprint"] = description["fingerprint"]
+        if description["version"] == 1:
+            _check_without_checksums(dataset, description)
+        vars(dataset).update(fingerprint=description["fingerprint"], has_ratings=description["has_ratings"])
         return dataset
 
 
+def _read_array(path: Path) -> np.ndarray:
+    """Mapped copy-on-write, so that processes share it. Not on Windows, which cannot delete a mapped file."""
+    return np.asarray(np.load(path, mmap_mode=None if sys.platform == "win32" else "c"))
+
+
+def _check_without_checksums(dataset: Dataset, description: Description) -> None:
+    """The kernels trust every position. The fingerprint covers the training rows, except their times."""
+    _require(dataset.user_ids.is_unique and dataset.item_ids.is_unique)
+    for rows in filter(None, (dataset.arrays, dataset.test_arrays)):
+        for name, column in rows.columns().items():
+            _require(column.dtype == _TYPES[name] and column.shape == (len(rows),))
+        for positions, ids in ((rows.users, dataset.user_ids), (rows.items, dataset.item_ids)):
+            _require(positions.min() >= 0 and positions.max() < len(ids))
+        _require(dataset.scale.low <= rows.values.min() and rows.values.max() <= dataset.scale.high)
+    _require(dataset.fingerprint == description["fingerprint"])
+
+
+def _file_checksum(path: Path) -> str:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return xxh3_64_hexdigest(content)
+
+
+def _checksum(description: Description) -> str:
+    return xxh3_64_hexdigest(json.dumps(description).encode())
+
+
+def _require(holds: object) -> None:
+    if not holds:
+        raise IgplError(DAMAGED)
+
+
 @contextmanager
-def _reading(folder: Path) -> Iterator[dict]:
+def _damage_named() -> Iterator[None]:
     try:
-        description = json.loads((folder / _DESCRIPTION).read_text())
-        if description["version"] > VERSION:
-            raise IgplError("This table was saved by a newer version of IGPL Explorer. Upgrade to open it.")
-        yield description
-    except (OSError, ValueError, KeyError, TypeError, EOFError) as error:
-        raise IgplError("The saved files of this table are damaged. Delete it and load it again.") from error
+        yield
+    except PermissionError as error:
+        raise IgplError("You have no permission to read this table's files. Check IGPL_HOME.") from error
+    except (IgplError, MemoryError):
+        raise
+    except Exception as error:  # NumPy and Arrow raise a dozen kinds for a damaged header
+        raise IgplError(DAMAGED) from error

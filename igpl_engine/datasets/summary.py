@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import RANK, RATING, TIMESTAMP, TITLE
-from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.reading.values import NO_TIME
+from igpl_engine.core.dataset import NO_TIME, Dataset, Scale
 
 COUNT = "count"
 _CHUNK = 1 << 20  # ratings at a time, so that no temporary array is as long as the data

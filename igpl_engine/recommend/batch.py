@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from igpl_engine.data.table_export import check_table_path
 from igpl_engine.errors import IgplError
-from igpl_engine.recommend.batch_files import SUFFIXES, Parts
+from igpl_engine.recommend.batch_files import Parts
 from igpl_engine.recommend.batch_job import BatchJob, run_locally
 from igpl_engine.recommend.batch_ray import check_cluster, run_on_ray
 from igpl_engine.recommend.filters import Filters
-from igpl_engine.writing import check_writable
 
 if TYPE_CHECKING:
     from igpl_engine.networks.scorer import OnProgress
@@ -62,10 +62,8 @@ def recommend_all(
 
 def check_request(out: Path, filters: Filters, overwrite: bool, ray: str | None) -> None:
     """The mistakes that can be found without a data set or a model."""
-    if out.suffix.lower() not in SUFFIXES:
-        raise IgplError(f"Cannot tell the format of {out}. End its name in {' or '.join(SUFFIXES)}.")
     if filters.watchlist == "only":
         raise IgplError("A data set's users have no watchlists. Leave the watchlist filter out.")
     if ray:
         check_cluster(ray)
-    check_writable(out.expanduser(), overwrite)
+    check_table_path(out.expanduser(), overwrite)

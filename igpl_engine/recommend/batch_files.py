@@ -4,17 +4,15 @@ import sqlite3
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from igpl_engine.data.export import to_csv
+from igpl_engine.data.table_export import write_tables
 from igpl_engine.errors import IgplError
-from igpl_engine.writing import written_whole
 
-SUFFIXES = (".parquet", ".csv")
 _FORMAT_VERSION = 1
 _ROWS_AT_ONCE = 100_000
 
@@ -57,8 +55,7 @@ class Parts:
 
     def join(self) -> int:
         """Write the output, which appears whole or not at all, and return its number of rows."""
-        with written_whole(self.out) as draft, draft.open("wb") as file:
-            (_write_csv if self.out.suffix.lower() == ".csv" else _write_parquet)(self._tables(), file)
+        write_tables(self._tables(), self.out)
         return self._database.execute("SELECT sum(size) FROM parts").fetchone()[0]
 
     def _claim(self) -> None:
@@ -102,16 +99,3 @@ class Parts:
             f"Cannot finish {self.out}: {error}. If the disk is full, make room and run the same again. "
             f"If {self.path} is damaged, delete it."
         )
-
-
-def _write_csv(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
-    for number, table in enumerate(tables):
-        file.write(to_csv(table.to_pandas(), header=number == 0).encode())
-
-
-def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
-    first = next(tables)
-    with pq.ParquetWriter(file, first.schema) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)

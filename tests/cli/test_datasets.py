@@ -1,7 +1,11 @@
+import io
 import json
 from pathlib import Path
 
+import pytest
+
 import igpl_engine as engine
+from igpl_engine.data.library import Library
 from igpl_engine.datasets.named import NAMED
 
 
@@ -34,3 +38,36 @@ def test_a_table_is_saved_added_to_and_deleted(igpl):
     assert listed(igpl)["own"]["ratings"] == 2
     igpl("datasets", "delete", "own")
     assert "own" not in listed(igpl)
+
+
+def test_an_addition_is_tried_made_exported_and_undone(igpl):
+    Path("own.csv").write_text("user,item,rating\nann,x,4\nbob,x,2\n")
+    Path("new.csv").write_text("user,item,rating\nann,x,3\ncy,z,9\n")
+    Path("names.csv").write_text("item,title\nx,Kettle\n")
+    igpl("datasets", "save", "own", "own.csv")
+    assert "(option: --scale)" in igpl("datasets", "add", "own", "new.csv", status=2).err
+    add = ("datasets", "add", "own", "new.csv", "--scale", "1..10")
+    tried = igpl(*add, "--dry-run").err
+    assert "New users: 1 (cy)." in tried and "replaced: 1." in tried and "becomes 1 to 10" in tried
+    assert listed(igpl)["own"]["ratings"] == 2
+    igpl(*add)
+    igpl("datasets", "add", "own", "names.csv", "--items")
+    igpl("datasets", "export", "own", "out.csv")
+    assert Path("out.csv").read_text() == "user,item,rating\nbob,x,2\nann,x,3\ncy,z,9\n"
+    igpl("datasets", "export", "own", "out.csv", "--items", "--overwrite")
+    assert "x,Kettle" in Path("out.csv").read_text()
+    assert "would take back the addition of 2 rating(s)" in igpl("datasets", "undo", "own").err
+    igpl("datasets", "undo", "own")
+    assert engine.load_dataset("own").scale.high == 4
+    assert "1 row(s)" in igpl("datasets", "forget", "own", "ann").err
+    assert engine.load_dataset("own").ratings.values.tolist() == [["bob", "x", 2]]
+
+
+@pytest.mark.parametrize(("answer", "status", "ratings"), [("n\n", 1, 2), ("y\n", 0, 3)])
+def test_a_terminal_is_asked_first(igpl, monkeypatch, answer, status, ratings):
+    Library().save("own", engine.load_dataset(b"ann,x,4\nbob,x,2\n"))
+    Path("new.csv").write_text("cy,x,3\n")
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    monkeypatch.setattr("igpl_engine.cli.datasets._can_ask", lambda yes: not yes)
+    assert "New users: 1" in igpl("datasets", "add", "own", "new.csv", status=status).err
+    assert listed(igpl)["own"]["ratings"] == ratings

@@ -1,13 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks.generated import TASTES, draw_history, generate
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.core.dataset import HALF_STARS, Scale, pair_keys
-from igpl_engine.datasets.additions import add_ratings
+from igpl_engine.core.dataset import HALF_STARS, pair_keys
 from igpl_engine.datasets.films import natural_title
 from igpl_engine.datasets.named import NAMED
+from tests.builders import table_of
 
 
 def test_the_bundled_set(bundled):
@@ -68,31 +70,24 @@ def test_unknown_names_and_misplaced_options():
         load_dataset("bundled", unrated=0)
 
 
-def test_new_ratings_users_and_items(bundled):
-    grown = add_ratings(bundled, b"user,item,rating,title\n1,31,5,Ignored\nann,31,1,Ignored\nann,new,4,New")
-    assert grown.ratings.iloc[-3:, :3].to_numpy().tolist() == [
-        ["1", "31", 5],
-        ["ann", "31", 1],
-        ["ann", "new", 4],
-    ]
-    assert len(grown.ratings) == len(bundled.ratings) + 2 == 100_006
-    assert grown.items["title"].tolist() == [*bundled.items["title"], "New"]
-    assert (grown.catalogue, grown.scale) == (bundled.catalogue, bundled.scale)
-    assert grown.fingerprint != bundled.fingerprint
-    assert grown.report.notes == ("Added 1 new user(s) and 1 new item(s), and replaced 1 earlier rating(s).",)
+def test_clicks_are_held_out_with_their_repeats():
+    clicks = table_of([(f"u{n % 7}", f"i{n % 11}", None, n + 1) for n in range(200)])
+    split = clicks.hold_out(0.2, seed=0)
+    held, kept = (set(pair_keys(rows)) for rows in (split.test_arrays, split.arrays))
+    assert (len(held), len(kept), len(split.test) + len(split.events)) == (15, 62, 200)
 
 
-def test_an_added_rating_leaves_the_test_split(bundled):
-    split = bundled.hold_out(0.1, seed=0)
-    assert len(add_ratings(split, split.test[:5]).test) == len(split.test) - 5
+def test_only_ratings_are_held_out_of_a_mixed_table():
+    mixed = table_of([(f"u{n}", "x", n % 2 or None, None) for n in range(40)])
+    assert mixed.hold_out(0.5, seed=0).test["rating"].tolist() == [1] * 10
 
 
-def test_only_a_guessed_scale_grows(bundled):
-    table = load_dataset(b"a,x,3\nb,x,5")
-    assert add_ratings(table, b"c,x,1.5").scale == Scale(1.5, 5, 0.5)
-    for dataset, rating in (bundled, 5.5), (table, 50), (load_dataset(b"a,x,1\nb,x,9"), -1):
-        with pytest.raises(IgplError, match="outside the scale"):
-            add_ratings(dataset, pd.DataFrame([["c", "x", rating]]))
+def test_the_fingerprint_of_clicks_covers_their_times_and_weights():
+    one, later = (table_of([("a", "x", None, 5), ("a", "y", None, time)]) for time in (6, 7))
+    weighed = one.with_split(replace(one.arrays, weights=np.ones(2, np.float32)))
+    other_nan = one.with_split(replace(one.arrays, values=-one.arrays.values))
+    assert len({one.fingerprint, later.fingerprint, weighed.fingerprint}) == 3
+    assert other_nan.fingerprint == one.fingerprint
 
 
 def test_generated_data_has_its_shape_and_its_tastes():

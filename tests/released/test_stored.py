@@ -26,6 +26,8 @@ def test_the_table_takes_more_ratings(expected):
     pd.testing.assert_frame_equal(after.ratings[:-1], before.ratings)
     pd.testing.assert_frame_equal(after.items, before.items)
     assert after.ratings.iloc[-1].tolist()[:3] == ["newcomer", "004", 4]
+    Library().undo("teas")
+    pd.testing.assert_frame_equal(igpl.load_dataset("teas").ratings, before.ratings)
 
 
 @pytest.mark.parametrize("name", ["igpl-plus-teas", "igmc-teas"])
@@ -51,3 +53,14 @@ def test_the_experiment_record(expected):
     [record] = read_records(own_results(), "benchmark")
     assert (record.run.method, record.run.dataset, record.run.seed) == ("damped-biases", "teas", 0)
     assert record.metrics == {"rmse": 1.223981, "ratings": 219}
+
+
+@pytest.mark.parametrize("name", ["users", "items", "values"])
+@pytest.mark.parametrize("at", [20, 60, -1, -4])
+def test_a_changed_byte_in_the_table_is_noticed(expected, igpl_home, name, at):
+    [path] = igpl_home.rglob(f"train-{name}.npy")
+    content = bytearray(path.read_bytes())
+    content[at] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(igpl.IgplError, match="damaged"):
+        igpl.load_dataset("teas")
