@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import RANK, RATING, TIMESTAMP, TITLE
-from igpl_engine.core.dataset import NO_TIME, Dataset, Scale
+from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays, Scale, pair_keys
+from igpl_engine.errors import IgplError
 
-COUNT = "count"
+COUNT, TIMES = "count", "times"
+MOST_REPEATS = 10
 _CHUNK = 1 << 20  # ratings at a time, so that no temporary array is as long as the data
 _BINS = 40  # for continuous ratings
 _TAIL_POINTS = 300
@@ -22,43 +24,53 @@ _summaries: WeakKeyDictionary[Dataset, "Summary"] = WeakKeyDictionary()
 
 @dataclass(frozen=True, eq=False)
 class Tail:
-    """How ratings are shared among the users, or the items, that have any."""
+    """How the rows are shared among the users, or the items, that have any."""
 
     size: int
     median: float
-    top_tenth_share: float  # of all ratings
+    top_tenth_share: float  # of all rows
     curve: pd.DataFrame  # rank, count: from the busiest down, thinned out towards the end
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    ratings: int
-    mean: float
-    distribution: pd.DataFrame  # rating (a level, or the middle of a bin), count
+    rows: int
+    ratings: int  # rows that have a rating
+    pairs: int  # of a user and an item; fewer than the rows where they repeat
+    mean: float | None
+    distribution: pd.DataFrame | None  # rating (a level, or the middle of a bin), count
+    repeats: pd.DataFrame | None  # with no ratings: times (MOST_REPEATS means that or more), count of pairs
     users: Tail
     items: Tail
     over_time: pd.DataFrame | None  # timestamp (the start of a period), count
     period: str | None
-    busiest: pd.DataFrame  # ratings of the most-rated items (rows) by the most active users; NaN is a gap
+    busiest: pd.DataFrame  # the busiest items (rows) by the busiest users: ratings, or else counts of events
 
     @property
     def density(self) -> float:
-        return self.ratings / (self.users.size * self.items.size)
+        return self.pairs / (self.users.size * self.items.size)
 
 
 def summarise(dataset: Dataset) -> Summary:
-    """The summary of a data set's ratings, without its test split. It is made once."""
+    """The summary of a data set's rows, without its test split. It is made once."""
+    if not len(dataset.arrays):
+        raise IgplError(f"{dataset.name} has no rows left. Add some, or choose another data set.")
     if dataset not in _summaries:
-        arrays = dataset.arrays
+        arrays, has_ratings = dataset.arrays, dataset.has_ratings
         by_user = _tally(arrays.users, len(dataset.user_ids))
         by_item = _tally(arrays.items, len(dataset.items))
+        values = arrays.values if dataset.is_all_rated else arrays.values[~np.isnan(arrays.values)]
+        repeats = None if has_ratings else _repeats(arrays)
         _summaries[dataset] = Summary(
             len(arrays),
-            float(arrays.values.mean()),
-            _distribution(arrays.values, dataset.scale),
+            len(values),
+            len(arrays) if repeats is None else int(repeats[COUNT].sum()),
+            float(values.mean()) if has_ratings else None,
+            _distribution(values, dataset.scale) if has_ratings else None,
+            repeats,
             _tail(by_user),
             _tail(by_item),
-            *_over_time(arrays.timestamps),
+            *_over_time(arrays.timestamps if dataset.has_dates else None),
             _busiest(dataset, _top(by_user, _BUSIEST_USERS), _top(by_item, _BUSIEST_ITEMS)),
         )
     return _summaries[dataset]
@@ -85,6 +97,12 @@ def _distribution(values: np.ndarray, scale: Scale) -> pd.DataFrame:
         width, size, first = span / _BINS, _BINS, scale.low + span / _BINS / 2
     counts = _tally(values, size, lambda some: ((some - first) / width + 0.5).clip(0, size - 1).astype(int))
     return pd.DataFrame({RATING: first + width * np.arange(size), COUNT: counts})
+
+
+def _repeats(arrays: RatingArrays) -> pd.DataFrame:
+    times = np.unique(pair_keys(arrays), return_counts=True)[1]
+    counts = np.bincount(times.clip(max=MOST_REPEATS))[1:]
+    return pd.DataFrame({TIMES: np.arange(len(counts)) + 1, COUNT: counts})
 
 
 def _tail(degrees: np.ndarray) -> Tail:
@@ -129,5 +147,10 @@ def _busiest(dataset: Dataset, users: np.ndarray, items: np.ndarray) -> pd.DataF
     for rows in _chunks(len(arrays)):
         theirs = arrays.take(rows.start + np.flatnonzero(column[arrays.users[rows]] >= 0))
         shown = theirs.take(row[theirs.items] >= 0)
-        cells[row[shown.items], column[shown.users]] = shown.values
+        places = row[shown.items], column[shown.users]
+        if dataset.has_ratings:
+            cells[places] = shown.values
+        else:
+            cells[places] = np.nan_to_num(cells[places])
+            np.add.at(cells, places, 1)
     return pd.DataFrame(cells, dataset.items[TITLE].take(items), dataset.user_ids.take(users))

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from igpl_engine.core.columns import RANK, RATING, TIMESTAMP
 from igpl_engine.core.dataset import Scale
-from igpl_engine.datasets.summary import COUNT, Tail
+from igpl_engine.datasets.summary import COUNT, MOST_REPEATS, TIMES, Tail
 from igpl_engine.plots import theme
 
 _HEIGHT = 260
@@ -28,21 +28,32 @@ def distribution_chart(distribution: pd.DataFrame, scale: Scale) -> go.Figure:
     return figure.update_xaxes(title="Rating", tickvals=ticks).update_yaxes(title="Ratings given")
 
 
-def tail_chart(tail: Tail, things: str) -> go.Figure:
-    """How many ratings each of the `things` has, from the busiest down, on logarithmic axes."""
+def repeats_chart(repeats: pd.DataFrame) -> go.Figure:
+    bars = go.Bar(
+        x=[f"{times}{'+' * (times == MOST_REPEATS)}" for times in repeats[TIMES]],
+        y=repeats[COUNT],
+        marker_color=theme.BLUE,
+        hovertemplate="%{x} event(s): %{y:,} pair(s)<extra></extra>",
+    )
+    figure = theme.styled(go.Figure(bars), _HEIGHT).update_layout(bargap=0.12)
+    return figure.update_xaxes(title="Events of one pair", type="category").update_yaxes(title="Pairs")
+
+
+def tail_chart(tail: Tail, things: str, row: str) -> go.Figure:
+    """How many rows ("rating" or "event") each of the `things` has, from the busiest down, on logarithmic axes."""
     line = go.Scatter(
         x=tail.curve[RANK],
         y=tail.curve[COUNT],
         mode="lines" if tail.size > 30 else "lines+markers",
         line={"color": theme.BLUE, "width": 2.5},
-        hovertemplate="Number %{x:,}: %{y:,} rating(s)<extra></extra>",
+        hovertemplate=f"Number %{{x:,}}: %{{y:,}} {row}(s)<extra></extra>",
     )
     figure = theme.styled(go.Figure(line), _HEIGHT)
-    figure.update_xaxes(title=f"{things.capitalize()}, most ratings first", **_log_axis(tail.curve[RANK]))
-    return figure.update_yaxes(title="Ratings", **_log_axis(tail.curve[COUNT]))
+    figure.update_xaxes(title=f"{things.capitalize()}, most {row}s first", **_log_axis(tail.curve[RANK]))
+    return figure.update_yaxes(title=f"{row.capitalize()}s", **_log_axis(tail.curve[COUNT]))
 
 
-def time_chart(over_time: pd.DataFrame, period: str) -> go.Figure:
+def time_chart(over_time: pd.DataFrame, period: str, row: str) -> go.Figure:
     bars = go.Bar(
         x=over_time[TIMESTAMP],
         y=over_time[COUNT],
@@ -52,11 +63,13 @@ def time_chart(over_time: pd.DataFrame, period: str) -> go.Figure:
     figure = theme.styled(go.Figure(bars), _HEIGHT).update_layout(bargap=0 if len(over_time) > 60 else 0.12)
     if len(over_time) == 1:  # Plotly would otherwise count the milliseconds around it
         figure.update_xaxes(tickvals=over_time[TIMESTAMP], tickformat=_DATE_FORMATS[period])
-    return figure.update_yaxes(title=f"Ratings each {period}")
+    return figure.update_yaxes(title=f"{row.capitalize()}s each {period}")
 
 
-def heat_map(ratings: pd.DataFrame, scale: Scale) -> go.Figure:
-    """Items in rows and users in columns. A pair with no rating is left empty."""
+def heat_map(ratings: pd.DataFrame, scale: Scale | None) -> go.Figure:
+    """Items in rows and users in columns. With no scale, the cells count events. NaN is left empty."""
+    colours = theme.RATING_COLOURS if scale else theme.RATING_COLOURS[-2:]
+    scale = scale or Scale(1, max(2, ratings.max(axis=None)))
     titles = [theme.chart_text(title, 80) for title in ratings.index]
     users = [theme.chart_text(user, 40) for user in ratings.columns]
     cells = go.Heatmap(
@@ -64,7 +77,7 @@ def heat_map(ratings: pd.DataFrame, scale: Scale) -> go.Figure:
         text=[[f"{title}<br>User {user}" for user in users] for title in titles],
         hovertemplate="%{text}: %{z}<extra></extra>",
         hoverongaps=False,
-        colorscale=list(theme.RATING_COLOURS),
+        colorscale=list(colours),
         zmin=scale.low,
         zmax=scale.high,
         xgap=2,

@@ -5,6 +5,7 @@ import pytest
 from igpl_engine import load_dataset
 from igpl_engine.datasets import summary
 from igpl_engine.datasets.summary import summarise
+from tests.builders import table_of
 
 
 def test_the_summary_equals_plain_pandas(monkeypatch):
@@ -48,3 +49,18 @@ def test_three_continuous_ratings(times, period, counted):
     np.testing.assert_array_equal(found.busiest, [[-9.71, 8.2], [0.33, np.nan]])
     assert found.period == period
     assert (found.over_time["count"].sum() if period else 0) == counted
+
+
+def test_a_log_has_repeats_and_no_rating_figures():
+    rows = [("a", "x", None, n + 1) for n in range(12)] + [("a", "y", None, 13), ("b", "x", None, 1)]
+    found = summarise(table_of(rows, times_are_order=True))
+    assert (found.rows, found.ratings, found.pairs, found.density) == (14, 0, 3, 0.75)
+    assert found.mean is found.distribution is found.over_time is None
+    assert found.repeats["count"].tolist() == [2, *[0] * 8, 1]
+    np.testing.assert_array_equal(found.busiest, [[12, 1], [1, np.nan]])
+
+
+def test_a_mixed_table_averages_only_its_ratings():
+    found = summarise(table_of([("a", "x", 5, None), ("a", "y", None, None), ("b", "x", 2, None)]))
+    assert (found.rows, found.ratings, found.mean, found.repeats) == (3, 2, 3.5, None)
+    assert found.distribution["count"].tolist() == [0, 1, 0, 0, 1]
