@@ -12,6 +12,8 @@ from igpl_engine.datasets.journal import Journal, Receipt
 from igpl_engine.datasets.revisions import Head, TableFolder, locked
 from igpl_engine.errors import IgplError
 
+_MOST_COLUMNS = 50  # each takes room for every item
+
 Row = TypeVar("Row", Event, Item)
 
 
@@ -20,6 +22,7 @@ class Feed:
 
     _head: Head
     _journal: Journal
+    _columns: set[str]
 
     def __init__(self, table: TableFolder) -> None:
         self._table, self._lock = table, Lock()
@@ -51,12 +54,18 @@ class Feed:
                 self._journal.close()
                 self._open()
             _check_ratings(events, self._head)
-            return self._journal.append(content, key, after=self._head.lineage.folded)
+            columns = self._columns.union(*content["items"])
+            if len(columns) > max(_MOST_COLUMNS, len(self._columns)):
+                raise IgplError(f"A table's items can have {_MOST_COLUMNS} kinds of detail in all.", "items")
+            receipt = self._journal.append(content, key, after=self._head.lineage.folded)
+            self._columns = columns
+            return receipt
 
     def _open(self) -> None:
         with locked(self._table.path.parent):
             self._head = self._table.head()
             self._journal = Journal(self._head.journal)
+            self._columns = set(self._head.description["item_columns"])
 
 
 def _checked(rows: Iterable[object], kind: type[Row], option: str) -> list[Row]:

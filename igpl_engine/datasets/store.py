@@ -30,6 +30,7 @@ _ADDED_IN_VERSION_2 = {
     "times_are_order": False,
     "reading": {},
     "lineage": None,
+    "item_columns": [],
 }
 _TYPES = {"users": "i4", "items": "i4", "values": "f8", "timestamps": "i8", "weights": "f4"}
 
@@ -55,6 +56,7 @@ def write_dataset(dataset: Dataset, target: Path, lineage: dict[str, Any] | None
             "name": dataset.name,
             "sizes": [len(dataset.arrays), len(dataset.user_ids), len(dataset.items)],
             "arrays": list(arrays),
+            "item_columns": list(dataset.items),
             "checksums": {path.name: _file_checksum(path) for path in sorted(folder.iterdir())},
             "scale": asdict(dataset.scale),
             "has_ratings": dataset.has_ratings,

@@ -40,7 +40,7 @@ def repeats_chart(repeats: pd.DataFrame) -> go.Figure:
 
 
 def tail_chart(tail: Tail, things: str, row: str) -> go.Figure:
-    """How many rows ("rating" or "event") each of the `things` has, from the busiest down, on logarithmic axes."""
+    """How many ratings or events each of the `things` has, from the busiest down, on logarithmic axes."""
     line = go.Scatter(
         x=tail.curve[RANK],
         y=tail.curve[COUNT],

@@ -86,6 +86,13 @@ def test_one_bad_event_refuses_its_batch_and_is_named(library, feed, wrong):
     assert library.snapshot("shop").batch == 0
 
 
+def test_attributes_cannot_multiply_without_end(library, feed):
+    with pytest.raises(IgplError, match="50 kinds"):
+        for number in range(60):
+            feed.append(items=[{"item": "tea", "attributes": {f"a{number}": "x"}}])
+    assert library.open("shop").items.shape == (2, 50)
+
+
 def test_a_feed_follows_the_name(library, feed):
     feed.append([EVENT], key="first")
     library.save("shop", table_of([("dee", "pie", 2, None)]), overwrite=True)
