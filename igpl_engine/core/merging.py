@@ -55,11 +55,13 @@ def with_items(dataset: Dataset, given: pd.DataFrame, *, overwrite: bool) -> Dat
     if len(ids) == len(known) and sides[1].isna().all(axis=None):
         return dataset
     old, new = (side.reindex(ids).reset_index(drop=True) for side in sides)
-    first, second = (new, old) if overwrite else (old, new)
-    items = first.combine_first(second)[list(dict.fromkeys([*old, *new]))]
-    items.insert(0, ITEM, ids)
-    blanks = {name: "" for name, column in items.items() if column.dtype == "str" and name != IMDB_ID}
-    return replace(dataset, items=items.fillna(blanks | {TITLE: items[ITEM]}))
+    items = pd.DataFrame({ITEM: ids})
+    for name in dict.fromkeys([*old, *new]):
+        first, *rest = (side[name] for side in ((new, old) if overwrite else (old, new)) if name in side)
+        items[name] = pd.concat([first.dropna(), rest[0][first.isna()]]) if rest else first
+        if items[name].dtype == "str" and name != IMDB_ID:
+            items[name] = items[name].fillna(items[ITEM] if name == TITLE else "")
+    return replace(dataset, items=items)
 
 
 def item_details(items: pd.DataFrame) -> pd.DataFrame:
