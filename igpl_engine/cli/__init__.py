@@ -23,7 +23,7 @@ app.command()(predict.predict)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(experiment.experiment)
-app.command()(models.models)
+app.add_typer(models.app, name="models")
 app.add_typer(datasets.app, name="datasets")
 
 

@@ -1,10 +1,8 @@
 """igpl train: a model of one's own."""
 
-import hashlib
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Annotated, get_origin
@@ -26,6 +24,7 @@ from igpl_engine.cli.options import (
 )
 from igpl_engine.cli.output import INTERRUPTED, announce_compiling, progress_bar, say, show
 from igpl_engine.errors import IgplError
+from igpl_engine.paths import home
 from igpl_engine.writing import check_writable
 
 if TYPE_CHECKING:
@@ -66,7 +65,9 @@ def train(
     table: Fields,
 ) -> None:
     """Train a model, and print its path. Ctrl-C saves the run, and the same command resumes it."""
-    from igpl_engine.networks.library import find_model, read_card
+    from igpl_engine.networks.library import find_model, read_card, trained_models_dir
+    from igpl_engine.networks.trained import add_model
+    from igpl_engine.training.keeping import model_stem, saved_run, saving_model_of
 
     settings = main_settings | dict(map(_parse_setting, assignments or []))
     first = read_card(find_model(start)) if start else None
@@ -75,15 +76,20 @@ def train(
     if show_recipe:
         _show_recipe(recipe)
         return
-    out = out and out.expanduser()
-    check_writable(out or _fresh_path(recipe, data), overwrite)
-    saved_run = _saved_run(recipe, data, first)
-    check_writable(saved_run, overwrite=True)
+    out, stem = out and out.expanduser(), model_stem(recipe, data)
+    check_writable(out or trained_models_dir() / stem, overwrite or not out)
+    run = saved_run(home() / "unfinished", recipe, data, first)
+    check_writable(run, overwrite=True)
 
-    model = _train(data, recipe, open_model(start) if start else None, device, saved_run)
-    if out is None or (out.exists() and not overwrite):  # the name may have been taken in the meantime
-        out = _fresh_path(recipe, data)
-    model.save(out)
+    def keep(model: "Model") -> None:
+        nonlocal out
+        with saving_model_of(run):
+            if out and (overwrite or not out.exists()):  # the name may have been taken in the meantime
+                model.save(out)
+            else:
+                out = add_model(model.save, stem)
+
+    model = _train(data, recipe, open_model(start) if start else None, device, run, keep)
     figures = ", ".join(f"{name.upper()} {value:.4f}" for name, value in model.card.validation.items())
     say(f"Trained for {model.card.steps:,} steps. Validation: {figures or 'nothing was held out'}.")
     print(out, flush=True)
@@ -124,25 +130,14 @@ def _show_recipe(recipe: "Recipe") -> None:
     show(pd.DataFrame(rows, columns=["setting", "value", "meaning"]))
 
 
-def _fresh_path(recipe: "Recipe", dataset: "Dataset") -> Path:
-    from igpl_engine.data.library import usable_name
-    from igpl_engine.datasets.named import NAMED
-    from igpl_engine.networks.library import SUFFIX, trained_models_dir
-
-    data = dataset.name if dataset.name in NAMED else usable_name(dataset.name).replace(" ", "-")
-    paths = (trained_models_dir() / f"{recipe.architecture}-{data}-{number}{SUFFIX}" for number in count(1))
-    return next(path for path in paths if not path.exists())
-
-
-def _saved_run(recipe: "Recipe", dataset: "Dataset", first: "Card | None") -> Path:
-    """Named after all that decides the run, so the same command finds it and no other does."""
-    from igpl_engine.paths import home
-
-    identity = repr((recipe, dataset.fingerprint, dataset.scale, first and first.weights_hash))
-    return home() / "unfinished" / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.training"
-
-
-def _train(dataset: "Dataset", recipe: "Recipe", start: "Model | None", device: str, saved: Path) -> "Model":
+def _train(
+    dataset: "Dataset",
+    recipe: "Recipe",
+    start: "Model | None",
+    device: str,
+    saved: Path,
+    keep: Callable[["Model"], None],
+) -> "Model":
     from igpl_engine.errors import Cancelled
     from igpl_engine.training import loop
 
@@ -158,9 +153,11 @@ def _train(dataset: "Dataset", recipe: "Recipe", start: "Model | None", device: 
                 on_progress=on_progress,
                 should_stop=should_stop,
                 resume=saved,
+                keep=keep,
             )
     except Cancelled:
-        say("Stopped. The run is saved, and the same command resumes it.")
+        fate = "is saved, and the same command resumes it" if saved.exists() else "could not be saved"
+        say(f"Stopped. The run {fate}.")
         raise typer.Exit(INTERRUPTED) from None
 
 

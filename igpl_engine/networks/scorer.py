@@ -10,7 +10,7 @@ import torch
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.enclosing import check_reach
-from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
+from igpl_engine.graph.rating_graph import History, Pairs, RatingGraph, graph_of
 from igpl_engine.networks.network import CORRECTION, RATING, Network, readable_part
 from igpl_engine.networks.workers import share_out, thread_count
 
@@ -63,6 +63,11 @@ class Scorer:
         self.genres = networks[0].genre_table(dataset)
         self.trust = 1.0  # the share of the output CORRECTION that a rating keeps
         check_reach(self.graph, networks[0].reach)
+
+    def readable(self, history: History) -> History:
+        """The part of a history that these networks read."""
+        needs_ratings = self.networks[0].design.kind.needs_ratings
+        return history.take(~np.isnan(history.ratings)) if needs_ratings else history
 
     def __call__(
         self, pairs: Pairs, graph: RatingGraph | None = None, on_progress: OnProgress | None = None

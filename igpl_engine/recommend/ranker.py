@@ -64,6 +64,7 @@ class Ranker:
 
     def surroundings(self, history: History) -> tuple[RatingGraph, History, np.ndarray | None]:
         """The graph that a history is ranked in, the history there, and that graph's users if not all."""
+        history = self.scorer.readable(history)
         if not self.is_large:
             return self.graph, history, None
         users = neighbourhood(self.graph, history, self.neighbours)
@@ -88,7 +89,7 @@ class Ranker:
         self, history: History, allowed: np.ndarray, n: int, discovery: float = 0.0, exact: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """The best `n` of the `allowed` items (a mask) and their scores. With no history, the most liked."""
-        items = np.flatnonzero(allowed)
+        items, history = np.flatnonzero(allowed), self.scorer.readable(history)
         fame = self._log_fame(discovery)
         if not len(history.items):
             return _best(items, np.log1p(self.liked_counts[items]) - fame[items], n)

@@ -178,6 +178,7 @@ class Recommender:
         return {column: self.dataset.items[column].array.take(items) for column in (ITEM, TITLE)}
 
     def _explain(self, history: History, items: np.ndarray) -> list[pd.DataFrame]:
+        history = self.ranker.scorer.readable(history)
         return [
             pd.DataFrame(
                 {**self._names(history.items[rows]), RATING: as_typed(history.ratings[rows]), EFFECT: drops}

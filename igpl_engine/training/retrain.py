@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
-
-from filelock import FileLock
+from typing import TYPE_CHECKING
 
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.named import NAMED, load_named
+from igpl_engine.errors import Cancelled
 from igpl_engine.jobs import Job, Record, list_jobs, start_job
-from igpl_engine.networks.library import SUFFIX
+from igpl_engine.networks.trained import add_model
+from igpl_engine.training.keeping import model_stem, saved_run, saving_model_of
 from igpl_engine.training.recipe import Recipe
+
+if TYPE_CHECKING:
+    from igpl_engine.networks.model import Model
 
 _WORK = f"{__name__}:retrain"
 
@@ -36,22 +39,39 @@ def latest_retraining(jobs: Path) -> Job | None:
 
 
 def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Callable[[], bool]) -> Record:
-    """The job's `Work`. It reports `Progress`, and gives the new model's name."""
+    """The job's `Work`. It reports `Progress`, and gives the new model's name.
+
+    After a failure, such as a full disk, the same training goes on from its last save.
+    """
     from igpl_engine.networks.checkpoint import load_model
     from igpl_engine.training.loop import train
 
     name, folder = arguments["dataset"], Path(arguments["models"])
-    model = train(
-        load_named(name) if name in NAMED else Library(Path(arguments["library"])).open(name),
-        recipe=Recipe(**arguments["recipe"]),
-        start=load_model(Path(arguments["start"])) if arguments["start"] else None,
-        device=arguments["device"],
-        on_progress=lambda progress: report(asdict(progress)),
-        should_stop=should_stop,
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        paths = (folder / f"{model.architecture}-{name}-{number}{SUFFIX}" for number in count(1))
-        path = next(path for path in paths if not path.exists())
-        model.save(path)
-    return {"model": path.stem}
+    dataset = load_named(name) if name in NAMED else Library(Path(arguments["library"])).open(name)
+    recipe, result = Recipe(**arguments["recipe"]), {}
+    start = load_model(Path(arguments["start"])) if arguments["start"] else None
+    run = saved_run(folder / "unfinished", recipe, dataset, start.card if start else None)
+
+    def keep(model: "Model") -> None:
+        with saving_model_of(run):
+            path = add_model(model.save, model_stem(recipe, dataset), folder)
+        if should_stop():  # asked while it was being written
+            path.unlink()
+            raise Cancelled("Training was cancelled.")
+        result["model"] = path.stem
+
+    try:
+        train(
+            dataset,
+            recipe=recipe,
+            start=start,
+            device=arguments["device"],
+            on_progress=lambda progress: report(asdict(progress)),
+            should_stop=should_stop,
+            resume=run,
+            keep=keep,
+        )
+    except Cancelled:  # in the app that means "never mind", and not "later"
+        run.unlink(missing_ok=True)
+        raise
+    return result

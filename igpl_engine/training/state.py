@@ -67,7 +67,7 @@ class RunState(Generic[Module]):
 
     def stop_if_asked(self, should_stop: Callable[[], bool] | None) -> None:
         if should_stop and should_stop():
-            self._save()
+            self.save_if_possible()
             raise Cancelled("Training was cancelled.")
 
     def save_if_possible(self) -> None:

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from igpl_engine.errors import IgplError
 from igpl_engine.networks.library import read_card
+from igpl_engine.networks.model import Model
 from igpl_engine.training.recipe import Recipe, make_recipe, paper_recipe
 from igpl_engine.training.state import RunState
 
@@ -65,3 +67,27 @@ def test_a_stopped_run_resumes_to_the_same_model(igpl, igpl_home, monkeypatch, s
     assert steps == list(range(1, resumed.steps + 1))
     assert not any((igpl_home / "unfinished").iterdir())
     assert resumed.weights_hash == card_of(igpl(*command)).weights_hash
+
+
+def test_a_full_disk_at_the_end_loses_no_step(igpl, igpl_home, monkeypatch):
+    def full(model, path):
+        raise IgplError(f"Cannot write {path}: No space left on device.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Model, "save", full)
+        assert "No space left on device. The run is saved" in igpl(*TRAIN, status=2).err
+    with monkeypatch.context() as patch:
+        patch.delattr(RunState, "update")  # no step is taken again
+        resumed = card_of(igpl(*TRAIN))
+    assert not any((igpl_home / "unfinished").iterdir())
+    assert resumed.weights_hash == card_of(igpl(*TRAIN)).weights_hash
+
+
+def test_models_are_renamed_and_deleted(igpl):
+    trained = card_of(igpl(*TRAIN))
+    igpl("models", "rename", "igpl-plus-shop-1", "Autumn shop")
+    listed = json.loads(igpl("models", "--format", "json").out)[-1]
+    assert (listed["name"], read_card(Path(listed["path"]))) == ("Autumn shop", trained)
+    igpl("models", "delete", "Autumn shop")
+    assert "Autumn" not in igpl("models", "list").out
+    assert "no trained model" in igpl("models", "delete", "Autumn shop", status=2).err
