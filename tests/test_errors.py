@@ -27,7 +27,7 @@ def test_no_message_outside_the_command_spells_a_flag():
     spelled = [
         f"{path.relative_to(PACKAGE)}: {text}"
         for path in PACKAGE.rglob("*.py")
-        if path.parent.name not in ("cli", "reading", "core") and path.name != "ratings_table.py"
+        if path.parent.name != "cli"
         for text in texts(path)
         if " " in text and FLAG.search(QUOTED_COMMAND.sub("", text))
     ]

@@ -38,15 +38,24 @@ def table_options(
     columns: Annotated[str | None, text_option("ROLES", "A table's columns, as item,user,-,rating.")] = None,
     user: Annotated[str | None, text_option("NAME", "A table's column of users.", "--user-column")] = None,
     item: Annotated[str | None, text_option("NAME", "A table's column of items.", "--item-column")] = None,
-    rating: Annotated[str | None, text_option("NAME", "Its column of ratings.", "--rating-column")] = None,
+    rating: Annotated[
+        str | None, text_option("NAME", "Its ratings, or - for none.", "--rating-column")
+    ] = None,
     timestamp: Annotated[
         str | None, text_option("NAME", "Its column of times.", "--timestamp-column")
     ] = None,
+    weight: Annotated[str | None, text_option("NAME", "Its quantities or counts.", "--weight-column")] = None,
+    event: Annotated[str | None, text_option("NAME", "Its kinds of event.", "--event-column")] = None,
+    order: Annotated[str | None, text_option("NAME", "Its order, with no times.", "--order-column")] = None,
+    title: Annotated[str | None, text_option("NAME", "Its column of item names.", "--title-column")] = None,
+    event_weights: Annotated[str | None, text_option("WEIGHTS", "Such as view=1,purchase=5.")] = None,
     scale: Annotated[str | None, text_option("LOW..HIGH", "Its lowest and highest rating.")] = None,
     unrated: Annotated[str | None, text_option("NUMBER", 'Its value that means "not rated".')] = None,
     decimal: Annotated[str | None, text_option("MARK", "Its decimal mark: a point or a comma.")] = None,
     sheet: Annotated[str | None, text_option("NAME", "Its sheet, in a workbook.")] = None,
-    item_names: Annotated[str | None, text_option("FILE", "A table of its items' ids and titles.")] = None,
+    encoding: Annotated[str | None, text_option("NAME", "Its text's encoding, such as cp1251.")] = None,
+    item_names: Annotated[str | None, text_option("FILE", "A table of its items' names and so on.")] = None,
+    names_columns: Annotated[str | None, text_option("ROLES", "That one's columns, as item,-,title.")] = None,
 ) -> None:
     """The fields of TableOptions."""
 
@@ -81,7 +90,10 @@ def open_dataset(source: str | None, table: Fields) -> "Dataset":
 
     dataset = load_dataset(source, **table)
     if dataset.report:
-        sizes = f"{len(dataset.arrays):,} ratings from {dataset.scale.low:g} to {dataset.scale.high:g}"
+        sizes = (
+            f"{len(dataset.arrays.rated()):,} ratings from {dataset.scale.low:g} to {dataset.scale.high:g}"
+        )
+        sizes = sizes if dataset.has_ratings else f"{len(dataset.arrays):,} events with no ratings"
         say(f"{dataset.name}: {sizes}. {' '.join(dataset.report.lines())}")
     return dataset
 

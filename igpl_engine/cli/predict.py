@@ -1,6 +1,5 @@
 """igpl predict: ratings for pairs of user and item."""
 
-import re
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -54,18 +53,22 @@ def predict(
 
 
 def read_pairs_file(path: str, columns: str | None = None) -> "pd.DataFrame":
-    from igpl_engine.data.table import read_pairs
     from igpl_engine.datasets.table_options import TableOptions
+    from igpl_engine.datasets.tables import read_pairs
 
     try:
         return read_pairs(path, TableOptions(columns=columns))
-    except IgplError as error:  # the reader's advice names the options of --dataset, and PAIRS has its own
-        raise IgplError(re.sub(r"--\w+-column\b", "--pair-columns user,item", str(error))) from None
+    except IgplError as error:  # the other table options describe the data set, and PAIRS has its own
+        raise IgplError(
+            error.message, "pair_columns" if error.option in (USER, ITEM, "columns") else None
+        ) from None
 
 
 def _report_unknown(rows: "pd.DataFrame", dataset: "Dataset") -> None:
+    from igpl_engine.reading.ids import find_ids
+
     for role, known in ((USER, dataset.user_ids), (ITEM, dataset.item_ids)):
-        unknown = rows[role][known.get_indexer(rows[role]) < 0]
+        unknown = rows[role][find_ids(known, rows[role]) < 0]
         if len(unknown):
             say(
                 f"In {len(unknown):,} of {len(rows):,} rows the {role} is not in {dataset.name}, such as "

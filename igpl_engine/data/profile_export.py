@@ -3,8 +3,8 @@
 import pandas as pd
 
 from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TITLE, YEAR
-from igpl_engine.core.conversions import describe
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.scales import describe
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles.entries import LIST, Mark
 from igpl_engine.profiles.profile import Profile

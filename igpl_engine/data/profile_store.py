@@ -16,8 +16,8 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from igpl_engine.core.conversions import ScaleError, ScaleLike, describe
 from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.core.scales import ScaleError, ScaleLike, describe
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
 from igpl_engine.profiles import entries

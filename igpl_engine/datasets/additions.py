@@ -11,11 +11,10 @@ from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import NO_TIME, Dataset, LoadReport, RatingArrays, Scale, pair_keys
 from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
 from igpl_engine.core.scales import spanned_scale
-from igpl_engine.data.table import read_unsettled
-from igpl_engine.datasets.item_names import read_item_names
 from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.tables import read_names, read_unsettled
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.sources import TableLike, as_source
+from igpl_engine.reading.sources import TableLike
 
 _EXAMPLES = 3
 
@@ -41,7 +40,7 @@ def add_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | No
 
 def plan_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | None = None) -> Addition:
     options = options or TableOptions()
-    new = read_unsettled(ratings, options)
+    new = read_unsettled(ratings, options, dataset)
     if not options.chosen_columns():
         _check_not_swapped(dataset, new)
     new, titled = _with_ids_for_titles(dataset, new)
@@ -76,7 +75,7 @@ def plan_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | N
 
 def plan_items(dataset: Dataset, names: TableLike, options: TableOptions | None = None) -> Addition:
     """Names and other details for known items, and new items that nobody has met yet."""
-    given = read_item_names(names if isinstance(names, pd.DataFrame) else as_source(names))
+    given = read_names(names, options)
     grown = with_items(dataset, given, overwrite=True)
     known = len(dataset.items)
     after = item_details(grown.items[:known])

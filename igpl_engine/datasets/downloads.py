@@ -8,8 +8,7 @@ from pathlib import Path
 
 from igpl_engine.datasets.named import NamedDataset, find_named, read_named
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.cells import check_size, unpacking
-from igpl_engine.reading.sources import FileLike, Source, as_source
+from igpl_engine.reading.sources import FileLike, Source, as_source, check_size, unpacking
 from igpl_engine.writing import UNFINISHED, written_whole
 
 Progress = Callable[[int, int | None], None]  # bytes so far, and in all if the server says

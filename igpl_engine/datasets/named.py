@@ -8,12 +8,12 @@ import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
 from igpl_engine.core.dataset import HALF_STARS, STARS, Dataset, RatingArrays, Scale
-from igpl_engine.data.table import load_table
 from igpl_engine.datasets.cache import load_cached
 from igpl_engine.datasets.clicks import click_splits
 from igpl_engine.datasets.films import BUNDLED_FOLDER, MOVIELENS, bundled_films
 from igpl_engine.datasets.item_names import describe_items, read_item_names
-from igpl_engine.datasets.table_options import ROLES, TableOptions
+from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.tables import load_table
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import data_dir
 from igpl_engine.reading.sources import as_source
@@ -188,7 +188,8 @@ def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Datase
         return replace(_numbered(entry, [ratings], bundled_films()), catalogue=MOVIELENS)
     if entry.name == "ml-100k":
         splits = [
-            pd.read_csv(folder / file, sep="\t", names=ROLES, dtype=np.int64) for file in entry.files[:2]
+            pd.read_csv(folder / file, sep="\t", names=[USER, ITEM, RATING, TIMESTAMP], dtype=np.int64)
+            for file in entry.files[:2]
         ]
         return _numbered(entry, splits, read_item_names(as_source(folder / "u.item")))
     if entry.files[0].endswith(".txt"):

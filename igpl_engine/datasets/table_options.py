@@ -1,87 +1,127 @@
 """What a user can say about a table, where guessing is not enough."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
+from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.dataset import Scale
+from igpl_engine.core.scales import LARGEST_RATING, ScaleLike, as_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import parse_number
+from igpl_engine.reading.headings import EVENT, ORDER, plain_heading
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.text import check_encoding
 
-ROLES = (USER, ITEM, RATING, TIMESTAMP)
-LARGEST_RATING = 1e15
-_ROLE_WORDS = {**{role: role for role in ROLES}, "time": TIMESTAMP, "date": TIMESTAMP}
-_SKIPPED = ("", "-", "_", "skip")
-_BOUND = r"-?\d+(?:\.\d+)?"
-_RANGE = re.compile(rf"\s*({_BOUND})\s*(?:\.\.|to|[-–,:; ])\s*({_BOUND})\s*")
+ROLES = (USER, ITEM, RATING, TIMESTAMP, WEIGHT, EVENT, ORDER, TITLE)
+NAME_ROLES = (ITEM, TITLE, YEAR, GENRES, POPULARITY)
+NO_COLUMN = "-"
+_UNSAID = "other"  # a column whose role is left to the reader
+_OTHER_WORDS = {
+    **dict.fromkeys(["time", "date"], TIMESTAMP),
+    **dict.fromkeys(["count", "quantity"], WEIGHT),
+    "id": ITEM,
+    "name": TITLE,
+    "category": GENRES,
+    **dict.fromkeys(["", "_", "skip"], NO_COLUMN),
+}
+
+Column = str | int | None
+Words = str | Sequence[str]
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Whatever is None is guessed. A column is given by its name, or by its position counted from 1."""
+    """Whatever is None is guessed. A column is given by its name, its position from 1, or "-" for none."""
 
-    columns: str | Sequence[str] | None = None  # the role of each column: "item,user,rating,time"; "-" skips
-    user: str | int | None = None
-    item: str | int | None = None
-    rating: str | int | None = None
-    timestamp: str | int | None = None  # "-" reads no times
-    scale: Scale | tuple[float, float] | str | None = None  # "1..5"
+    columns: Words | None = None  # the role of each column: "item,user,rating,time"; "-" skips one
+    user: Column = None
+    item: Column = None
+    rating: Column = None
+    timestamp: Column = None
+    scale: ScaleLike | None = None  # "1..5"
     unrated: float | str | None = None  # the value that means "not rated"
     decimal: str | None = None  # "." or ",", where 1,234 could be either
     sheet: str | None = None
-    item_names: TableLike | None = None  # a table of item, title and perhaps year and genres
+    item_names: TableLike | None = None  # a table of items, with titles, genres and other attributes
+    names_columns: Words | None = None  # the role of each column of `item_names`: "item,title,-,genres"
+    weight: Column = None  # quantities, play counts or hours
+    event: Column = None  # kinds of event, such as view and purchase
+    event_weights: Mapping[str, float] | str | None = None  # "view=1,purchase=5"
+    order: Column = None  # numbers that order each user's rows, where there are no times
+    title: Column = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise IgplError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
-        self.chosen_columns(), self.declared_scale(), self.unrated_value()
+            raise IgplError(f"The decimal mark is '.' or ',', not {self.decimal!r}.", "decimal")
+        check_encoding(self.encoding)
+        self.chosen_columns(), self.chosen_name_columns()
+        self.declared_scale(), self.unrated_value(), self.weights_of_events()
 
-    def chosen_columns(self) -> dict[str, str | int | None]:
+    def chosen_columns(self) -> dict[str, Column]:
         """The column of each role that the user settled. None means that the table has no such column."""
-        chosen: dict[str, str | int | None] = {}
+        chosen = _positions(self.columns, ROLES, "columns")
         if self.columns is not None:
-            words = self.columns.split(",") if isinstance(self.columns, str) else self.columns
-            for position, word in enumerate((word.strip().lower() for word in words), 1):
-                if word in _SKIPPED:
-                    continue
-                if word not in _ROLE_WORDS or _ROLE_WORDS[word] in chosen:
-                    raise IgplError(
-                        f"Cannot use {word!r} in the columns. List user, item, rating and time once each, "
-                        "in the table's order, with - for a column to skip."
-                    )
-                chosen[_ROLE_WORDS[word]] = position
             chosen.setdefault(TIMESTAMP, None)
-        for role in ROLES:
-            if (column := getattr(self, role)) is not None:
-                chosen[role] = None if role == TIMESTAMP and column == "-" else column
-        return chosen
+        given = {role: column for role in ROLES if (column := getattr(self, role)) is not None}
+        return chosen | {role: None if column == NO_COLUMN else column for role, column in given.items()}
+
+    def chosen_name_columns(self) -> dict[str, Column]:
+        return _positions(self.names_columns, NAME_ROLES, "names_columns")
 
     def declared_scale(self) -> Scale | None:
-        scale = self.scale
-        if scale is None:
-            return None
-        try:
-            if not isinstance(scale, Scale):
-                match = _RANGE.fullmatch(scale) if isinstance(scale, str) else None
-                scale = Scale(
-                    *map(float, match.groups() if match else () if isinstance(scale, str) else scale)
-                )
-            if -LARGEST_RATING <= scale.low < scale.high <= LARGEST_RATING:
-                return scale
-        except (TypeError, ValueError):
-            pass
-        raise IgplError(
-            f"Give the scale as its lowest and then its highest rating, like 1..5, not {self.scale!r}."
-        )
+        return as_scale(self.scale)
 
     def unrated_value(self) -> float | None:
         if self.unrated is None:
             return None
         if (value := parse_number(str(self.unrated))) is None:
             raise IgplError(
-                f"The value that means unrated is a number, not {self.unrated!r}. "
-                "Blanks and words are always unrated."
+                f"The value that means unrated is a number, not {self.unrated!r}. Blanks are always unrated.",
+                "unrated",
             )
         return value
+
+    def weights_of_events(self) -> dict[str, float]:
+        """The weights that the user gave, by the plain name of each kind of event."""
+        given = self.event_weights or {}
+        if isinstance(given, Mapping):
+            pairs = [(str(kind), str(weight)) for kind, weight in given.items()]
+        else:
+            parts = re.split(r";|,(?=[^=,;]*=)", str(given))
+            pairs = [(kind, weight) for kind, _, weight in (part.partition("=") for part in parts if part)]
+        weights = {}
+        for kind, text in pairs:
+            if (weight := parse_number(text)) is None or abs(weight) > LARGEST_RATING:
+                raise IgplError(
+                    f"The event {kind.strip()!r} needs a number as its weight, as in view=1,purchase=5.",
+                    "event_weights",
+                )
+            weights[plain_heading(kind)] = weight
+        return weights
+
+
+def skipped_positions(columns: Words | None) -> set[int]:
+    """The positions, from 0, that a list of roles skips."""
+    return {at for at, word in enumerate(_words(columns)) if word == NO_COLUMN}
+
+
+def _words(columns: Words | None) -> list[str]:
+    listed = columns.split(",") if isinstance(columns, str) else columns or ()
+    words = (str(word).strip().lower() for word in (listed if hasattr(listed, "__iter__") else [listed]))
+    return [_OTHER_WORDS.get(word, word) for word in words]
+
+
+def _positions(columns: Words | None, roles: tuple[str, ...], option: str) -> dict[str, Column]:
+    chosen: dict[str, Column] = {}
+    for position, word in enumerate(_words(columns), 1):
+        if word in chosen or word not in (*roles, NO_COLUMN, _UNSAID):
+            raise IgplError(
+                f"Cannot use {word!r} in the columns. In the table's order, list any of {', '.join(roles)} "
+                "once, with - for a column to skip.",
+                option,
+            )
+        if word in roles:
+            chosen[word] = position
+    return chosen

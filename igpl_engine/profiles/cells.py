@@ -1,16 +1,9 @@
-"""Ratings, years and ids as sites write them and as people type them."""
+"""Years, ids and title types as sites write them and as people type them."""
 
 import re
 
-from igpl_engine.core.conversions import out_of
-from igpl_engine.core.dataset import Scale
-from igpl_engine.reading.cells import parse_number
 from igpl_engine.titles.spelling import fold
 
-_UNRATED = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "unrated", "\\n"})
-_STARS = re.compile(r"([★⭐*]*)(½?)☆*")
-_FRACTION = re.compile(r"(.+?)\s*(?:/|out of)\s*([1-9]\d{0,2})")
-_UNIT = re.compile(r"\s*(?:stars?|[★⭐*])$")
 _YEAR = re.compile(r"(?<!\d)(?:18|19|20)\d\d(?!\d)")
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'\s]\d{3})+|\d+)(?:[.,]00?)?")
 _IMDB_ID = re.compile(r"(?:^|tt)0*(\d{1,9})(?:$|/)")
@@ -20,27 +13,6 @@ _MEDIA = {
     "game": re.compile("game|spiel$|jeu|juego|gioco|jogo|podcast"),
     "tv": re.compile("seri|episod|folge|aflevering|odcinek|avsnitt|сериал|эпизод|^tv$|show$|season"),
 }
-
-
-def is_unrated(cell: str) -> bool:
-    return cell.lower() in _UNRATED
-
-
-def parse_rating(cell: str) -> tuple[float, Scale | None] | None:
-    """A rating, with its scale where the cell states one, as "8/10", "80%" and "★★★★" do."""
-    if not cell or len(cell) > 64:
-        return None
-    cell = cell.lower().replace("\ufe0f", "")
-    if stars := _STARS.fullmatch(cell):
-        return len(stars[1]) + len(stars[2]) / 2, out_of(5)
-    cell = _UNIT.sub("", cell).replace(" ½", ".5").replace("½", ".5")
-    scale = None
-    if fraction := _FRACTION.fullmatch(cell):
-        cell, scale = fraction[1], out_of(float(fraction[2]))
-    elif cell.endswith("%"):
-        cell, scale = cell[:-1], out_of(100)
-    number = parse_number(cell)
-    return None if number is None else (number, scale)
 
 
 def parse_year(cell: str) -> int | None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, STATUS, TITLE, YEAR
-from igpl_engine.core.conversions import convert
 from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.core.scales import convert
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.titles.matching import Match, Reference, Status, matcher_for
 

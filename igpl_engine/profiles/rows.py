@@ -4,14 +4,16 @@ import re
 
 import pandas as pd
 
-from igpl_engine.core.conversions import OutOf, ScaleError, describe, find_scale
+from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TIMESTAMP, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.data.export import unguard
+from igpl_engine.core.scales import OutOf, ScaleError, describe, find_scale
 from igpl_engine.datasets.films import MOVIELENS
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles import cells, layouts
 from igpl_engine.profiles.entries import Entry, Mark, Reading
-from igpl_engine.profiles.layouts import Layout, Role
+from igpl_engine.profiles.layouts import ProfileLayout
+from igpl_engine.reading.cells import Rows, is_total, is_unrated, parse_rating, unguard
+from igpl_engine.reading.headings import CATALOGUE, LIST, MEDIUM, ORIGINAL_TITLE, SCALE
 from igpl_engine.titles.matching import Matcher, Reference, matcher_for
 from igpl_engine.titles.spelling import split_year
 
@@ -19,20 +21,21 @@ LONGEST_TITLE = 500
 _HIDDEN_ON_MOVIELENS = -1
 _TITLE_THEN_RATING = re.compile(r"(.+?)(\s*[:=]|\s+[-–—])?\s+(\d{1,3}(?:[.,]\d+)?(?:/\d+|%)?|[★⭐]+½?)")
 _CUT_AT_DECIMAL = re.compile(r"(?:[:=]|\s[-–—]) \d$")
-_SUMS = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 
-Record = dict[Role, str]
+Record = dict[str, str]
 
 
-def read_table(rows: list[list[str]], file_name: str, dataset: Dataset, stated: Scale | None) -> Reading:
+def read_table(
+    rows: Rows, file_name: str, dataset: Dataset, stated: Scale | None, has_header: bool | None = None
+) -> Reading:
     matcher = matcher_for(dataset)
-    rows = _split_typed_lines(rows)
-    layout = layouts.find_layout(rows, matcher)
+    rows = rows if has_header else _split_typed_lines(rows)
+    layout = layouts.profile_layout(rows, matcher, has_header)
     body = [
         row for row in rows[layout.first_row :] if not layout.headings or row != rows[layout.first_row - 1]
     ]
-    if len(body) > 1 and next(filter(None, body[-1])).lower().rstrip(":") in _SUMS:
+    if len(body) > 1 and is_total(next(filter(None, body[-1]))):
         body.pop()
     records = [record for row in body if not _is_filler(record := _record(row, layout))]
     scale = stated or layout.scale or _site_scale(layout, records) or dataset.scale
@@ -43,13 +46,13 @@ def read_table(rows: list[list[str]], file_name: str, dataset: Dataset, stated: 
         label = reference.title or reference.original_title or reference.item or reference.imdb_id
         entry = Entry(unrated, reference, label)
         entries.append(_with_rating(entry, record, layout, scale, f"Row {number} ({label[:60]!r})"))
-    if Role.WATCHED in layout.columns:
-        entries = _in_order_watched(entries, [record[Role.WATCHED] for record in records])
+    if "watcheddate" in layout.headings and TIMESTAMP in layout.columns:
+        entries = _in_order_watched(entries, [record[TIMESTAMP] for record in records])
 
     notes = []
     if not layout.headings and layout.first_row:
         notes.append(f"The first {layout.first_row} line(s) hold no rating and were taken for a heading.")
-    if entries and Role.RATING not in layout.columns and unrated is Mark.SEEN and "watched" not in file_name:
+    if entries and RATING not in layout.columns and unrated is Mark.SEEN and "watched" not in file_name:
         notes.append(
             'With no ratings, these count as seen. For a watchlist, put "watchlist" in the file\'s name.'
         )
@@ -57,11 +60,9 @@ def read_table(rows: list[list[str]], file_name: str, dataset: Dataset, stated: 
     return Reading(entries, layout.site.name, used.pop() if len(used) == 1 else scale, tuple(notes))
 
 
-def _split_typed_lines(rows: list[list[str]]) -> list[list[str]]:
+def _split_typed_lines(rows: Rows) -> Rows:
     """Give two cells to lines such as "Heat - 4.5", where most lines of a file are like that."""
-    in_cells = sum(
-        any(map(cells.parse_rating, row[1:])) and not _CUT_AT_DECIMAL.search(row[0]) for row in rows
-    )
+    in_cells = sum(any(map(parse_rating, row[1:])) and not _CUT_AT_DECIMAL.search(row[0]) for row in rows)
     if in_cells and in_cells >= sum(len(row) == 1 for row in rows):
         return rows
     lines = [re.sub(r"(?<=\d), (?=\d+$)", ",", ", ".join(row)[:LONGEST_TITLE]) for row in rows]
@@ -74,7 +75,7 @@ def _split_typed_lines(rows: list[list[str]]) -> list[list[str]]:
     return [[_BULLET.sub("", title), *rating] for title, *rating in pairs]
 
 
-def _record(row: list[str], layout: Layout) -> Record:
+def _record(row: list[str], layout: ProfileLayout) -> Record:
     if any(row[layout.width :]):
         row = _rejoin_title(row, layout)
     return {role: unguard(row[place]) if place < len(row) else "" for role, place in layout.columns.items()}
@@ -84,16 +85,12 @@ def _is_filler(record: Record) -> bool:
     return not any(cell.strip("-=`_") for cell in record.values())
 
 
-def _rejoin_title(row: list[str], layout: Layout) -> list[str]:
+def _rejoin_title(row: list[str], layout: ProfileLayout) -> list[str]:
     """Mend a row whose title was typed with a comma and no quotes, as in `I, Robot,4`."""
-    start = layout.columns.get(Role.TITLE, layout.columns.get(Role.ITEM, 0))
+    start = layout.columns.get(TITLE, layout.columns.get(ITEM, 0))
     end = start + len(row) - layout.width + 1
-    rating = layout.columns.get(Role.RATING, start)
-    if (
-        rating > start
-        and cells.parse_rating(row[rating])
-        and not any(map(cells.parse_rating, row[rating + 1 :]))
-    ):
+    rating = layout.columns.get(RATING, start)
+    if rating > start and parse_rating(row[rating]) and not any(map(parse_rating, row[rating + 1 :])):
         return row  # a remark after the last column
     if any(re.fullmatch(r"-?\d{1,2}", cell) for cell in row[start + 1 : end]):
         raise IgplError(
@@ -103,26 +100,26 @@ def _rejoin_title(row: list[str], layout: Layout) -> list[str]:
     return [*row[:start], ", ".join(filter(None, row[start:end])), *row[end:]]
 
 
-def _site_scale(layout: Layout, records: list[Record]) -> Scale | None:
+def _site_scale(layout: ProfileLayout, records: list[Record]) -> Scale | None:
     if layout.site is layouts.CRITICKER:
-        scores = [rating[0] for record in records if (rating := cells.parse_rating(record[Role.RATING]))]
+        scores = [rating[0] for record in records if (rating := parse_rating(record[RATING]))]
         if scores and max(scores) <= 10:  # Criticker lets people choose, and some score out of ten
             return Scale(0.0, 10.0)
     return layout.site.scale
 
 
-def _unrated_mark(layout: Layout, file_name: str) -> Mark:
+def _unrated_mark(layout: ProfileLayout, file_name: str) -> Mark:
     wished = "watchlist" in file_name or "wishlist" in file_name
     # These sites export no list of films that were seen without a rating.
     only_lists = layout.site in (layouts.IMDB, layouts.MOVIELENS, layouts.TMDB)
     return Mark.WATCHLIST if wished or only_lists else Mark.SEEN
 
 
-def _reference(record: Record, layout: Layout, matcher: Matcher) -> Reference:
-    title, item = record.get(Role.TITLE, "")[:LONGEST_TITLE], record.get(Role.ITEM, "")
-    year = cells.parse_year(record.get(Role.YEAR, ""))
+def _reference(record: Record, layout: ProfileLayout, matcher: Matcher) -> Reference:
+    title, item = record.get(TITLE, "")[:LONGEST_TITLE], record.get(ITEM, "")
+    year = cells.parse_year(record.get(YEAR, ""))
     catalogue = MOVIELENS if layout.site is layouts.MOVIELENS else matcher.catalogue
-    catalogue = record.get(Role.CATALOGUE, catalogue)
+    catalogue = record.get(CATALOGUE, catalogue)
     if item not in matcher.rows:
         item = cells.whole_number(item) or item
     if layout.site is layouts.TYPED and not item and matcher.is_unnamed(title):
@@ -133,11 +130,11 @@ def _reference(record: Record, layout: Layout, matcher: Matcher) -> Reference:
     reference = Reference(
         title,
         year or bracketed,
-        record.get(Role.ORIGINAL_TITLE, "")[:LONGEST_TITLE],
-        cells.parse_imdb_id(record.get(Role.IMDB_ID, "")),
+        record.get(ORIGINAL_TITLE, "")[:LONGEST_TITLE],
+        cells.parse_imdb_id(record.get(IMDB_ID, "")),
         item,
         catalogue if item else "",
-        cells.parse_medium(record.get(Role.MEDIUM, "")[:100]),
+        cells.parse_medium(record.get(MEDIUM, "")[:100]),
     )
     if layout.site is not layouts.TYPED or catalogue != matcher.catalogue or item not in matcher.rows:
         return reference
@@ -147,18 +144,18 @@ def _reference(record: Record, layout: Layout, matcher: Matcher) -> Reference:
     return matcher.reference(item)
 
 
-def _with_rating(entry: Entry, record: Record, layout: Layout, scale: Scale, where: str) -> Entry:
-    cell = record.get(Role.RATING, "")
-    if cells.is_unrated(cell):
-        listed = record.get(Role.LIST, "").lower()
+def _with_rating(entry: Entry, record: Record, layout: ProfileLayout, scale: Scale, where: str) -> Entry:
+    cell = record.get(RATING, "")
+    if is_unrated(cell):
+        listed = record.get(LIST, "").lower()
         return entry._replace(mark=Mark(listed)) if listed in set(Mark) - {Mark.RATED} else entry
-    parsed = cells.parse_rating(cell)
+    parsed = parse_rating(cell)
     if parsed is None:
         raise IgplError(f"{where}: {cell[:40]!r} is not a rating. Write a number, or leave the cell empty.")
     rating, own_scale = parsed
     if layout.site is layouts.MOVIELENS and rating == _HIDDEN_ON_MOVIELENS:
         return entry._replace(mark=Mark.DISMISSED)
-    scale = own_scale or find_scale(record.get(Role.SCALE, "")) or scale
+    scale = own_scale or find_scale(record.get(SCALE, "")) or scale
     if (
         not (0 if isinstance(scale, OutOf) or layout.site is layouts.TMDB else scale.low)
         <= rating
@@ -166,7 +163,8 @@ def _with_rating(entry: Entry, record: Record, layout: Layout, scale: Scale, whe
     ):
         raise ScaleError(
             f"{where}: the rating {rating:g} is off the scale of {describe(scale)}. Correct it, or state the "
-            f'file\'s own scale: head its column "rating (1-10)", say, or set the scale option to 1-10.'
+            f'file\'s own scale: head its column "rating (1-10)", say, or give the scale as 1-10.',
+            "scale",
         )
     return entry._replace(mark=Mark.RATED, rating=max(rating, scale.low), scale=scale)
 

@@ -1,4 +1,4 @@
-"""Columns of cells, turned into ids, numbers and times, one batch after another."""
+"""Columns of cells, turned into text, numbers and times, one batch after another."""
 
 import re
 import warnings
@@ -8,14 +8,31 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from igpl_engine.data.export import unguard
+from igpl_engine.core.dataset import NO_TIME
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.cells import parse_number
+from igpl_engine.reading.cells import is_unrated, parse_number, parse_rating
 
 LONGEST_CELL = 1_000
-NO_TIME = 0
+UNREADABLE = np.inf
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4})"
+_SHORT_YEAR = r"^(\d\d?[/.]\d\d?[/.])([0-6]\d)\b"
+_HALF_DAY = r"(?i)\d ?[ap]m$"
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Z]\w{2,8})[-/. ]\d\d|[A-Z]\w{2,8} \d\d?, \d{4}|"
+    r"(19|20)\d\d[01]\d[0-3]\d$"
+)
+_EXCEL_1970 = 25_569
+
+
+def to_arrow(column: pd.Series | pd.Index) -> pa.Array:
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):  # such as numbers and text together
+        cells = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in column)
+        texts = [str(cell).encode(errors="backslashreplace") for cell in cells]
+        array = pa.array(texts, pa.string(), mask=np.asarray(column.isna()))
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def as_text(column: pa.Array) -> pa.Array:
@@ -24,7 +41,9 @@ def as_text(column: pa.Array) -> pa.Array:
         check_length(as_text(column.dictionary))
         column = column.dictionary_decode()
     try:
-        if pa.types.is_floating(column.type):
+        if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+            column = pc.binary_join(column.cast(pa.list_(pa.string())), "|")
+        elif pa.types.is_floating(column.type):
             whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**62))
             integers = column.cast(pa.int64(), safe=False).cast(pa.string())
             column = pc.if_else(pc.is_nan(column), "", pc.if_else(whole, integers, column.cast(pa.string())))
@@ -35,6 +54,14 @@ def as_text(column: pa.Array) -> pa.Array:
         ) from error
 
 
+def distinct_texts(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """`as_text` of each distinct cell, and each row's position among them."""
+    if not (pa.types.is_integer(column.type) or column.type in (pa.string(), pa.large_string())):
+        column = as_text(column)
+    encoded = column.dictionary_encode(null_encoding="encode")
+    return as_text(encoded.dictionary), encoded.indices.to_numpy()
+
+
 def check_length(texts: pa.Array) -> None:
     if (pc.max(pc.binary_length(texts)).as_py() or 0) > LONGEST_CELL:
         raise IgplError(
@@ -42,48 +69,13 @@ def check_length(texts: pa.Array) -> None:
         )
 
 
-def clean_ids(ids: pa.Array) -> pa.Array:
-    """Ids with their accents composed, and without the ".0" that pandas gives a whole column of numbers."""
-    check_length(ids)
-    _check_quotes(ids)
-    if pc.all(pc.match_substring_regex(ids, r"^(\d+\.0)?$")).as_py():
-        return pc.utf8_slice_codeunits(ids, 0, -2)
-    if (
-        pc.any(pc.starts_with(ids, "'")).as_py()
-        and not pc.any(pc.match_substring_regex(ids, "^[=+@-]")).as_py()
-    ):
-        ids = pa.array(map(unguard, ids.to_pylist()), ids.type)  # a CSV that this product wrote
-    return pc.utf8_normalize(ids, "NFC")
-
-
-def id_order(ids: pa.Array) -> np.ndarray:
-    """The order that sorts ids, so that 2 comes before 10."""
-    keys = pa.table({"length": pc.binary_length(ids), "id": ids})
-    return pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]).to_numpy()
-
-
-class IdColumn:
-    """Gathers batches of ids, and gives them dense positions at the end."""
-
-    def __init__(self) -> None:
-        self._codes = bytearray()  # grows in place, where joining arrays would need the memory twice
-        self._dictionaries = [pa.array([], pa.large_string())]
-        self._known = 0
-
-    def add(self, ids: pa.Array) -> None:
-        encoded = ids.dictionary_encode()
-        self._codes += (encoded.indices.to_numpy() + np.int32(self._known)).data
-        self._dictionaries.append(encoded.dictionary)
-        self._known += len(encoded.dictionary)
-
-    def finish(self) -> tuple[pd.Index, np.ndarray]:
-        written = pa.concat_arrays(self._dictionaries).dictionary_encode()
-        cleaned = clean_ids(written.dictionary).dictionary_encode()
-        order = id_order(cleaned.dictionary)
-        positions = np.argsort(order).astype(np.int32)[cleaned.indices.to_numpy()][written.indices.to_numpy()]
-        codes = positions[np.frombuffer(self._codes, np.int32)]
-        self._codes, self._dictionaries = bytearray(), []
-        return pd.Index(cleaned.dictionary.take(order), dtype="str"), codes
+def check_quotes(texts: pa.Array) -> None:
+    """Two stray quotes join all the rows between them into one cell."""
+    broken = texts.filter(pc.match_substring_regex(texts, r"[\r\n]"))
+    if len(broken):
+        raise IgplError(
+            f'The cell {broken[0].as_py()[:40]!r} spans lines. Remove the stray quote (") or line break.'
+        )
 
 
 class NumberColumn:
@@ -93,51 +85,57 @@ class NumberColumn:
         self._decimal = decimal
         self._doubtful: dict[str, str] = {}
         self._decimal_marks: set[str] = set()
+        self._out_of: float | None = None  # the first "4/5" sets it, and a later "8/10" is 4 too
         self.unreadable = ""  # an example
 
-    def read(self, column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers, NaN where there is none, and where the cell is blank."""
-        if (
-            pa.types.is_integer(column.type)
-            or pa.types.is_float64(column.type)
-            or pa.types.is_boolean(column.type)
-        ):
-            numbers = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-            return numbers, np.isnan(numbers)
-        texts = as_text(column)
-        blank = pc.equal(texts, "")
-        try:
-            if self._decimal == "," or "," in self._decimal_marks:
-                raise pa.ArrowInvalid
-            numbers = pc.if_else(blank, None, texts).cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            encoded = texts.dictionary_encode()
-            _check_quotes(encoded.dictionary)
-            distinct = np.array([self._parse(text) for text in encoded.dictionary.to_pylist()], float)
-            numbers = distinct[encoded.indices.to_numpy()]
-        return numbers, blank.to_numpy(zero_copy_only=False)
+    @property
+    def decimal(self) -> str | None:
+        """The decimal mark, if it was given or is a comma."""
+        return self._decimal or ("," if "," in self._decimal_marks else None)
+
+    def read(self, column: pa.Array) -> np.ndarray:
+        """The numbers: NaN for a blank or a word such as "n/a", and UNREADABLE for anything else."""
+        kind = column.type
+        if pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_boolean(kind):
+            return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        if self.decimal != ",":
+            try:
+                texts = column if kind == pa.string() else as_text(column)
+                if pc.min(pc.binary_length(texts)).as_py() == 0:
+                    texts = pc.if_else(pc.equal(texts, ""), None, texts)
+                return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            except pa.ArrowInvalid:
+                pass
+        texts, codes = distinct_texts(column)
+        check_quotes(texts)
+        return np.array([self._parse(text) for text in texts.to_pylist()], float)[codes]
 
     def check_marks(self) -> None:
         """A point is a decimal one unless commas are. A comma must prove itself, as in 3,5."""
-        doubtful = self._doubtful.get("." if "," in self._decimal_marks else ",")
-        if doubtful:
+        if doubtful := self._doubtful.get("." if "," in self._decimal_marks else ","):
             raise IgplError(
-                f"The rating {doubtful} could have decimals or thousands. "
-                "Say which mark starts the decimals (--decimal , or --decimal .)."
+                f"The number {doubtful} could have decimals or thousands. Say which is the decimal mark.",
+                "decimal",
             )
 
     def _parse(self, text: str) -> float | None:
+        if is_unrated(text):
+            return None
         if self._decimal and _THOUSANDS.fullmatch(text):
             return parse_number(text.replace("," if self._decimal == "." else ".", ""))
-        number = parse_number(text)
-        marks = re.findall("[.,]", text)
-        if number is None:
+        parsed = parse_rating({"true": "1", "false": "0"}.get(text.lower(), text))
+        if parsed is None:
             self.unreadable = self.unreadable or text[:40]
-        elif _THOUSANDS.fullmatch(text):
-            self._doubtful[marks[0]] = text
+            return UNREADABLE
+        (number, scale), marks = parsed, re.findall("[.,]", text)
+        if _THOUSANDS.fullmatch(text):
+            self._doubtful.setdefault(marks[0], text)
         elif len(marks) == 1:
             self._decimal_marks.add(marks[0])
-        return number
+        if scale is None:
+            return number
+        self._out_of = self._out_of or scale.high
+        return number * self._out_of / scale.high
 
 
 class TimeColumn:
@@ -146,61 +144,69 @@ class TimeColumn:
     def __init__(self) -> None:
         self._day_first: bool | None = None
         self._excel_days: bool | None = None
-        self.unreadable = 0
 
     def read(self, column: pa.Array) -> np.ndarray:
+        """int64 seconds, and NO_TIME where a cell is blank or unclear."""
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-            column = column.cast(pa.timestamp("s"), safe=False).cast(pa.int64())
-            self.unreadable += column.null_count
-            return column.fill_null(NO_TIME).to_numpy()
-        seconds, blank = NumberColumn(".").read(column) if not _is_dates(column) else self._dates(column)
-        seconds = np.where(np.abs(seconds) < 1e20, seconds, np.nan)
-        known = seconds[~np.isnan(seconds)]
-        if self._excel_days is None and len(known):
-            self._excel_days = bool(known.min() > 25_569 and known.max() < 60_000)  # 1970 to 2064
-        if self._excel_days:
-            seconds = np.round((seconds - 25_569) * 86_400)
-        for _ in ("milliseconds", "microseconds", "nanoseconds"):
-            if (fine := np.abs(seconds) > 1e11).any():
-                seconds[fine] /= 1000
-        missing = blank | np.isnan(seconds)
-        self.unreadable += int(missing.sum())
-        return np.where(missing, NO_TIME, seconds).astype(np.int64)
+            return column.cast(pa.timestamp("s"), safe=False).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
+        first = [text for text in as_text(column[:100]).to_pylist() if text]
+        is_text = 2 * sum(parse_number(text) is None for text in first) >= len(first)
+        seconds = self._dates(column) if is_text else self._counts(NumberColumn(".").read(column))
+        return np.where(np.isnan(seconds), NO_TIME, seconds).astype(np.int64)
 
-    def _dates(self, column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        encoded = as_text(column).dictionary_encode()
-        texts = pd.Series(encoded.dictionary, dtype="str")
+    def _counts(self, numbers: np.ndarray) -> np.ndarray:
+        seconds = np.where(np.abs(numbers) < 1e20, numbers, np.nan)
+        some = seconds[:: len(seconds) // 1000 + 1]
+        if not len(some := some[some > 0]):
+            return seconds
+        low, high = np.quantile(some, [0.1, 0.9], method="nearest")
+        for digits, form in ((1, "%Y%m%d"), (1e6, "%Y%m%d%H%M%S")):
+            if 19_000_101 * digits <= low <= high < 21_000_000 * digits:
+                texts, codes = distinct_texts(pa.array(seconds))
+                times = pd.to_datetime(pd.Series(texts, dtype="str"), format=form, errors="coerce", utc=True)
+                if times.notna().to_numpy()[codes].mean() > 0.5 * np.mean(seconds > 0):
+                    return _seconds(times)[codes]
+        if self._excel_days is None:
+            self._excel_days = bool(low > _EXCEL_1970 and high < 60_000)  # to 2064
+        if self._excel_days:
+            return np.round(
+                (np.where((seconds > 0) & (seconds < 1e6), seconds, np.nan) - _EXCEL_1970) * 86_400
+            )
+        for _ in ("milliseconds", "microseconds", "nanoseconds"):
+            if not (fine := np.abs(seconds) > 1e11).any():
+                break
+            seconds[fine] /= 1000
+        return seconds
+
+    def _dates(self, column: pa.Array) -> np.ndarray:
+        written, codes = distinct_texts(column)
+        texts = pd.Series(written, dtype="str").str.replace(_SHORT_YEAR, r"\g<1>20\2", regex=True)
         if self._day_first is None and (local := texts.str.match(_DAY_AND_MONTH)).any():
             parts = texts[local].str.extract(_DAY_AND_MONTH)
             if (parts[1] == ".").any() or (parts[0].astype(int) > 12).any():
                 self._day_first = True
             elif (parts[2].astype(int) > 12).any():
                 self._day_first = False
-        if self._day_first is not None:  # otherwise 01/02/2024 stays unread, and is counted
-            texts = texts.str.replace(
-                _DAY_AND_MONTH, r"\4-\3-\1" if self._day_first else r"\4-\1-\3", regex=True
-            )
-        times = pd.to_datetime(texts.str.removesuffix(" UTC"), format="ISO8601", errors="coerce", utc=True)
-        if (worded := times.isna() & texts.str.contains(r"\d{4}") & texts.str.contains("[A-Za-z]{3}")).any():
-            with warnings.catch_warnings(action="ignore"):  # about time zones that pandas does not know
-                times = times.dt.as_unit("s")
-                times[worded] = pd.to_datetime(
-                    texts[worded], format="mixed", errors="coerce", utc=True
-                ).dt.as_unit("s")
-        whole = times.dt.tz_localize(None).to_numpy().astype("datetime64[s]")
-        seconds = np.where(np.isnat(whole), np.nan, whole.astype(np.int64))[encoded.indices.to_numpy()]
-        return seconds, np.isnan(seconds)
-
-
-def _is_dates(column: pa.Array) -> bool:
-    first = [text for text in as_text(column[:100]).to_pylist() if text]
-    return 2 * sum(parse_number(text) is None for text in first) > len(first)
-
-
-def _check_quotes(texts: pa.Array) -> None:
-    """Two stray quotes join all the rows between them into one cell."""
-    broken = texts.filter(pc.match_substring_regex(texts, r"[\r\n]"))
-    if len(broken):
-        raise IgplError(
-            f'The cell {broken[0].as_py()[:40]!r} spans lines. Remove the stray quote (") or line break.'
+        if self._day_first is not None:  # otherwise 01/02/2024 stays unread
+            order = r"\4-\3-\1" if self._day_first else r"\4-\1-\3"
+            texts = texts.str.replace(_DAY_AND_MONTH, order, regex=True)
+        seconds = _seconds(
+            pd.to_datetime(texts.str.removesuffix(" UTC"), format="ISO8601", errors="coerce", utc=True)
         )
+        left = texts[np.isnan(seconds)]
+        has_month = left.str.contains(r"\d{4}") & left.str.contains("[A-Za-z]{3}")
+        worded = left[has_month | (left.str.match(r"\d{4}-") & left.str.contains(_HALF_DAY))]
+        with warnings.catch_warnings(action="ignore"):  # about time zones that pandas does not know
+            seconds[worded.index] = _seconds(
+                pd.to_datetime(worded, format="mixed", errors="coerce", utc=True)
+            )
+        return seconds[codes]
+
+
+def are_times(cells: list[str]) -> bool:
+    return 2 * sum(bool(_DATE.match(cell)) or (parse_number(cell) or 0) >= 1e8 for cell in cells) > len(cells)
+
+
+def _seconds(times: pd.Series) -> np.ndarray:
+    whole = times.dt.tz_localize(None).to_numpy().astype("datetime64[s]")
+    return np.where(np.isnat(whole), np.nan, whole.astype(np.int64))

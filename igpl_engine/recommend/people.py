@@ -5,12 +5,12 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.rating_graph import History, graph_of
 from igpl_engine.profiles.profile import Profile
+from igpl_engine.reading.ids import as_ids, find_ids
 
 # Someone's ratings by item id, a Profile, or the id of a user in the data set.
 Who = Mapping[str, float] | Profile | str
@@ -22,17 +22,9 @@ class Person(NamedTuple):
     watchlist: np.ndarray
 
 
-def as_ids(values: Iterable[object]) -> pd.Index:
-    """Ids are text, but a frame read by pandas holds numbers: 47 and 47.0 both mean "47"."""
-    ids = pd.Index(values if isinstance(values, pd.Series) else list(values))
-    if ids.dtype.kind == "f":
-        ids = ids.map(lambda value: f"{value:.0f}" if value.is_integer() else str(value))
-    return ids.astype(str)
-
-
 def find_items(dataset: Dataset, ids: Iterable[object]) -> np.ndarray:
     wanted = as_ids(ids)
-    rows = dataset.item_ids.get_indexer(wanted)
+    rows = find_ids(dataset.item_ids, wanted)
     if (rows < 0).any():
         raise IgplError(
             f"There is no {'film' if dataset.is_films else 'item'} with the id {wanted[rows.argmin()]!r} in "

@@ -19,8 +19,9 @@ from igpl_engine.networks.levels import rating_levels
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.networks.workers import choose_device
+from igpl_engine.reading.ids import find_ids
 from igpl_engine.recommend.filters import Catalogue, Filters
-from igpl_engine.recommend.people import Person, Who, as_ids, find_items, find_person
+from igpl_engine.recommend.people import Person, Who, find_items, find_person
 from igpl_engine.recommend.ranker import Ranker
 from igpl_engine.recommend.reasons import effects
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph, list_edges, name_nodes
@@ -122,8 +123,8 @@ class Recommender:
         """The same rows plus predicted_rating. An unknown user gets the item's damped mean."""
         if not isinstance(pairs, pd.DataFrame) or not {USER, ITEM} <= set(pairs.columns):
             raise IgplError("Give the pairs as a data frame with the columns user and item.")
-        users = self.dataset.user_ids.get_indexer(as_ids(pairs[USER]))
-        items = self.dataset.item_ids.get_indexer(as_ids(pairs[ITEM]))
+        users = find_ids(self.dataset.user_ids, pairs[USER])
+        items = find_ids(self.dataset.item_ids, pairs[ITEM])
         scores = self.ranker.scorer(self.ranker.graph.known_pairs(users, items), on_progress=on_progress)
         return pairs.assign(**{PREDICTED_RATING: scores.ratings})
 

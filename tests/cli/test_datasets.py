@@ -26,7 +26,7 @@ def test_a_table_is_saved_added_to_and_deleted(igpl):
     Path("own.csv").write_text("x,ann,4\ny,ann,-1\nx,bob,2\n")
     Path("new.csv").write_text("what,who,stars\nz,cy,3\n")
     save = ("datasets", "save", "own", "own.csv", "--columns", "item,user,rating", "--unrated=-1")
-    assert "Dropped 1: -1 means unrated" in igpl(*save).err
+    assert "1 row(s) have no rating" in igpl(*save).err
     igpl("datasets", "add", "own", "new.csv", "--user-column", "who", "--item-column", "what")
     igpl(*save, status=2)
     assert engine.load_dataset("own").ratings.values.tolist() == [
@@ -35,7 +35,7 @@ def test_a_table_is_saved_added_to_and_deleted(igpl):
         ["cy", "z", 3],
     ]
     igpl(*save, "--overwrite")
-    assert listed(igpl)["own"]["ratings"] == 2
+    assert listed(igpl)["own"]["ratings"] == 3  # with the unrated row
     igpl("datasets", "delete", "own")
     assert "own" not in listed(igpl)
 

@@ -12,7 +12,7 @@ from igpl_engine import __version__
 # Each command line, and words that its message must hold.
 MISTAKES = {
     "recommend": "Say whom the list is for",
-    "recommend missing.csv": "missing.csv cannot be opened",
+    "recommend missing.csv": "Cannot open 'missing.csv'",
     "recommend unknown.csv": '"Zzqx \\x1b[2J" was not found',
     "recommend unknown-id.csv": '"99999999" was not found',
     "recommend high.csv": "off the scale",

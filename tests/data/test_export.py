@@ -6,7 +6,8 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from igpl_engine.data.export import to_csv, unguard
+from igpl_engine.data.export import to_csv
+from igpl_engine.reading.cells import unguard
 
 
 def test_text_is_guarded_and_numbers_are_not():

@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import io
 import json
 import zipfile
@@ -133,7 +134,7 @@ def test_titles_that_look_like_ids_or_ratings(bundled):
         ("title,rating\nHeat,inf", "not a rating"),
         ("title,rating\nHeat,4\nToy Story,4,5", "Write decimals with a point"),
         ("title,plot,acting\nHeat,4,5", "name it"),
-        ("title,rating,rating\nHeat,4,5", "Two columns"),
+        ("title,rating,rating\nHeat,4,5", "could each be the rating"),
         ("user,item,rating\na,1,4\nb,1,5", "several users"),
         ("1,1,4\n2,1,5", "which column"),
         ("Date Joined,Username,Email Address\n2020-01-01,a,a@example.com", "No ratings"),
@@ -169,9 +170,19 @@ def test_paths_and_uploads(bundled, tmp_path):
     upload.name = "Watchlist (1).csv"
     profile = read_profile(upload, bundled)
     assert (profile.seen, profile.watchlist) == (set(), {"1214"})
-    for path, message in [(tmp_path, "is a folder"), (tmp_path / "none.csv", "cannot be opened")]:
+    for path, message in [(tmp_path, "not one Letterboxd export"), (tmp_path / "none.csv", "Cannot open")]:
         with pytest.raises(IgplError, match=message):
             read_profile(path, bundled)
+
+
+def test_any_source_that_a_table_has(bundled, tmp_path):
+    frame = pd.DataFrame({"Film": ["Toy Story", "I, Robot"], "Note": [4.5, 2]})
+    text = frame.to_csv(index=False).encode()
+    (tmp_path / "mine.csv").write_bytes(text)
+    nested = json.dumps([{"movie": {"title": title}, "rating": rating} for title, rating in frame.values])
+    for source in frame, gzip.compress(text), frame.to_parquet(), nested.encode(), tmp_path, [text]:
+        assert read_profile(source, bundled).ratings == {"1": 4.5, "8644": 2}
+    assert read_profile(frame.to_csv().encode("utf-16-be"), bundled, encoding="utf-16-be").ratings["1"] == 4.5
 
 
 def test_an_export_zipped_again_in_a_folder(bundled):
@@ -197,7 +208,7 @@ def test_limits(bundled):
         (zipped({"ratings.csv": b"0" * (MAX_BYTES + 1)}), "once unpacked"),
         (b"0" * (MAX_BYTES + 1), "larger than"),
         (b"1,4\n" * MAX_ROWS * 10, "at most"),
-        (b"," * 6_000_000, "too many cells"),
+        ((b"a," * 150 + b"\n") * 40_000, "too many cells"),
         (b"Heat" + b",4" * 300, "over 200 columns"),
     ]:
         with pytest.raises(IgplError, match=message):

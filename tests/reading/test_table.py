@@ -12,9 +12,11 @@ from pandas.testing import assert_frame_equal
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.export import to_csv
-from igpl_engine.data.table import preview_table, read_pairs
+from igpl_engine.data.table import preview_table
 from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.reading import formats
+from igpl_engine.datasets.tables import read_pairs
+from igpl_engine.reading import delimited
+from igpl_engine.reading import text as texts
 from igpl_engine.reading.sources import Upload
 
 SAMPLES = Path(__file__).with_name("tables")
@@ -53,8 +55,8 @@ def workbook(**sheets):
 def either_parser(request, monkeypatch):
     """Small files never reach the chunked parser, unless its chunks are tiny."""
     if request.param == "in chunks":
-        monkeypatch.setattr(formats, "_FIRST_BYTES", 128)
-        monkeypatch.setattr(formats, "_CHUNK_BYTES", 100)
+        monkeypatch.setattr(texts, "BLOCK_BYTES", 128)
+        monkeypatch.setattr(delimited, "_BATCH_BYTES", 100)
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -91,6 +93,22 @@ SAME_AS_CLEAN = {
     "other order and an index": FRAME.iloc[:, ::-1].to_csv(),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "zip": zipped({"export/my.csv": CLEAN, "README.txt": "Hello", "__MACOSX/._my.csv": "?"}),
+    "a French header": CLEAN.replace("user,item,rating", "Client,Produit,Note (sur 5)"),
+    "an unknown header": CLEAN.replace("user,item,rating", "wie,wat,cijfer"),
+    "fractions": CLEAN.replace("4.5", "4.5/5").replace(",3", ",6/10").replace(",1", ",★"),
+    "typed decimal commas": CLEAN.replace(",", ", ").replace(".", ","),
+    "two exports joined": CLEAN.replace("NA,", "user,item,rating\nNA,"),
+    "pandas's own header": pd.DataFrame(ROWS).to_csv(),
+    "pandas's own header with no index": pd.DataFrame(ROWS).to_csv(index=False),
+    "json lines": FRAME.to_json(orient="records", lines=True),
+    "gzipped json lines": gzip.compress(FRAME.to_json(orient="records", lines=True).encode()),
+    **{
+        f"json {form}": FRAME.to_json(orient=form)
+        for form in ("records", "columns", "split", "values", "table")
+    },
+    "nested json": json.dumps(
+        {"all": [{"user": {"id": u}, "item": {"id": i}, "stars": r} for u, i, r in ROWS]}
+    ),
     "parquet": FRAME.to_parquet(),
     "xlsx": workbook(About=pd.DataFrame({"note": ["hello"]}), Ratings=FRAME),
 }
@@ -154,14 +172,12 @@ def test_every_row_is_accounted_for(either_parser):
     assert dataset.report.dropped == {
         "no user": 1,
         "no item": 1,
-        "no rating": 1,
-        "the rating is not a number": 2,
-        "0 means unrated": 1,
+        "the rating is not a number": 1,
         "outside the scale 1 to 5": 1,
         "more cells than the table has columns": 1,
     }
-    assert dataset.report.lines()[0] == "Kept 120 of 129 rows."
-    assert "v" not in dataset.user_ids
+    assert dataset.report.lines()[0] == "Kept 123 of 129 rows."
+    assert dataset.events.query("user == 'v' and rating.isna()")["item"].tolist() == ["i", "j", "l"]
 
 
 def test_the_later_rating_of_a_pair_wins():
@@ -180,7 +196,11 @@ def test_the_later_rating_of_a_pair_wins():
         "1.7066592e18",
         "2024-01-31",
         "2024-01-31T01:00:00+01:00",
+        "20240131",
+        "20240131000000",
         "31.01.2024",
+        "31.01.24",
+        "1/31/2024 12:00 AM",
         "1/31/2024",
         "31 January 2024",
         '"Jan 31, 2024"',
@@ -222,7 +242,7 @@ def test_a_marker_is_never_learned_silently(values, marker):
     table = of_ratings(values)
     assert preview_table(table).suspected_unrated == marker
     if marker is not None:
-        with pytest.raises(IgplError, match=f"--unrated={marker}"):
+        with pytest.raises(IgplError, match=f"The rating {marker} .*option: unrated"):
             load_dataset(table)
         assert marker not in load_dataset(table, unrated=marker).arrays.values
     assert load_dataset(table, scale=None if marker is None else "-10..100").arrays.values.tolist() == values
@@ -237,12 +257,12 @@ def test_scales(values, scale):
 
 
 def test_a_comma_that_could_mean_thousands():
-    text = "user;item;rating\na;x;1,250\nb;x;700"
+    text = "user;item;plays\na;x;1,250\nb;x;700"
     with pytest.raises(IgplError, match=r"1,250 could have decimals or thousands"):
         load(text)
-    assert load(text, decimal=".").arrays.values.tolist() == [1250, 700]
-    assert load(text, decimal=",").arrays.values.tolist() == [1.25, 700]
-    assert load(text + "\nc;x;0,219").arrays.values.tolist() == [1.25, 700, 0.219]
+    assert load(text, decimal=".").arrays.weights.tolist() == [1250, 700]
+    assert load(text, decimal=",").arrays.weights.tolist() == [1.25, 700]
+    assert load(text + "\nc;x;0,125").arrays.weights.tolist() == [1.25, 700, 0.125]
 
 
 @pytest.mark.parametrize(
@@ -250,18 +270,23 @@ def test_a_comma_that_could_mean_thousands():
     [
         ("", {}, "empty"),
         ("user,item,rating\n", {}, "holds no ratings"),
-        ("user,item\n1,2\n", {}, "no rating column"),
-        ("1,2\n1,3\n", {}, "no rating column"),
-        ("1,2,978300760\n1,3,978300761\n", {}, "no rating column"),
-        ("user,item,timestamp\n1,2,978300760\n", {}, "no rating column"),
-        ("user,item,price\n1,2,9.99\n1,3,5\n", {}, "no rating column"),
         ("title,rating\nAlien,5\nHeat,4\n", {}, "no user column"),
-        ("user,Alien,Heat,Jaws\n1,5,4,3\n2,1,2,3\n", {}, "no rating column"),
+        ("1,2,3,4,5,1,2,3,4,5\n" * 3, {}, "If it is a matrix"),
+        ("user,item,value\n1,2,3\n1,3,4", {}, "value holds numbers"),
+        ('<?xml version="1.0"?>\n<a>1,2,3</a>', {}, "XML"),
+        ("<ratings>\n<r>1,2,3</r></ratings>", {}, "XML"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5", {}, "matrix"),
+        ('{"user": 1, "item": 2}\n{"user": 1, "it', {}, "broken on line 2"),
+        ('["a", "b"]', {}, "not a list of records"),
+        ("K3,0002,4,5", {}, "decimal commas"),
+        (CLEAN.encode() + b"\0\0\0,1,2", {}, "not text"),
+        (CLEAN, {"encoding": "ascii"}, "not text in ascii"),
+        (CLEAN, {"encoding": "rot13"}, "no encoding"),
         ("user,item,rating,rating\n1,2,3,4\n", {}, "could each be the rating"),
-        ("user,item,rating\n1,2,1\n1,3,1\n", {}, "Every rating is 1"),
+        ("user,item,rating\n1,2,5\n1,3,5\n", {}, "Every rating is 5"),
         ("user,item,rating\n1,2,3,5\n1,3,4\n", {}, "decimal commas"),
         ("1,2,3,5\n1,3,4\n1,4,2,5\n", {}, "decimal commas"),
-        ("user,item,rating\n1,2,4 stars\n1,3,5 stars\n", {}, "not numbers, such as '4 stars'"),
+        ("user,item,rating\n1,2,good\n1,3,bad\n", {}, "not numbers, such as 'good'"),
         ('user,item,rating,note\n1,2,3,"oh\n1,3,4,\n', {}, "never closes"),
         ('user,item,rating\n1,"a,3\n1,b",4\n2,c,5\n', {}, "stray quote"),
         (CLEAN, {"rating": "stars"}, "no column 'stars'"),
@@ -316,6 +341,7 @@ def test_item_names():
         ["7", "7", 0, ""],
         ["007", "<b>Bond</b>, The", 1962, "Spy|Action"],
         ["x y", "x y", 0, ""],
+        ["unrated", "Other", 0, ""],
     ]
     assert not dataset.is_films
     assert load(CLEAN, item_names=b"name,id\nWhy,x y").items["title"][2] == "Why"

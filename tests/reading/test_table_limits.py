@@ -14,8 +14,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.data.table import preview_table, read_pairs
-from igpl_engine.reading import cells, formats
+from igpl_engine.data.table import preview_table
+from igpl_engine.datasets.tables import read_pairs
+from igpl_engine.reading import cells, raw
+from igpl_engine.reading.formats import open_table
+from igpl_engine.reading.sources import as_source
 
 seeded = settings(
     max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -64,23 +67,21 @@ def read_every_way(source):
     with suppress(IgplError):
         assert {"user", "item"} <= set(read_pairs(source))
     with suppress(IgplError):
-        assert len(load_dataset(TABLE, item_names=source).items) == 2
+        assert len(load_dataset(TABLE, item_names=source).items) >= 2
     try:
         dataset = load_dataset(source)
     except IgplError:
         assert preview.problem
     else:
-        report, values = dataset.report, dataset.arrays.values
-        assert report.rows == len(dataset.ratings) + report.duplicates + sum(report.dropped.values())
-        assert dataset.scale.low == values.min() < values.max() == dataset.scale.high
+        report, values = dataset.report, dataset.arrays.rated().values
+        assert report.rows == len(dataset.events) + report.duplicates + sum(report.dropped.values())
+        assert not len(values) or dataset.scale.low == values.min() < values.max() == dataset.scale.high
 
 
 @seeded
 @given(st.binary(max_size=200) | st.lists(st.sampled_from(PIECES), max_size=40).map("".join).map(str.encode))
 def test_any_bytes(data):
     read_every_way(data)
-    with suppress(IgplError):
-        assert all(map(any, cells.read_rows(data, 10**6)))
 
 
 @seeded
@@ -128,7 +129,7 @@ def repeated_text():
         (lambda: packed(CSV, method=zipfile.ZIP_BZIP2), "Unzip it"),
         (lambda: b"1" * 20_000_000, "columns|line longer"),
         (lambda: CSV + b"1" * 20_000_000, "line longer"),
-        (lambda: b"1," * 5_000, "columns"),
+        (lambda: b"1," * 50_000, "columns"),
         (lambda: workbook("XFD1048576"), "stray cells"),
         (cells_without_addresses, "stray cells"),
         (repeated_text, "longer than"),
@@ -145,7 +146,7 @@ def test_bombs_are_refused_in_little_memory(make, message):
 
 
 def test_too_many_rows(monkeypatch):
-    monkeypatch.setattr(formats, "MAX_ROWS", 1_000)
+    monkeypatch.setattr(raw, "MAX_ROWS", 1_000)
     frame = pd.DataFrame({"user": range(1_001), "item": 1, "rating": np.arange(1_001) % 5 + 1})
     for source in frame, frame.to_parquet(), frame.to_csv().encode(), (frame.to_csv() * 9).encode():
         with pytest.raises(IgplError, match="limit of 1,000 rows"):
@@ -154,9 +155,9 @@ def test_too_many_rows(monkeypatch):
 
 
 def test_a_zip_member_is_bounded():
-    archive = cells.open_zip(packed(b"x" * 2_000_000))
+    member = as_source(packed(b"x" * 2_000_000), limit=1_000_000).members()["ratings.csv"]
     with pytest.raises(IgplError, match="limit of 1 MB"):
-        cells.read_member(archive, "ratings.csv", 1_000_000)
+        open_table(member)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,9 @@ import streamlit as st
 
 from igpl_engine.data.library import usable_name
 from igpl_engine.datasets.additions import add_ratings
-from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import Upload
 from igpl_engine.ui.data_page import tabs
-from igpl_engine.ui.data_page.preview import correct, without_flags
+from igpl_engine.ui.data_page.preview import answering, correct
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
 
@@ -32,10 +31,11 @@ def show(session: Session) -> None:
         return
 
     source = Upload(file.name, file.getvalue()) if file else Upload("The typed text", typed.encode())
-    with without_flags():
-        options, preview = correct(source, file.file_id if file else f"typed-{hash(typed)}", with_scale=False)
-        if preview.problem and not preview.roles:  # other problems may vanish on the data set's own scale
-            raise IgplError(preview.problem)
+    key = file.file_id if file else f"typed-{hash(typed)}"
+    with answering(key):
+        options, preview = correct(source, key, like=dataset)
+        if preview.error:
+            raise preview.error
         is_saved = name in session.library
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if not is_saved:

@@ -1,107 +1,150 @@
 """A table's first rows, and the means to correct how it is read."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
-from igpl_engine.data.table import TablePreview, preview_table
-from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.errors import IgplError
+from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, RATING, TITLE, USER, YEAR
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.questions import Question
+from igpl_engine.core.scales import describe
+from igpl_engine.data.table import TablePreview, preview_names, preview_table
+from igpl_engine.datasets.table_options import NO_COLUMN, ROLES, TableOptions
 from igpl_engine.plots.theme import shortened
+from igpl_engine.reading.headings import EVENT
 from igpl_engine.reading.sources import TableLike
-from igpl_engine.ui.text import plain
+from igpl_engine.ui.text import FIELDS, plain, show_error
 
-_LABELS = {USER: "User column", ITEM: "Item column", RATING: "Rating column", TIMESTAMP: "Time column"}
-_FLAG = re.compile(r" \(--[a-z][^)]*\)")
-_SHOWN_ROWS, _SHOWN_COLUMNS = 5, 50
+_NAME_LABELS = {
+    ITEM: "Item ids",
+    TITLE: "Names",
+    YEAR: "Years",
+    GENRES: "Categories",
+    POPULARITY: "Popularity",
+}
+_MARKS = {".": "Point, as in 4.5", ",": "Comma, as in 4,5"}
+_GUESSED = "Found for you"
+_SHOWN_ROWS, _SHOWN_COLUMNS, _FIELDS_IN_A_ROW = 5, 50, 4
 
 
-def correct(source: TableLike, key: str, *, with_scale: bool) -> tuple[TableOptions, TablePreview]:
-    """Show the preview, and give the options as corrected with what they make of the table."""
+def correct(
+    source: TableLike, key: str, options: TableOptions | None = None, like: Dataset | None = None
+) -> tuple[TableOptions, TablePreview]:
+    """Show the preview, and give the options as corrected with what they make of the table.
+
+    With `like`, the table is an addition to that data set, which has the scale.
+    """
     rows, roles, values = st.container(), st.container(), st.container()
-    with st.expander("Sheet and decimal mark"):
-        left, right = st.columns(2)
-        sheet = left.text_input("Sheet of a workbook", key=f"{key}-sheet", placeholder="Found for you")
-        marks = {".": "Point, as in 4.5", ",": "Comma, as in 4,5"}
-        decimal = right.selectbox(
-            "Decimal mark",
-            list(marks),
-            None,
-            marks.__getitem__,
-            f"{key}-decimal",
-            placeholder="Found for you",
-        )
-    options = TableOptions(sheet=sheet.strip() or None, decimal=decimal)
-    preview = preview_table(source, options)
+    options = _correct_format(options or TableOptions(), key)
+    preview = preview_table(source, options, like)
     if preview.rows.empty:
         return options, preview
-    shown = preview.rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS].map(lambda cell: plain(shortened(cell, 40)))
-    rows.table(shown.rename(columns=plain), hide_index=True)
+    with rows:
+        _show_rows(preview)
     with roles:
-        with_roles = _correct_roles(preview, options, f"{key}-{sheet}")
-    if with_roles != options:
-        preview = preview_table(source, with_roles)
+        labels = {role: FIELDS[role] for role in ROLES if not (preview.is_matrix and role in (USER, ITEM))}
+        chosen = _choose_columns(preview, labels, key)
+        if preview.order_assumed:
+            st.caption("The columns' names do not say what they hold, so check that these are right.")
+    with_roles = replace(options, **chosen)
+    if chosen:
+        preview = preview_table(source, with_roles, like)
     with values:
-        corrected = _correct_values(preview, with_roles, key, with_scale)
-    return corrected, preview if corrected == with_roles else preview_table(source, corrected)
+        corrected = _correct_values(preview, with_roles, key, with_scale=like is None)
+        if corrected != with_roles:
+            preview = preview_table(source, corrected, like)
+        if preview.notes:
+            st.caption(plain(" ".join(preview.notes)))
+    return corrected, preview
+
+
+def correct_names(source: TableLike, key: str, options: TableOptions) -> TableOptions:
+    """Show the start of a table of items, and give the options with its columns as corrected."""
+    preview = preview_names(source, options)
+    if preview.error:
+        raise preview.error
+    _show_rows(preview)
+    roles = {position: role for role, position in _choose_columns(preview, _NAME_LABELS, key).items()}
+    if not roles:
+        return options
+    guessed = set(preview.roles.values())  # a column that was taken from its role is not guessed again
+    unlisted = [NO_COLUMN if name in guessed else "other" for name in preview.rows.columns]
+    return replace(options, names_columns=[roles.get(at, word) for at, word in enumerate(unlisted, 1)])
 
 
 @contextmanager
-def without_flags() -> Iterator[None]:
-    """The readers' messages name command-line options, for which this page has fields."""
+def answering(key: str) -> Iterator[None]:
+    """Show a question about the table that `correct` showed, with a button for each answer."""
     try:
         yield
-    except IgplError as error:
-        raise IgplError(_FLAG.sub("", str(error))) from error
+    except Question as question:
+        show_error(question)
+        with st.container(horizontal=True):
+            for label, answer in question.answers.items():
+                st.button(plain(label), f"{key}-{label}", on_click=_answer, args=(key, answer))
 
 
-def _correct_roles(preview: TablePreview, options: TableOptions, key: str) -> TableOptions:
-    names = list(preview.rows.columns)
-    guessed = {role: names.index(name) + 1 for role, name in preview.roles.items()}
-    chosen = {}
-    for column, (role, label) in zip(st.columns(len(_LABELS)), _LABELS.items(), strict=True):
-        chosen[role] = column.selectbox(
-            label,
-            range(len(names) + 1),
-            guessed.get(role, 0),
-            ["None" if role == TIMESTAMP else "Choose a column", *names].__getitem__,
-            key=f"{key}-{role}",
+def _answer(key: str, answer: Mapping[str, str | int]) -> None:
+    st.session_state.update({f"{key}-{option}": value for option, value in answer.items()})
+    if RATING in answer:
+        st.session_state[f"{key}-answered"] = True
+
+
+def _show_rows(preview: TablePreview) -> None:
+    shown = preview.rows.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS].map(lambda cell: plain(shortened(cell, 40)))
+    st.table(shown.rename(columns=plain), hide_index=True)
+
+
+def _correct_format(options: TableOptions, key: str) -> TableOptions:
+    with st.expander("Sheet, decimal mark and encoding"):
+        first, second, third = st.columns(3)
+        sheet = first.text_input(FIELDS["sheet"], key=f"{key}-sheet", placeholder=_GUESSED)
+        decimal = second.selectbox(
+            FIELDS["decimal"], list(_MARKS), None, _MARKS.__getitem__, f"{key}-decimal", placeholder=_GUESSED
         )
-    if preview.order_assumed:
-        st.caption("The columns' names do not say what they hold, so check that these are right.")
-    if all(position == guessed.get(role, 0) for role, position in chosen.items()):
-        return options
-    user, item, rating, timestamp = (position or None for position in chosen.values())
-    return replace(options, user=user, item=item, rating=rating, timestamp=timestamp or "-")
+        encoding = third.text_input(
+            FIELDS["encoding"],
+            key=f"{key}-encoding",
+            placeholder=_GUESSED,
+            help="Such as cp1251 or shift_jis.",
+        )
+    return replace(options, sheet=sheet.strip() or None, decimal=decimal, encoding=encoding.strip() or None)
+
+
+def _choose_columns(preview: TablePreview, labels: dict[str, str], key: str) -> dict[str, Any]:
+    """Each role's position, or nothing as long as the guesses stand."""
+    names: dict[str | int, str] = {NO_COLUMN: "None"}
+    names.update(enumerate(preview.rows.columns, 1))
+    positions = {name: position for position, name in names.items() if position != NO_COLUMN}
+    guessed = {role: positions.get(preview.roles.get(role, ""), NO_COLUMN) for role in labels}
+    is_new = st.session_state.get(f"{key}-guessed") != (names, guessed)  # as for another sheet
+    st.session_state[f"{key}-guessed"] = names, guessed
+    chosen, per_row = {}, len(labels) if len(labels) <= _FIELDS_IN_A_ROW + 1 else _FIELDS_IN_A_ROW
+    for number, (role, label) in enumerate(labels.items()):
+        if number % per_row == 0:
+            places = st.columns(per_row)
+        if is_new or f"{key}-{role}" not in st.session_state:
+            st.session_state[f"{key}-{role}"] = guessed[role]
+        chosen[role] = places[number % per_row].selectbox(
+            label, list(names), format_func=names.__getitem__, key=f"{key}-{role}"
+        )
+    return chosen if chosen != guessed or st.session_state.get(f"{key}-answered") else {}
 
 
 def _correct_values(preview: TablePreview, options: TableOptions, key: str, with_scale: bool) -> TableOptions:
-    first, second, third, _ = st.columns(4, vertical_alignment="bottom")
-    unrated = first.text_input(
-        "Value that means unrated",
-        key=f"{key}-unrated",
-        placeholder="None",
-        help="Some tables write 0, -1 or 99 where there is no rating. Blanks are always unrated.",
-    ).strip()
-    scale = ""
-    if with_scale:
-        scale = second.text_input(
-            "Scale",
-            key=f"{key}-scale",
-            placeholder=f"{preview.scale.low:g} to {preview.scale.high:g}" if preview.scale else "1 to 5",
-            help="The lowest and highest rating that can be given. Left empty, it is read off the ratings.",
-        ).strip()
-    if preview.suspected_unrated is not None and not unrated and not scale:
-        marker = f"{preview.suspected_unrated:g}"
-        third.button(
-            f"{marker} means unrated",
-            on_click=st.session_state.update,
-            args=({f"{key}-unrated": marker},),
-            key=f"{key}-marker",
-            type="primary",
-        )
-    return replace(options, unrated=unrated or None, scale=scale or None)
+    fields = {}
+    if RATING in preview.roles:
+        fields["unrated"] = "None", "Some tables write 0, -1 or 99 for no rating. Such rows count as seen."
+        if with_scale:
+            span = describe(preview.scale) if preview.scale else "1 to 5"
+            fields["scale"] = span, "The lowest and highest rating. Left empty, it is read off the ratings."
+    if EVENT in preview.roles:
+        fields["event_weights"] = "view=1, purchase=5", "How much each kind of event counts. 0 leaves it out."
+    typed: dict[str, Any] = {
+        option: place.text_input(FIELDS[option], key=f"{key}-{option}", placeholder=example, help=tip).strip()
+        for place, (option, (example, tip)) in zip(st.columns(_FIELDS_IN_A_ROW), fields.items(), strict=False)
+    }
+    return replace(options, **{option: text for option, text in typed.items() if text})

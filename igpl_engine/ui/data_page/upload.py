@@ -6,29 +6,28 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from igpl_engine.data.library import usable_name
-from igpl_engine.data.table import load_table
-from igpl_engine.errors import IgplError
+from igpl_engine.datasets.tables import load_table
 from igpl_engine.reading.sources import TableLike, Upload
 from igpl_engine.ui.data_page import tabs
-from igpl_engine.ui.data_page.preview import correct, without_flags
+from igpl_engine.ui.data_page.preview import answering, correct, correct_names
 from igpl_engine.ui.session import Session
 
 
 def show(session: Session) -> None:
     st.markdown(
-        "Bring a table with a row for each rating: who gave it, to what, and how high. Any scale works, "
-        "and the models work on it at once, with no training."
+        "Bring a table with a row for each rating, click or purchase: who, what, and perhaps how high, how "
+        "many and when. The models work on it at once, with no training."
     )
     left, right = st.columns(2)
     file = left.file_uploader(
-        "Table of ratings",
+        "Table of ratings, clicks or purchases",
         key=tabs.form_key("table"),
-        help="CSV or other delimited text, Parquet, xlsx, or a MovieLens zip.",
+        help="CSV or other delimited text, JSON, Parquet, xlsx, or a MovieLens zip.",
     )
     names = right.file_uploader(
         "Item names (optional)",
         key=tabs.form_key("names"),
-        help="A table of item ids and titles, and perhaps years and genres.",
+        help="A table of item ids with names, categories or other attributes. Items with no events are kept.",
     )
     source: TableLike
     if file:
@@ -38,10 +37,14 @@ def show(session: Session) -> None:
     else:
         return
 
-    with without_flags():
-        options, preview = correct(source, key, with_scale=True)
-        if preview.problem:
-            raise IgplError(preview.problem)
+    with answering(key):
+        options, preview = correct(source, key)
+        if preview.error:
+            raise preview.error
+        if names:
+            st.markdown("**The items**")
+            items = Upload(names.name, names.getvalue())
+            options = replace(correct_names(items, names.file_id, options), item_names=items)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input(
                 "Name", usable_name(PurePath(title).stem), 50, f"{key}-name", width=300
@@ -50,7 +53,7 @@ def show(session: Session) -> None:
         if pressed:
             with st.spinner("Reading the whole table…", show_time=True):
                 session.library.check_name(name)
-                dataset = session.library.save(name, load_table(source, replace(options, item_names=names)))
+                dataset = session.library.save(name, load_table(source, options))
             report = dataset.report.lines() if dataset.report else []
             tabs.switch_to(session, dataset.name, tabs.CHECK, f"Every page now uses {dataset.name}.", report)
 

@@ -1,0 +1,107 @@
+"""The one vocabulary: which heading names which role, in tables, files of item names and profiles."""
+
+import re
+import unicodedata
+
+from igpl_engine.core.columns import (
+    GENRES,
+    IMDB_ID,
+    ITEM,
+    POPULARITY,
+    RATING,
+    RUNTIME,
+    TIMESTAMP,
+    TITLE,
+    USER,
+    WEIGHT,
+    YEAR,
+)
+
+EVENT = "event"
+ORDER = "order"
+ORIGINAL_TITLE = "original_title"
+MEDIUM = "medium"
+LIST = "list"
+SCALE = "scale"
+CATALOGUE = "catalogue"
+
+_PEOPLE = (
+    "user|customer|reviewer|member|person|rater|client|reader|listener|viewer|visitor|account|profile|buyer|"
+    "shopper|player|kunden?|nutzer|benutzer|utilisateur|usuario|cliente|utente|klant"
+)
+_THINGS = (
+    "item|movie|film|product|book|anime|joke|song|track|artist|album|game|business|article|recipe|show|"
+    "artikel|produkt|produit|producto|produto|prodotto|articulo"
+)
+_KEY = "(ids?|idx|no|nr|number|nummer|key|code)"
+_REMARK = re.compile(r":(token|float)(_seq)?$|(?<=.)[(\[/].*|\bout of\b.*|\s-?\d+\s*(?:[-–]|to)\s*\d+$", re.S)
+
+# For each role, the names that it goes by. An earlier pattern wins, so TMDB's "Your Rating" beats its
+# "Rating", which is the community's. An earlier role gets a heading that two roles share.
+HEADINGS = {
+    USER: [f"user{_KEY}", f"({_PEOPLE}){_KEY}|uid", "user", f"({_PEOPLE})(name)?"],
+    ITEM: [
+        f"item{_KEY}",
+        f"({_THINGS}){_KEY}|iid|isbn(10|13)?|(parent)?asin|sku|stockcode",
+        "item",
+        _THINGS,
+    ],
+    RATING: [
+        "(user|your|my)(rating|score)|yourated",
+        "ratings?",
+        f"({_THINGS}|review|star|overall)(rating|score)|ratings?(value|stars|\\d+|outof\\d+)",
+        "score|stars|overall|bewertung|sterne|puntuacion|valoracion",
+        "rate|grade|vote|mark|points|note|nota|voto",
+    ],
+    TIMESTAMP: [
+        "watched(date|at)",
+        "timestamp(ms)?|unix(review)?time",
+        "(rating|review|order|invoice|purchase|event|transaction)?(date|datetime)|daterated|"
+        "(rat|creat|purchas|play|view)edat|datum|fecha",
+        "(rating|review|order|purchase|event)?time(stamp)?|ts|zeit",
+    ],
+    WEIGHT: [
+        "quantity|qty|menge|anzahl|quantite|cantidad",
+        "(play|listen|view|click|purchase|visit)(s|counts?)|(num|n)(plays|views|clicks|purchases)|counts?|"
+        "(hours|minutes)played|playtime(forever)?|hours|frequency|units",
+        "weight|clicked|purchased|bought",
+    ],
+    EVENT: ["(event|action|behaviou?r|interaction)(type|name|kind)?", "type|kind|activity"],
+    ORDER: ["order|position|seq|sequence|step", f"order{_KEY}"],
+    IMDB_ID: ["t?const|imdbid", f"(({_THINGS})?ids)?imdb"],
+    TITLE: [
+        f"({_THINGS})?title",
+        f"({_THINGS})name|titlename",
+        "titles|titel|titre|titulo|titolo|bezeichnung|artikelbezeichnung",
+        f"name|nom|nombre|nome|{_THINGS}|films|movies|pelicula|filme",
+        f"({_THINGS})?description|beschreibung",
+    ],
+    ORIGINAL_TITLE: ["originaltitle"],
+    YEAR: [
+        f"(release|publication|{_THINGS})?year|year(of(release|publication)|released)|jahr|annee|ann?o|jaar",
+        "released|releasedate",
+    ],
+    GENRES: ["genres?", f"({_THINGS})?categor(y|ies)(name|code)?|kategorie|categori[ea]|warengruppe"],
+    POPULARITY: ["popularity", "members|(num)?votes|(vote|ratings?|reviews?)count|numratings|sales|sold"],
+    RUNTIME: ["runtime(minutes|mins)?"],
+    MEDIUM: ["titletype", "type"],
+    LIST: ["list"],
+    SCALE: ["scale"],
+    CATALOGUE: ["catalogue"],
+}
+# These words have other meanings too ("Note" is a rating in French and German), so the cells must agree.
+VAGUE = {RATING: HEADINGS[RATING][-1], WEIGHT: "|".join(HEADINGS[WEIGHT]), ORDER: "|".join(HEADINGS[ORDER])}
+NEVER_A_RATING = re.compile(
+    r"rank|position|^n[or]$|^$|runtime|minutes|length|date|time|average|imdb|tmdb|votes|count|id$|year|"
+    r"price|preis|prix|cost|amount|total|revenue|basket|session|invoice|store|index|unnamed|split|fold|^age$"
+)
+
+
+def plain_heading(heading: str) -> str:
+    """Without case, accents, punctuation or remarks: "User-ID:token" is "userid", "Note (1-5)" is "note"."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", _REMARK.sub("", heading[:200].casefold())))
+
+
+def names_role(heading: str, *roles: str) -> bool:
+    """Whether a plain heading is a name for any of these roles."""
+    return any(re.fullmatch(pattern, heading) for role in roles for pattern in HEADINGS[role])
