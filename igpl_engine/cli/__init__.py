@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from igpl_engine.cli import datasets, evaluate, experiment, models, predict, recommend, serve, train
+from igpl_engine.cli import datasets, evaluate, experiment, launch, models, predict, recommend, train
 from igpl_engine.cli.output import MISTAKE, say
 from igpl_engine.errors import IgplError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.callback(invoke_without_command=True)(serve.serve)
+app.callback(invoke_without_command=True)(launch.launch)
 app.command()(recommend.recommend)
 app.command()(predict.predict)
 app.command()(train.train)

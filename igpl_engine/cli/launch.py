@@ -13,7 +13,7 @@ from igpl_engine.errors import IgplError
 _LOOPBACK = "127.0.0.1"
 
 
-def serve(
+def launch(
     context: typer.Context,
     port: Annotated[
         int | None, Option(min=1, max=65535, help="The app's port. [default: the first free from 8501]")
