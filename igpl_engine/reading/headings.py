@@ -93,7 +93,8 @@ HEADINGS = {
 VAGUE = {RATING: HEADINGS[RATING][-1], WEIGHT: "|".join(HEADINGS[WEIGHT]), ORDER: "|".join(HEADINGS[ORDER])}
 NEVER_A_RATING = re.compile(
     r"rank|position|^n[or]$|^$|runtime|minutes|length|date|time|average|imdb|tmdb|votes|count|id$|year|"
-    r"price|preis|prix|cost|amount|total|revenue|basket|session|invoice|store|index|unnamed|split|fold|^age$"
+    r"price|preis|prix|cost|amount|total|revenue|basket|session|invoice|store|index|unnamed|split|fold|^age$|"
+    r"^order|^seq|^step$"
 )
 
 

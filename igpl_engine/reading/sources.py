@@ -23,7 +23,7 @@ ZIP_START = b"PK\x03\x04"
 _MAX_FILES = 10_000
 _MAX_PACKING = 100  # real tables pack 3 to 20 times
 _ALWAYS_UNPACKED = 20_000_000
-_BROKEN = (BadZipFile, EOFError, KeyError, OSError, OverflowError, RuntimeError, ValueError, zlib.error)
+_BROKEN = (BadZipFile, EOFError, LookupError, OSError, OverflowError, RuntimeError, ValueError, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ class Source:
                 with self.open() as stream, ZipFile(stream) as archive:
                     if is_workbook(archive):
                         return None
+                    _check_listing(archive)
                     files = [self._member(info) for info in archive.infolist() if not info.is_dir()]
         shown = [(key.lower().lstrip("/"), file) for key, file in files if "/." not in f"/{key}"]
         folders = [] if self.is_folder else [posixpath.dirname(key) for key, _ in shown]
@@ -162,6 +163,14 @@ def unpacking(name: str) -> Iterator[None]:
 def check_size(what: str, size: int, limit: int) -> None:
     if size > limit:
         raise IgplError(f"{what} is larger than the limit of {limit / 1e6:,.0f} MB. Use a part of it.")
+
+
+def _check_listing(archive: ZipFile) -> None:
+    """A zip's list of files has no checksum, and damage to it could hide a file."""
+    for info in archive.infolist()[:_MAX_FILES]:
+        if b"PK\x01\x02" in info.comment + info.extra:
+            raise BadZipFile("its list of files is broken")
+        archive.open(info).close()  # which compares the listed name with the file's own
 
 
 def _by_name(files: list[tuple[str, Source]]) -> dict[str, Source]:
