@@ -14,7 +14,7 @@ views = {
     tabs.OVERVIEW: overview.show,
     tabs.CHECK: check.show,
     "Your own table": upload.show,
-    "Add ratings": additions.show,
+    tabs.ADD: additions.show,
     "Data sets": catalogue.show,
 }
 for tab, (name, show) in zip(

@@ -40,7 +40,7 @@ class SavedTable:
     users: int
     items: int
     problem: str | None = None  # why it cannot be opened
-    has_ratings: bool = True
+    row_noun: str = "rating"  # or "event"
 
 
 class Library:
@@ -223,8 +223,9 @@ def _rows(dataset: Dataset) -> int:
 @lru_cache(64)
 def _listed(folder: TableFolder, revision: str) -> SavedTable:
     head = folder.head()
-    (rows, users, items), has_ratings = head.description["sizes"], head.description["has_ratings"]
+    (rows, users, items), noun = head.description["sizes"], head.description["row_noun"]
     if revision != head.stamp(0):  # only merging the journal tells how many rows it replaces
         dataset = folder.snapshot().dataset
         rows, users, items = len(dataset.arrays), len(dataset.user_ids), len(dataset.items)
-    return SavedTable(folder.name, revision, rows, users, items, has_ratings=has_ratings)
+        noun = dataset.row_noun
+    return SavedTable(folder.name, revision, rows, users, items, row_noun=noun)

@@ -10,7 +10,8 @@ import pandas as pd
 from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import NO_TIME, Dataset, LoadReport, RatingArrays, Scale, pair_keys
 from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
-from igpl_engine.core.scales import spanned_scale
+from igpl_engine.core.questions import Question
+from igpl_engine.core.scales import describe, spanned_scale
 from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.datasets.tables import read_names, read_unsettled
 from igpl_engine.errors import IgplError
@@ -151,20 +152,27 @@ def _scale_for(dataset: Dataset, new: Dataset, given: Scale | None) -> Scale:
                 "scale",
             )
         return spanned_scale(values, given)
-    span = f"the table's scale of {scale.low:g} to {scale.high:g}"
+    span = f"the table's scale of {describe(scale)}"
     if given and given.low <= scale.low and scale.high <= given.high:
         scale = scale_holding(scale, np.array([given.low, given.high]))
     elif given and (given.low < scale.low or scale.high < given.high):
         raise IgplError(
-            f"{given.low:g} to {given.high:g} does not include {span}. Ratings are not converted from "
+            f"{describe(given)} does not include {span}. Ratings are not converted from "
             "another scale, so do that in the file.",
             "scale",
         )
     if len(outside := values[(values < scale.low) | (values > scale.high)]):
-        raise IgplError(
-            f"The rating {outside[0]:g} is outside {span} ({len(outside):,} such row(s)). Correct it "
-            'or, if it means "not rated", say so. If it is real, give a wider scale for the whole table.',
+        odd, wider = f"{outside[0]:g}", describe(scale_holding(scale, values))
+        raise Question(
+            f"The rating {odd} is outside {span} ({len(outside):,} such row(s)). Correct it or, if it means "
+            '"not rated", say so. If it is real, give a wider scale for the whole table. To leave such rows '
+            "out, give the table's own scale.",
             "unrated" if outside[0] <= 0 else "scale",
+            {
+                "Leave such rows out": {"scale": describe(scale)},
+                f"{odd} means unrated": {"unrated": odd},
+                f"Widen the table's scale: {wider}": {"scale": wider},
+            },
         )
     return scale
 

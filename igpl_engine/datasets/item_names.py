@@ -12,7 +12,7 @@ from igpl_engine.core.columns import GENRES, IMDB_ID, ITEM, POPULARITY, RUNTIME,
 from igpl_engine.datasets.films import ML_100K_GENRES, film_items, has_movielens_titles
 from igpl_engine.datasets.table_options import NAME_ROLES, TableOptions, skipped_positions
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.cells import filled_cells, is_total, is_unrated, parse_number
+from igpl_engine.reading.cells import filled_cells, is_total, is_unrated, parse_number, unguard
 from igpl_engine.reading.formats import open_table
 from igpl_engine.reading.ids import clean_ids
 from igpl_engine.reading.layout import Layout, find_layout
@@ -155,6 +155,7 @@ def _numbers(cells: pd.Series, decimal: str | None) -> np.ndarray:
 
 
 def _tidy(texts: pd.Series) -> pd.Series:
+    texts = texts.mask(guarded := texts.str.startswith("'"), texts[guarded].map(unguard))
     return texts.str.normalize("NFC").str.replace(r"[\s\xa0]+", " ", regex=True)
 
 

@@ -27,6 +27,7 @@ _DESCRIPTION = "dataset.json"
 _ADDED_IN_VERSION_2 = {
     "checksums": {},
     "has_ratings": True,
+    "row_noun": "rating",
     "times_are_order": False,
     "reading": {},
     "lineage": None,
@@ -60,6 +61,7 @@ def write_dataset(dataset: Dataset, target: Path, lineage: dict[str, Any] | None
             "checksums": {path.name: _file_checksum(path) for path in sorted(folder.iterdir())},
             "scale": asdict(dataset.scale),
             "has_ratings": dataset.has_ratings,
+            "row_noun": dataset.row_noun,
             "times_are_order": dataset.times_are_order,
             "catalogue": dataset.catalogue,
             "is_films": dataset.is_films,

@@ -62,6 +62,11 @@ class Session:
     def dataset(self) -> Dataset:
         return self.dataset_for(self.dataset_name)
 
+    @property
+    def revision(self) -> str | None:
+        """Of the chosen data set, if it is a saved table."""
+        return self._revisions.get(self.dataset_name)
+
     def dataset_for(self, name: str) -> Dataset:
         """Any of `dataset_names`, cached."""
         if name in self._revisions:

@@ -156,7 +156,7 @@ def test_everything_about_a_log_is_kept():
     log = replace(log, items=items, arrays=replace(log.arrays, weights=np.float32([2, 0.5])))
     saved = Library().save("log", log)
     assert_same(load_dataset("log"), saved)
-    assert not load_dataset("log").has_ratings and not Library().tables()[0].has_ratings
+    assert not load_dataset("log").has_ratings and Library().tables()[0].row_noun == "event"
 
 
 def test_any_changed_or_missing_byte_is_noticed(igpl_home):
@@ -263,7 +263,7 @@ def test_undo_is_bounded_and_never_takes_the_wrong_addition(monkeypatch):
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet"])
 def test_an_export_loads_back(tmp_path, suffix):
-    rows = b'user,item,rating,time,title\n=a,007,1.5,1700000000,"Tea, green"\nb,7,5,,jam\n'
+    rows = b'user,item,rating,time,title\n=a,007,1.5,1700000000,"Tea, green"\nb,7,5,,@jam\n'
     saved, library = Library().save("shop", load_dataset(rows)), Library()
     events, items = tmp_path / f"events{suffix}", tmp_path / f"items{suffix}"
     library.export("shop", events)
@@ -273,3 +273,17 @@ def test_an_export_loads_back(tmp_path, suffix):
     assert_frame_equal(loaded.items, saved.items)
     with pytest.raises(IgplError, match="exists"):
         library.export("shop", events)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"user,item,date,event\na,x,2024-01-01,view\na,x,2024-01-02,purchase\nb,y,2024-01-02,view\n",
+        b"user,item,position\na,x,1\na,y,2\na,x,3\nb,y,1\n",
+        b"user,item,rating\na,x,1\na,y,\nb,y,5\n",
+    ],
+)
+def test_logs_and_mixed_tables_load_back_too(tmp_path, content):
+    saved = Library().save("shop", load_dataset(content))
+    Library().export("shop", tmp_path / "rows.csv")
+    assert load_dataset(tmp_path / "rows.csv").fingerprint == saved.fingerprint

@@ -49,7 +49,7 @@ def stored(library):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("has_dates", [True, False])
-@pytest.mark.parametrize("has_ratings", [True])
+@pytest.mark.parametrize("has_ratings", [True, False])
 def test_the_store_agrees_with_a_replay(has_ratings, has_dates, seed):
     rng, library = random.Random(f"{seed} {has_ratings} {has_dates}"), Library()
 
@@ -74,7 +74,7 @@ def test_the_store_agrees_with_a_replay(has_ratings, has_dates, seed):
     for _ in range(30):
         action = rng.choices(["file", "names", "feed", "fold", "undo", "forget"], [5, 1, 4, 2, 4, 1])[0]
         if action == "file":
-            steps.append((action, rows([1, 2, 5])))
+            steps.append((action, rows([1, 2, 5, None])))
             previewed = library.preview_ratings("t", frame(steps[-1][1]))
             assert library.add_ratings("t", frame(steps[-1][1])).report == previewed.dataset.report
         elif action == "names":

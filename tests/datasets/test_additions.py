@@ -5,6 +5,7 @@ import pytest
 
 from igpl_engine import IgplError, add_ratings, load_dataset
 from igpl_engine.core.dataset import Scale
+from igpl_engine.data.library import Library
 from igpl_engine.datasets.additions import plan_items, plan_ratings
 from igpl_engine.datasets.table_options import TableOptions
 
@@ -101,3 +102,53 @@ def test_names_come_later():
     ]
     assert (addition.new_items, addition.replaced) == (1, 2)
     assert plan_items(addition.dataset, b"item,title\ny,Jam\nx,Pot").replaced == 1
+
+
+def saved(content, **options):
+    Library().save("shop", load_dataset(content, **options))
+    return Library()
+
+
+def test_the_marker_and_the_decimal_mark_are_remembered():
+    library = saved(b"user;item;rating\na;x;9\na;y;0\nb;x;1,250\n", unrated=0, scale=(1, 10), decimal=",")
+    grown = library.add_ratings("shop", b"user;item;rating\na;x;0\na;y;2,500\nc;x;0\n")
+    assert grown.ratings.values.tolist() == [["a", "x", 9], ["b", "x", 1.25], ["a", "y", 2.5]]
+    assert (grown.scale.low, grown.scale.high, len(grown.events)) == (1, 10, 4)
+
+
+@pytest.mark.parametrize("header", [b"", b"a,b,c\n"])
+def test_corrected_columns_are_remembered(header):
+    file = header + b"1,2,4\n2,1,3\n3,1,5\n"
+    addition = saved(file, columns="item,user,rating").preview_ratings("shop", file)
+    assert (addition.replaced, addition.new_users, addition.new_items) == (3, 0, 0)
+
+
+def test_a_typed_decimal_comma():
+    grown = saved(b"K1,0002,1\nK2,0002,5\n").add_ratings("shop", b"K3, 0002, 4,5")
+    assert grown.ratings.values[-1].tolist() == ["K3", "0002", 4.5]
+
+
+def test_exports_of_a_log_may_overlap():
+    header, twice = b"user,item,date,quantity\n", b"a,x,2024-01-01,2\n" * 2
+    library = saved(header + twice)
+    addition = library.preview_ratings("shop", header + twice + b"a,x,2024-01-01,3\na,x,2024-02-01,4\n")
+    assert (addition.left_out, addition.dataset.events["weight"].tolist()) == (2, [2, 2, 3, 4])
+    assert "replaced" not in " ".join(addition.lines())
+
+
+def test_ratings_join_a_log_only_when_their_scale_is_given():
+    library = saved(b"user,item\na,x\na,x\nb,y\n")
+    assert "count twice" in library.preview_ratings("shop", b"user,item\na,x\n").lines()[-1]
+    with pytest.raises(IgplError, match="has no ratings"):
+        library.add_ratings("shop", HEADER + b"b,y,4")
+    grown = library.add_ratings("shop", HEADER + b"b,y,4", TableOptions(scale=(1, 5)))
+    assert (grown.events.fillna(0).values.tolist(), grown.scale) == (
+        [["a", "x", 0], ["b", "y", 4]],
+        Scale(1, 5, 1),
+    )
+
+
+def test_names_under_any_headings():
+    library, names = saved(b"a,0001,1\nb,0002,5"), "Bezeichnung;Artikel\nKäse;0002\n".encode()
+    grown = library.add_items("shop", names, TableOptions(names_columns="title,item"))
+    assert grown.items["title"].tolist() == ["0001", "Käse"]

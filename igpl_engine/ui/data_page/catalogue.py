@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.datasets.downloads import download, install
-from igpl_engine.datasets.named import NAMED, NamedDataset
+from igpl_engine.datasets.named import BUNDLED, NAMED, NamedDataset
 from igpl_engine.errors import IgplError
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session
@@ -15,7 +15,7 @@ def show(session: Session) -> None:
     if tables := session.library.tables():
         st.subheader("Your tables", anchor=False)
     for table in tables:
-        sizes = zip((table.ratings, table.users, table.items), ("rating", "user", "item"), strict=True)
+        sizes = (table.ratings, table.row_noun), (table.users, "user"), (table.items, "item")
         about = plain(table.problem) if table.problem else " · ".join(counted(*size) for size in sizes)
         _, actions = _card(table.name, about)
         with actions:
@@ -23,6 +23,8 @@ def show(session: Session) -> None:
                 st.markdown(f"Delete **{plain(table.name)}**, and any ratings added to it, for good?")
                 if st.button("Yes, delete it", key=f"delete-{table.name}"):
                     session.library.delete(table.name)
+                    if table.name == session.dataset_name:
+                        session.choose_dataset(BUNDLED)
                     st.rerun()
             if not table.problem:
                 _offer_use(session, table.name)

@@ -8,7 +8,7 @@ import streamlit as st
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
 
-OVERVIEW, CHECK = "Overview", "Check the model"
+OVERVIEW, CHECK, ADD = "Overview", "Check the model", "Add ratings"
 KEY = "data-tab"
 
 
