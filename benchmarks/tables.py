@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import IO
 
 import pandas as pd
 
@@ -26,11 +27,16 @@ def _rows() -> Iterator[list[str]]:
         yield [f"{size:,}", *map(duration, _times(library, events))]
 
 
+def _flush_a_line(file: IO[bytes]) -> None:
+    file.write(b"x" * 100)
+    os.fsync(file.fileno())
+
+
 def _times(library: Library, events: pd.DataFrame) -> Iterator[float]:
     yield median_seconds(library.open, ["timed"] * 3)
     with library.feed("timed") as feed, (library.root / "probe").open("wb", buffering=0) as probe:
         yield median_seconds(feed.append, ([event] for event in events.to_dict("records")))
-        yield median_seconds(lambda _: (probe.write(b"x" * 100), os.fsync(probe.fileno())), range(_APPENDS))
+        yield median_seconds(_flush_a_line, [probe] * _APPENDS)
         yield median_seconds(library.revision, ["timed"] * 100)
         yield median_seconds(library.open, ["timed"] * 3)
         yield seconds(library.fold, "timed")

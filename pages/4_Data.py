@@ -8,7 +8,7 @@ from igpl_engine.ui.text import clear_errors
 
 session = setup_page("Data")
 st.title("Data")
-st.caption("See what the ratings look like, check how well the model does on them, or bring your own.")
+st.caption("See what the data looks like, check how well the model does on it, or bring your own.")
 tabs.show_news()
 views = {
     tabs.OVERVIEW: overview.show,

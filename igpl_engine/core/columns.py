@@ -16,3 +16,6 @@ PREDICTED_RATING = "predicted_rating"
 SCORE = "score"
 EFFECT = "effect"
 STATUS = "status"
+
+# No attribute of an item may have one of these names.
+RESERVED = frozenset(name for constant, name in list(globals().items()) if constant.isupper())

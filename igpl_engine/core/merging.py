@@ -40,7 +40,7 @@ def with_events(dataset: Dataset, new: Dataset) -> Merged:
     old, test = dataset.arrays, dataset.test_arrays
     if test:
         test = test.take(~shares_a_pair(test, added))
-    if dataset.has_ratings or new.has_ratings:
+    if (len(old) and dataset.has_ratings) or new.has_ratings:
         old, added = _one_row_a_pair(old, added, is_undated, has_repeats=not dataset.has_ratings)
     scale = scale_holding(dataset.scale, added.rated().values)
     merged = replace(grown, user_ids=user_ids, arrays=_joined(old, added), test_arrays=test, scale=scale)

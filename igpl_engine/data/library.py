@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.merging import without_user
@@ -96,21 +97,29 @@ class Library:
         with locked(self.root):
             self._table(name).delete()
 
-    def preview_ratings(self, name: str, ratings: TableLike, options: TableOptions | None = None) -> Addition:
+    def preview_ratings(
+        self, name: str, ratings: TableLike, options: TableOptions | None = None, **settings: Any
+    ) -> Addition:
         """What `add_ratings` would do. Nothing is changed."""
-        return plan_ratings(self.open(name), ratings, options)
+        return plan_ratings(self.open(name), ratings, options, **settings)
 
-    def add_ratings(self, name: str, ratings: TableLike, options: TableOptions | None = None) -> Dataset:
+    def add_ratings(
+        self, name: str, ratings: TableLike, options: TableOptions | None = None, **settings: Any
+    ) -> Dataset:
         """Add ratings or events to a saved table. A built-in data set must be saved under a name first."""
-        return self._add(name, lambda dataset: plan_ratings(dataset, ratings, options))
+        return self._add(name, lambda dataset: plan_ratings(dataset, ratings, options, **settings))
 
-    def preview_items(self, name: str, names: TableLike, options: TableOptions | None = None) -> Addition:
+    def preview_items(
+        self, name: str, names: TableLike, options: TableOptions | None = None, **settings: Any
+    ) -> Addition:
         """What `add_items` would do. Nothing is changed."""
-        return plan_items(self.open(name), names, options)
+        return plan_items(self.open(name), names, options, **settings)
 
-    def add_items(self, name: str, names: TableLike, options: TableOptions | None = None) -> Dataset:
+    def add_items(
+        self, name: str, names: TableLike, options: TableOptions | None = None, **settings: Any
+    ) -> Dataset:
         """Give items their names and other details, and add the items that are new."""
-        return self._add(name, lambda dataset: plan_items(dataset, names, options))
+        return self._add(name, lambda dataset: plan_items(dataset, names, options, **settings))
 
     def additions(self, name: str) -> list[PastAddition]:
         """Those that can be undone, latest first."""

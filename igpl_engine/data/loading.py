@@ -1,14 +1,13 @@
 """The one way in to a data set, whatever its source."""
 
 import os
-from dataclasses import fields, replace
 from typing import Any
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.cache import load_cached
 from igpl_engine.datasets.named import BUNDLED, NAMED, load_named
-from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.table_options import TableOptions, with_settings
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import TableLike
 
@@ -20,10 +19,7 @@ def load_dataset(
 
     `settings` are fields of `TableOptions`, as in `load_dataset("anime.csv", unrated=-1)`.
     """
-    known = [field.name for field in fields(TableOptions)]
-    if unknown := set(settings) - set(known):
-        raise IgplError(f"There is no table option {min(unknown)!r}. Choose from: {', '.join(known)}.")
-    options = replace(options or TableOptions(), **settings)
+    options = with_settings(options, settings)
     source = BUNDLED if source is None else source
     if not isinstance(source, str):
         return load_cached(source, options)
@@ -31,7 +27,7 @@ def load_dataset(
     entry, library = NAMED.get(source.casefold()), Library()
     is_named = entry is not None and (entry.installed or not is_path)
     if is_named or source in library:
-        if given := [name for name in known if getattr(options, name) is not None]:
+        if given := [name for name, value in vars(options).items() if value is not None]:
             raise IgplError(
                 f"The option {given[0]} is for a table's file, and {source} is not one. Leave it out."
             )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from igpl_engine.core.dataset import NO_TIME, Dataset, LoadReport, RatingArrays,
 from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe, spanned_scale
-from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.table_options import TableOptions, with_settings
 from igpl_engine.datasets.tables import read_names, read_unsettled
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import TableLike
@@ -34,13 +35,17 @@ class Addition:
         return self.dataset.report.lines() if self.dataset.report else []
 
 
-def add_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | None = None) -> Dataset:
+def add_ratings(
+    dataset: Dataset, ratings: TableLike, options: TableOptions | None = None, **settings: Any
+) -> Dataset:
     """A new data set with these ratings or events too. Its `report` accounts for their rows."""
-    return plan_ratings(dataset, ratings, options).dataset
+    return plan_ratings(dataset, ratings, options, **settings).dataset
 
 
-def plan_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | None = None) -> Addition:
-    options = options or TableOptions()
+def plan_ratings(
+    dataset: Dataset, ratings: TableLike, options: TableOptions | None = None, **settings: Any
+) -> Addition:
+    options = with_settings(options, settings)
     new = read_unsettled(ratings, options, dataset)
     if not options.chosen_columns():
         _check_not_swapped(dataset, new)
@@ -74,9 +79,11 @@ def plan_ratings(dataset: Dataset, ratings: TableLike, options: TableOptions | N
     )
 
 
-def plan_items(dataset: Dataset, names: TableLike, options: TableOptions | None = None) -> Addition:
+def plan_items(
+    dataset: Dataset, names: TableLike, options: TableOptions | None = None, **settings: Any
+) -> Addition:
     """Names and other details for known items, and new items that nobody has met yet."""
-    given = read_names(names, options)
+    given = read_names(names, with_settings(options, settings))
     grown = with_items(dataset, given, overwrite=True)
     known = len(dataset.items)
     after = item_details(grown.items[:known])

@@ -8,7 +8,17 @@ import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_serializer
 
-from igpl_engine.core.columns import ITEM, POPULARITY, RATING, RUNTIME, TIMESTAMP, USER, WEIGHT, YEAR
+from igpl_engine.core.columns import (
+    ITEM,
+    POPULARITY,
+    RATING,
+    RESERVED,
+    RUNTIME,
+    TIMESTAMP,
+    USER,
+    WEIGHT,
+    YEAR,
+)
 from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.merging import with_events, with_items
 from igpl_engine.datasets.journal import Batch
@@ -30,7 +40,7 @@ def _tidy(text: str) -> str:
 
 
 def _not_reserved(name: str) -> str:
-    if name.casefold() in (*Item.model_fields, "imdb_id"):
+    if name.casefold() in RESERVED:
         raise ValueError("is the name of a field, and cannot name an attribute")
     return name
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from igpl_engine.core import columns
-from igpl_engine.core.columns import GENRES, IMDB_ID, ITEM, POPULARITY, RUNTIME, TITLE, YEAR
+from igpl_engine.core.columns import GENRES, IMDB_ID, ITEM, POPULARITY, RESERVED, RUNTIME, TITLE, YEAR
 from igpl_engine.datasets.films import ML_100K_GENRES, film_items, has_movielens_titles
 from igpl_engine.datasets.table_options import NAME_ROLES, TableOptions, skipped_positions
 from igpl_engine.errors import IgplError
@@ -21,7 +20,6 @@ from igpl_engine.reading.sources import Source
 from igpl_engine.reading.values import NumberColumn
 
 _ROLES = (*NAME_ROLES, IMDB_ID, RUNTIME)
-_RESERVED = {value for name, value in vars(columns).items() if name.isupper()}
 _ML_100K_FLAGS = range(5, 5 + len(ML_100K_GENRES))
 _MOST_ATTRIBUTES = 30
 _LONGEST_ATTRIBUTE = 200  # on average; longer ones are prose
@@ -126,7 +124,7 @@ def _attributes(table: RawTable, layout: Layout, options: TableOptions) -> dict[
         is_id = re.search(r"^$|^index$|^unnamed|id$", layout.headings[at]) and len(set(cells)) == len(cells)
         is_prose = sum(map(len, cells)) > _LONGEST_ATTRIBUTE * len(cells) or "descr" in layout.headings[at]
         if not (is_id or is_prose or any("://" in cell for cell in cells)):
-            found[f"item {name}" if name in _RESERVED else name] = at
+            found[f"item {name}" if name in RESERVED else name] = at
     return dict(list(found.items())[:_MOST_ATTRIBUTES])
 
 

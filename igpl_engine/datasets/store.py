@@ -1,5 +1,6 @@
 """A data set as a folder of files that open quickly, however many rows they hold, or are found damaged."""
 
+import errno
 import json
 import mmap
 import sys
@@ -151,9 +152,9 @@ def _require(holds: object) -> None:
 def _damage_named() -> Iterator[None]:
     try:
         yield
-    except PermissionError as error:
-        raise IgplError("You have no permission to read this table's files. Check IGPL_HOME.") from error
     except (IgplError, MemoryError):
         raise
     except Exception as error:  # NumPy and Arrow raise a dozen kinds for a damaged header
+        if isinstance(error, OSError) and error.errno not in (None, errno.ENOENT):
+            raise IgplError(f"Cannot read this table's files ({error.strerror}). Check IGPL_HOME.") from error
         raise IgplError(DAMAGED) from error

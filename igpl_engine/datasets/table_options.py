@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.dataset import Scale
@@ -100,6 +101,16 @@ class TableOptions:
                 )
             weights[plain_heading(kind)] = weight
         return weights
+
+
+def with_settings(options: TableOptions | None, settings: Mapping[str, Any]) -> TableOptions:
+    """The options of a call that takes them as an object, as keywords, or both."""
+    if not isinstance(options, TableOptions | None):
+        raise IgplError("Give a table's options as keywords, such as unrated=0.")
+    known = vars(TableOptions())
+    if unknown := set(settings) - set(known):
+        raise IgplError(f"There is no table option {min(unknown)!r}. Choose from: {', '.join(known)}.")
+    return replace(options or TableOptions(), **settings)
 
 
 def skipped_positions(columns: Words | None) -> set[int]:

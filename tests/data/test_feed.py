@@ -94,7 +94,8 @@ def test_attributes_cannot_multiply_without_end(library, feed):
 
 
 def test_a_feed_follows_the_name(library, feed):
-    feed.append([EVENT], key="first")
+    feed.append([EVENT], [{"item": "bare"}], key="first")
+    assert library.open("shop").items["title"].tolist() == ["tea", "jam", "bare"]
     library.save("shop", table_of([("dee", "pie", 2, None)]), overwrite=True)
     assert feed.append([EVENT], key="first").is_new
     assert list(library.open("shop").user_ids) == ["dee", "cy"]

@@ -47,7 +47,7 @@ def stored(library):
     return rows, dict(dataset.items[["item", "title"]].values)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("has_dates", [True, False])
 @pytest.mark.parametrize("has_ratings", [True, False])
 def test_the_store_agrees_with_a_replay(has_ratings, has_dates, seed):

@@ -62,7 +62,7 @@ def test_a_rating_off_the_scale_is_a_question(rating):
 
 def test_a_files_own_scale_does_not_become_the_tables(bundled):
     with pytest.raises(IgplError, match="not converted"):
-        add_ratings(bundled, HEADER + b"c,1,9", TableOptions(scale=(1, 10)))
+        add_ratings(bundled, HEADER + b"c,1,9", scale=(1, 10))
 
 
 def test_a_half_star_makes_the_steps_finer():
@@ -141,7 +141,7 @@ def test_ratings_join_a_log_only_when_their_scale_is_given():
     assert "count twice" in library.preview_ratings("shop", b"user,item\na,x\n").lines()[-1]
     with pytest.raises(IgplError, match="has no ratings"):
         library.add_ratings("shop", HEADER + b"b,y,4")
-    grown = library.add_ratings("shop", HEADER + b"b,y,4", TableOptions(scale=(1, 5)))
+    grown = library.add_ratings("shop", HEADER + b"b,y,4", scale=(1, 5))
     assert (grown.events.fillna(0).values.tolist(), grown.scale) == (
         [["a", "x", 0], ["b", "y", 4]],
         Scale(1, 5, 1),
@@ -150,5 +150,5 @@ def test_ratings_join_a_log_only_when_their_scale_is_given():
 
 def test_names_under_any_headings():
     library, names = saved(b"a,0001,1\nb,0002,5"), "Bezeichnung;Artikel\nKäse;0002\n".encode()
-    grown = library.add_items("shop", names, TableOptions(names_columns="title,item"))
+    grown = library.add_items("shop", names, names_columns="title,item")
     assert grown.items["title"].tolist() == ["0001", "Käse"]

@@ -1,10 +1,7 @@
 """Add ratings, events or item names to the data set in use, after a look at what that will do."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from igpl_engine.core.columns import RATING
 from igpl_engine.core.scales import describe
 from igpl_engine.data.library import usable_name
 from igpl_engine.datasets.additions import plan_items, plan_ratings
@@ -13,7 +10,7 @@ from igpl_engine.reading.sources import Upload
 from igpl_engine.ui.data_page import history, tabs
 from igpl_engine.ui.data_page.preview import answering, correct, correct_names
 from igpl_engine.ui.session import Session
-from igpl_engine.ui.text import FIELDS, clear_errors, plain, show_error
+from igpl_engine.ui.text import clear_errors, plain, show_error
 
 
 def show(session: Session) -> None:
@@ -69,14 +66,6 @@ def _ask_for_rows(session: Session) -> None:
         options, preview = correct(source, key, options, like=dataset)
         if preview.error:
             raise preview.error
-        if RATING in preview.roles:
-            scale = st.columns(4)[0].text_input(
-                FIELDS["scale"],
-                key=f"{key}-scale",
-                placeholder=describe(dataset.scale) if dataset.has_ratings else "1 to 5",
-                help="The whole table's scale. Give a wider one if a real rating lies outside it.",
-            )
-            options = replace(options, scale=scale.strip() or None)
         _offer(session, source, key, options, f"Add these {rows}", is_items=False)
 
 

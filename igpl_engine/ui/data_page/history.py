@@ -1,11 +1,13 @@
 """Undo the additions to a saved table, or take the table away as files."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from io import BytesIO
 
 import pyarrow as pa
 import streamlit as st
 
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.table_export import event_tables, item_tables, write_csv
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session
@@ -22,7 +24,7 @@ def show(session: Session) -> None:
             for what, tables in (f"{dataset.row_noun}s", event_tables), ("items", item_tables):
                 st.download_button(
                     f"{what.capitalize()} as CSV",
-                    lambda tables=tables: _as_csv(tables(dataset)),
+                    partial(_as_csv, tables, dataset),
                     f"{name}-{what}.csv",
                     "text/csv",
                     on_click="ignore",
@@ -42,7 +44,7 @@ def show(session: Session) -> None:
             tabs.switch_to(session, name, tabs.ADD, f"Took back {undone.description}.")
 
 
-def _as_csv(tables: Iterator[pa.Table]) -> bytes:
+def _as_csv(tables: Callable[[Dataset], Iterator[pa.Table]], dataset: Dataset) -> bytes:
     file = BytesIO()
-    write_csv(tables, file)
+    write_csv(tables(dataset), file)
     return file.getvalue()

@@ -53,7 +53,7 @@ def correct(
     if chosen:
         preview = preview_table(source, with_roles, like)
     with values:
-        corrected = _correct_values(preview, with_roles, key, with_scale=like is None)
+        corrected = _correct_values(preview, with_roles, key, like)
         if corrected != with_roles:
             preview = preview_table(source, corrected, like)
         if preview.notes:
@@ -134,11 +134,15 @@ def _choose_columns(preview: TablePreview, labels: dict[str, str], key: str) -> 
     return chosen if chosen != guessed or st.session_state.get(f"{key}-answered") else {}
 
 
-def _correct_values(preview: TablePreview, options: TableOptions, key: str, with_scale: bool) -> TableOptions:
+def _correct_values(
+    preview: TablePreview, options: TableOptions, key: str, like: Dataset | None
+) -> TableOptions:
     fields = {}
     if RATING in preview.roles:
         fields["unrated"] = "None", "Some tables write 0, -1 or 99 for no rating. Such rows count as seen."
-        if with_scale:
+        if like and like.has_ratings:
+            fields["scale"] = describe(like.scale), "The whole table's. Widen it if a real rating is outside."
+        else:
             span = describe(preview.scale) if preview.scale else "1 to 5"
             fields["scale"] = span, "The lowest and highest rating. Left empty, it is read off the ratings."
     if EVENT in preview.roles:
