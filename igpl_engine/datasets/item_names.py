@@ -40,6 +40,10 @@ def read_item_names(source: Source | pd.DataFrame, options: TableOptions | None 
         return tidy_names(names.drop(columns=genres))
     names = table.read_text(layout, layout.roles | _attributes(table, layout, options))
     table.check_overlong(allowed=max(1, len(names) // 10))
+    is_filler = names[ITEM].str.fullmatch(r"[-=`_]*") & names.get(TITLE, names[ITEM]).str.fullmatch(
+        r"[-=`_]*"
+    )
+    names = names[~is_filler]
     return tidy_names(names[:-1] if any(map(is_total, names[ITEM][-1:])) else names)
 
 

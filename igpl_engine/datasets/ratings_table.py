@@ -219,7 +219,8 @@ class _Rows:
             owners, codes = items[is_filled], codes[kept][is_filled]
             first = np.full(len(item_ids), -1)
             first[owners[::-1]] = codes[::-1]
-            repeats, changes = len(owners) - (first >= 0).sum(), (first[owners] != codes).sum()
+            differs, repeats = first[owners] != codes, len(owners) - (first >= 0).sum()
+            changes = len(pd.unique(owners[differs].astype(np.int64) << 32 | codes[differs]))
             if changes <= max(1, repeats / 2) or role in self.options.chosen_columns():
                 names[role] = pd.array(pc.if_else(first < 0, "", texts.take(np.maximum(first, 0))), "str")
         return tidy_names(pd.DataFrame({ITEM: item_ids, **names})) if names else None

@@ -1,6 +1,7 @@
 """The roles of a table's columns, where its header leaves them open, and the record of how it was read."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -60,16 +61,23 @@ def table_layout(table: RawTable, options: TableOptions, earlier: Record | None 
 
 def check_layout(table: RawTable, layout: Layout, options: TableOptions) -> None:
     """Refuse a table with no ids, and ask about a column of numbers that may be its ratings."""
-    if not layout.has_header and len(layout.free()) > _WIDEST_WITHOUT_HEADER and USER not in layout.roles:
+    body, skipped = table.head[layout.start :], skipped_positions(options.columns)
+    if len(layout.free()) > _WIDEST_WITHOUT_HEADER and not layout.has_header and USER not in layout.roles:
         raise IgplError(
-            f"{table.name} has {len(layout.names):,} columns and no header. If it is a matrix, put the "
-            "items' ids in a first row and the users' in a first column. Or say which column is which.",
+            f"{table.name} has {len(layout.names):,} columns and no header. Give one row for each rating or "
+            "event, and say which column is which. If it is a matrix, put the items' ids in a first row "
+            "and the users' in a first column.",
             "columns",
+        )
+    uneven = len(body) - max(Counter(map(len, body)).values(), default=0)
+    if table.separator == " " and USER in layout.assumed and uneven > max(1, len(body) / 5):
+        raise IgplError(
+            f"{table.name} does not look like a table, as its lines differ in their number of words. Give "
+            "one row for each rating or event, with commas or tabs between its cells."
         )
     layout.require(IDS, table.name)
     if not layout.has_header or {RATING, WEIGHT, EVENT} & {*layout.roles, *options.chosen_columns()}:
         return
-    body, skipped = table.head[layout.start :], skipped_positions(options.columns)
     numeric = [at for at in layout.free() if at not in skipped and _may_be_ratings(layout, body, at)]
     for at in numeric:
         if len(numeric) == 1 or all(abs(parse_number(cell) or 0) <= 10 for cell in filled_cells(body, at)):

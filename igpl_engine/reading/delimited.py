@@ -26,6 +26,7 @@ _SEPARATORS = ("\t", _COLONS, ";", ",", "|", _SPACE)  # the earlier wins a tie
 _END = "\x01"  # a line added after the last, which a quote that is never closed swallows
 _UNCLOSED = 'A cell opens a quote (") and never closes it, or is far too long. Correct it and try again.'
 _BATCH_BYTES = 1 << 23
+_SPACED_DECIMAL = re.compile(r"[^\s,]+ +[^\s,]+ +-?\d+,\d+( +[^\s,]+)*")  # ann 7 4,5
 _TYPED_DECIMAL = re.compile(rb"(, \d+),(?=\d\d?(?:, |\s*$))", re.M)
 
 
@@ -184,16 +185,18 @@ def _parsed(
 
 
 def _find_separator(text: str, columns: int, spaced_words: bool) -> str:
-    """The separator that most evenly cuts the first lines into at least `columns` cells."""
+    """The separator that most evenly cuts the first lines. Of equals, one that gives `columns` cells."""
     lines = [line.strip(_SPACE) for line in re.split(r"[\r\n]+", text)[:HEAD_ROWS] if line.strip()]
+    lines = [line.replace("::", _COLONS) for line in lines if not line.startswith("# ")]
 
-    def score(separator: str) -> tuple[float, float]:
-        rows = [next(_reader([line.replace("::", _COLONS)], separator)) for line in lines]
+    def score(separator: str) -> tuple[float, bool]:
+        cut = [line for line in lines if separator != "," or not _SPACED_DECIMAL.fullmatch(line)]
+        rows = [next(_reader([line], separator)) for line in (cut if spaced_words else lines)]
         if separator == _SPACE and not spaced_words:
             rows = [row for row in rows if all(parse_number(cell) is not None for cell in row)]
-        weight = 0.45 if separator == _SPACE else 1
-        wide, split = (Counter(len(row) for row in rows if len(row) >= least) for least in (columns, 2))
-        return weight * (wide.total() + max(wide.values(), default=0)), weight * split.total()
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        usual, count = widths.most_common(1)[0] if widths else (0, 0)
+        return (0.45 if separator == _SPACE else 1) * (widths.total() + count), usual >= columns
 
     return max(_SEPARATORS, key=score)
 

@@ -20,6 +20,7 @@ from igpl_engine.reading.workbooks import read_sheets
 Sheet = TypeVar("Sheet", bound=Sized)
 
 _JSON = re.compile(rb"""\s*(\{\s*["'}]|\[\s*([\[{"\]]|[\d.]+\s*,))""")
+_WRAPPED_JSON = re.compile(rb"""(.*\n){0,3}[^,;\t|"\n]*(\{\s*["'][^"']*["']\s*:|[\[{]\s*\n)""")
 _NOT_READ = {
     rb"\xd0\xcf\x11\xe0": "an old or locked Excel file",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|!--|\w[^<>]*>\s*<)": "XML or a web page",
@@ -64,6 +65,8 @@ def open_table(
         with closing(utf8_blocks(source, encoding)) as rest:
             first = next(rest, b"")
             if not _JSON.match(first):
+                if _WRAPPED_JSON.match(first[:1000]):
+                    raise IgplError(f"{source.name} is JSON with other text around it. Remove that text.")
                 return DelimitedTable(source, first, encoding, columns, spaced_words)
             blocks = chain([first], rest)
             if records.is_json_lines(first):

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import unguard
 from igpl_engine.reading.values import check_length, check_quotes, distinct_texts, to_arrow
 
@@ -17,6 +18,11 @@ def clean_ids(ids: pa.Array) -> pa.Array:
     """Ids with their accents composed, and without the ".0" that pandas gives a column of whole numbers."""
     check_length(ids)
     check_quotes(ids)
+    if len(rounded := ids.filter(_matches(ids, r"^\d[.,]\d+E\+\d\d$"))) > len(ids) / 100:
+        raise IgplError(
+            f"A spreadsheet has rounded long ids to forms such as {rounded[0]}, so that they can no longer "
+            "be told apart. Export the table again with its ids formatted as text."
+        )
     if pc.any(pc.ends_with(ids, ".0")).as_py() and pc.all(_matches(ids, r"^(\d+(\.0)?)?$")).as_py():
         return pc.replace_substring_regex(ids, _POINT_ZERO, r"\1")
     if pc.any(pc.starts_with(ids, "'")).as_py() and not pc.any(_matches(ids, "^[=+@-]")).as_py():

@@ -72,7 +72,9 @@ def as_matrix(table: RawTable, unrated: float | None, zero_is_rating: bool) -> R
     numbers = [parse_number(cell) for cell in cells if not is_unrated(cell)]
     known = np.array([number for number in numbers if number is not None])
     is_sparse = np.count_nonzero(known) < 0.7 * len(cells)
-    if len(known) < 0.9 * len(numbers) or not (is_sparse or (np.abs(known) <= 100).all()):
+    if len(numbers) - len(known) > max(len(known) > 3, len(numbers) / 10) or not (
+        is_sparse or (np.abs(known) <= 100).all()
+    ):
         return table
     empty = set() if zero_is_rating or (known < 0).sum() > (known == -1).sum() else {0.0}
     return MatrixTable(table, start, empty if unrated is None else empty | {unrated})

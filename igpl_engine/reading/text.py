@@ -1,6 +1,7 @@
 """From a file's bytes to UTF-8."""
 
 import codecs
+import re
 from collections.abc import Generator
 
 from charset_normalizer import from_bytes
@@ -10,6 +11,7 @@ from igpl_engine.reading.sources import Source, unpacking
 
 BLOCK_BYTES = 1 << 20
 LONGEST_LINE = 1 << 20
+_BINARY = re.compile(rb"\0{256}|[\x01-\x08]")
 
 
 def utf8_blocks(source: Source, encoding: str | None) -> Generator[bytes, None, None]:
@@ -24,7 +26,7 @@ def utf8_blocks(source: Source, encoding: str | None) -> Generator[bytes, None, 
                 if decoder is None and (encoding or not block.isascii()):
                     decoder = codecs.getincrementaldecoder(encoding or _encoding_of(block))()
                 text = decoder.decode(block).removeprefix("\ufeff").encode() if decoder else block
-                if b"\0" in (text := text.rstrip(b"\0")):
+                if b"\0" in text and _BINARY.search(text.rstrip(b"\0")):
                     raise UnicodeError
             except UnicodeError as error:
                 raise IgplError(
@@ -32,7 +34,7 @@ def utf8_blocks(source: Source, encoding: str | None) -> Generator[bytes, None, 
                     "Save it as CSV in UTF-8 or as xlsx, or name its encoding.",
                     "encoding",
                 ) from error
-            yield text
+            yield text.replace(b"\0", b"")  # which pads the cells of some exports
 
 
 def check_encoding(encoding: str | None) -> None:

@@ -97,6 +97,8 @@ SAME_AS_CLEAN = {
     "an unknown header": CLEAN.replace("user,item,rating", "wie,wat,cijfer"),
     "fractions": CLEAN.replace("4.5", "4.5/5").replace(",3", ",6/10").replace(",1", ",★"),
     "typed decimal commas": CLEAN.replace(",", ", ").replace(".", ","),
+    "padded cells": CLEAN.replace("bob", "bob\0\0"),
+    "spaces and decimal commas": CLEAN.replace("x y", '"x y"').replace(",", " ").replace(".", ","),
     "two exports joined": CLEAN.replace("NA,", "user,item,rating\nNA,"),
     "pandas's own header": pd.DataFrame(ROWS).to_csv(),
     "pandas's own header with no index": pd.DataFrame(ROWS).to_csv(index=False),
@@ -278,8 +280,12 @@ def test_a_comma_that_could_mean_thousands():
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5", {}, "matrix"),
         ('{"user": 1, "item": 2}\n{"user": 1, "it', {}, "broken on line 2"),
         ('["a", "b"]', {}, "not a list of records"),
+        ('```json\n{"user": 1, "item": 2}\n```', {}, "JSON with other text"),
+        ("- user: a\n  item: x\n- user: b\n  item: y", {}, "does not look like a table"),
+        ("1 7 8 9 12\n2 7 9\n3 8\n4 7 8 9 11", {}, "does not look like a table"),
+        ("user,isbn,rating\n1,9.78014E+12,4\n2,9.78045E+12,3", {}, "rounded long ids"),
         ("K3,0002,4,5", {}, "decimal commas"),
-        (CLEAN.encode() + b"\0\0\0,1,2", {}, "not text"),
+        (CLEAN.encode() + b"\0" * 512 + b",1,2", {}, "not text"),
         (CLEAN, {"encoding": "ascii"}, "not text in ascii"),
         (CLEAN, {"encoding": "rot13"}, "no encoding"),
         ("user,item,rating,rating\n1,2,3,4\n", {}, "could each be the rating"),
@@ -302,6 +308,16 @@ def test_a_comma_that_could_mean_thousands():
 def test_the_message_names_the_cause(text, settings, message):
     with pytest.raises(IgplError, match=message):
         load(text, **settings)
+
+
+@pytest.mark.parametrize("separator", ",\t;")
+def test_spaces_and_comments_do_not_split_two_columns(separator):
+    text = "# Exported on 3 May\n# From the shop\nuser,item\nAnn Lee,Toy Story 2\nBo Li,Top Hat 3"
+    assert rows(load(text.replace(",", separator))) == [["Ann Lee", "Toy Story 2"], ["Bo Li", "Top Hat 3"]]
+
+
+def test_another_encoding():
+    assert rows(load(CLEAN.replace("Zoë", "Зоя").encode("cp1251"), encoding="cp1251"))[0][0] == "Зоя"
 
 
 def test_ids_that_read_like_a_header_are_data():
