@@ -53,7 +53,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     page.keyboard.press("Enter")
     settle(page)
     page.get_by_role("button", name="Save and use this table").click()
-    expect(page.get_by_text("Kept 3 of 6 rows")).to_contain_text("Dropped 1: duplicate")
+    expect(page.get_by_text("Kept 5 of 6 rows")).to_contain_text("Dropped 1: duplicate")
     expect(page.get_by_text("too sparse to tell")).to_be_visible()
     library = Library(server.home / "tables")
     saved = library.open("shop")
@@ -65,7 +65,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Add these ratings").click()
     expect(page.get_by_text("The long tail of items")).to_be_visible()
-    expect(page.get_by_test_id("stMetricValue")).to_have_text(["4", "3", "4", "33.3%", "6.75"])
+    expect(page.get_by_test_id("stMetricValue")).to_have_text(["6", "4", "3", "4", "50%", "6.75"])
 
     open_tab(page, "Data sets")
     page.get_by_role("button", name="Delete").last.click()
@@ -85,8 +85,8 @@ def test_a_guest_has_only_their_own_tables(new_page, server, bundled):
     expect(page.locator("[class*=st-key-download]")).to_have_count(0)
 
     open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "clicks.csv", b"user,item\nann,x\nbob,y\n")
-    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("rating")
+    upload(page, "Table of ratings", "users.csv", b"user\nann\nbob\n")
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("item")
     open_tab(page, "Add ratings")
     upload(page, "Table of new ratings", "more.csv", b"user,item,rating\nann,1,4\n")
     page.get_by_role("button", name="Add these ratings").click()
