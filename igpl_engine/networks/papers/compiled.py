@@ -5,170 +5,203 @@ other. This is about twenty kernels that release it. `RelationalNetwork.in_torch
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.kernels import sort_pooling
-from igpl_engine.kernels.dense import RELU
-from igpl_engine.kernels.neighbour_sums import BASES, WIDTH
-from igpl_engine.kernels.sort_pooling import CHANNELS, WINDOW
+from igpl_engine.kernels import dense, rgcn, sort_pooling
+from igpl_engine.kernels.bases import BASES, Conv, penalise, relation_matrices, relation_matrices_backward
+from igpl_engine.kernels.buffers import aligned
+from igpl_engine.kernels.dense import LANES, LINEAR, RELU
+from igpl_engine.kernels.head import Head, head, head_backward
+from igpl_engine.kernels.rgcn import WIDTH, States
+from igpl_engine.kernels.sort_pooling import CHANNELS, WINDOW, Nodes
 from igpl_engine.networks.network import Gradient
-from igpl_engine.networks.papers.compiled_layers import (
-    NO_ROWS,
-    Conv,
-    Parameter,
-    empty,
-    first_layer,
-    narrow_layer,
-    packed,
-    product,
-    product_back,
-    wide_layer,
-    zeros,
-)
 from igpl_engine.networks.papers.readouts import target_rows
 
-_LAYERS = 4
+_SHARED = 3 * WIDTH  # the first three layers' states lie side by side, and the readout makes the fourth
+_NONE = np.empty((0, 0), np.float32)
+_HEAD = ("hidden.weight", "hidden.bias", "output.weight", "output.bias")
 
-# A vector for each subgraph, and what turns its gradient into one for each layer's output.
-_Readout = tuple[np.ndarray, Callable[[np.ndarray], list[np.ndarray]]]
+
+class _Arrays(NamedTuple):
+    """A network's parameters, or their gradients."""
+
+    convs: list[Conv]
+    head: Head
+    named: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, named: dict[str, np.ndarray]) -> "_Arrays":
+        convs = [Conv(*[named[f"layers.{layer}.{name}"] for name in Conv._fields]) for layer in range(4)]
+        return cls(convs, Head(*[named[name] for name in _HEAD]), named)
 
 
-class CompiledPass:
-    """One use of a RelationalNetwork's weights, with room for their gradient."""
+# A vector for each subgraph, and what turns their gradient into that of the shared states.
+_Readout = tuple[np.ndarray, Callable[[np.ndarray, _Arrays], np.ndarray]]
+
+
+class Compiled:
+    """Views of a RelationalNetwork's weights, so it follows their updates. Threads can share it."""
 
     def __init__(self, network: nn.Module, readout: str, sorted_nodes: int) -> None:
         self.readout, self.sorted_nodes = readout, sorted_nodes
-        values = {name: value.detach().numpy() for name, value in network.named_parameters()}
-        self.vector, self.parameters, start = empty(sum(value.size for value in values.values())), {}, 0
-        for name, value in values.items():
-            self.parameters[name] = Parameter(
-                value, self.vector[start : start + value.size].reshape(value.shape)
-            )
-            start += value.size
-        self.convs = [
-            Conv(*(self.parameters[f"layers.{layer}.{name}"] for name in Conv._fields))
-            for layer in range(_LAYERS)
-        ]
+        named = {name: _as_read(name, value.detach().numpy()) for name, value in network.named_parameters()}
+        self.weights, self.size, self._layout = _Arrays.of(named), 0, []
+        for name, value in named.items():
+            self._layout.append((name, slice(self.size, self.size + value.size), value.shape))
+            self.size += value.size
 
     def ratings(
         self, batch: RelationalBatch, genres: np.ndarray | None, dropout: np.ndarray | None
-    ) -> tuple[np.ndarray, Callable[[np.ndarray], None]]:
-        """The ratings, and what turns their gradient into `vector`. `genres` has a row for each node."""
-        first, second, third, last = self.convs
-        flags = None if genres is None else (genres, self.parameters["from_genres.weight"])
-        every_node = np.arange(len(batch.counts))
-        x1, back1 = first_layer(first, batch, flags)
-        x2, back2 = wide_layer(second, x1, batch, every_node)
-        x3, back3 = wide_layer(third, x2, batch, every_node)
-        if self.readout == "sort":
-            x4, back4 = narrow_layer(last, x3, batch)
-            pooled, back_readout = self._sort_pooling([x1, x2, x3], x4, batch.first_nodes)
-        else:
-            read = target_rows(batch.first_nodes) if self.readout == "target" else every_node
-            x4, back4 = wide_layer(last, x3, batch, read)
-            pooling = _targets if self.readout == "target" else _sums
-            pooled, back_readout = pooling([x1, x2, x3], x4, batch.first_nodes)
-        ratings, back_head = self._head(pooled, dropout)
+    ) -> tuple[np.ndarray, Callable[[np.ndarray], Tensor]]:
+        """The ratings, and what turns their gradient into the weights'. `genres` has a row for each node."""
+        first, second, third, _ = self.weights.convs
+        every_node = read = needed = np.arange(len(batch.counts))
+        if self.readout == "target":  # which reads the third layer only around the targets
+            read = target_rows(batch.first_nodes)
+            needed = rgcn.with_sources(batch, read)
+        x, matrix = batch.counts, relation_matrices(first).reshape(-1, WIDTH)
+        if genres is not None:
+            x, matrix = (
+                np.hstack([x, genres]),
+                np.vstack([matrix, self.weights.named["from_genres.weight"].T]),
+            )
+        shared = aligned(len(x) + 1, _SHARED, False)  # the last row is SortPooling's padding
+        one, two, three = _side_by_side(shared, _NONE)
+        rgcn.from_inputs(x, matrix, first.bias, every_node, one)
+        rgcn.convolve(one, second, batch, every_node, two)
+        rgcn.convolve(two, third, batch, needed, three)
+        is_sorted = self.readout == "sort"
+        pooled, back_readout = self._sorted(batch, shared) if is_sorted else self._plain(batch, shared, read)
+        ratings, hidden = head(pooled, self.weights.head, _NONE if dropout is None else dropout)
 
-        def back(grad: np.ndarray) -> None:
-            grad1, grad2, grad3, grad4 = back_readout(back_head(grad))
-            back4(grad4, grad3)
-            back3(grad3, grad2)
-            back2(grad2, grad1)
-            back1(grad1)
+        def back(grad: np.ndarray) -> Tensor:
+            vector, grads = self._gradients(zeroed=False)
+            grad = head_backward(pooled, self.weights.head, dropout, hidden, grad, grads.head)
+            one, two, three = _side_by_side(shared, back_readout(grad, grads))
+            rgcn.convolve_backward(two, third, batch, needed, three, grads.convs[2])
+            rgcn.convolve_backward(one, second, batch, every_node, two, grads.convs[1])
+            grad = rgcn.from_inputs_backward(x, every_node, one, grads.convs[0].bias)
+            counted = batch.counts.shape[1]
+            relation_matrices_backward(first, grad[:counted].reshape(-1, first.root.size), grads.convs[0])
+            if genres is not None:
+                grads.named["from_genres.weight"][:] = grad[counted:].T
+            return vector
 
         return ratings, back
 
     def penalty(self, weight: float) -> Gradient:
-        """weight × Σ ‖W[r + 1] − W[r]‖², where W = comp @ bases."""
-        self.vector.fill(0)
-        total = 0.0
-        for conv in self.convs:
-            steps, bases = np.diff(conv.comp.value, axis=0), conv.weight.value.reshape(BASES, -1)
-            pull = 2 * weight * steps @ (bases @ bases.T)
-            total += float((pull * steps).sum()) / 2
-            conv.comp.grad[1:] += pull
-            conv.comp.grad[:-1] -= pull
-            conv.weight.grad.reshape(BASES, -1)[:] = (2 * weight * steps.T @ steps) @ bases
-        return self.gradient(total)
+        vector, grads = self._gradients(zeroed=True)
+        layers = zip(self.weights.convs, grads.convs, strict=True)
+        return Gradient(sum(penalise(conv, weight, grad) for conv, grad in layers), vector)
 
-    def gradient(self, loss: float) -> Gradient:
-        return Gradient(loss, torch.from_numpy(self.vector))
+    def _gradients(self, zeroed: bool) -> tuple[Tensor, _Arrays]:
+        vector = aligned(1, self.size, zeroed)[0]
+        named = {name: vector[place].reshape(shape) for name, place, shape in self._layout}
+        return torch.from_numpy(vector), _Arrays.of(named)
 
-    def _linear(self, name: str) -> tuple[Parameter, Parameter]:
-        return self.parameters[f"{name}.weight"], self.parameters[f"{name}.bias"]
+    def _plain(self, batch: RelationalBatch, shared: np.ndarray, read: np.ndarray) -> _Readout:
+        """The fourth layer at the rows that are `read`, and all their states: the targets', or summed."""
+        conv, first_nodes, is_summed = self.weights.convs[3], batch.first_nodes, self.readout == "sum"
+        last = aligned(len(shared), WIDTH, False)
+        rgcn.convolve(States(shared, _NONE, 2 * WIDTH), conv, batch, read, States(last, _NONE, 0))
+        states = np.concatenate([shared[read], last[read]], 1)
 
-    def _head(
-        self, pooled: np.ndarray, dropout: np.ndarray | None
-    ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-        (weight, bias), (last_weight, last_bias) = self._linear("hidden"), self._linear("output")
-        # The subgraphs are fewer than the weight's rows, so they are what is transposed.
-        hidden = product(weight.value, packed(pooled.T))[:, : len(pooled)].T + bias.value
-        slopes = (hidden > 0) * (np.float32(1) if dropout is None else dropout)
-        hidden = hidden * slopes
+        def back(grad: np.ndarray, grads: _Arrays) -> np.ndarray:
+            grad = np.repeat(grad, np.diff(first_nodes), 0) if is_summed else grad.reshape(states.shape)
+            grad_shared, grad_last = aligned(*shared.shape, True), aligned(*last.shape, False)
+            grad_shared[read], grad_last[read] = grad[:, :_SHARED], grad[:, _SHARED:]
+            before, out = States(shared, grad_shared, 2 * WIDTH), States(last, grad_last, 0)
+            rgcn.convolve_backward(before, conv, batch, read, out, grads.convs[3])
+            return grad_shared
 
-        def back(grad: np.ndarray) -> np.ndarray:
-            last_weight.grad[:], last_bias.grad[:] = np.einsum("s,sh->h", grad, hidden), grad.sum()
-            grad_hidden = np.ascontiguousarray(grad[:, None] * last_weight.value * slopes)
-            bias.grad[:] = grad_hidden.sum(0)
-            product(grad_hidden.T.copy(), pooled, out=weight.grad)
-            return product(grad_hidden, weight.value)
+        if is_summed:
+            return np.add.reduceat(states, first_nodes[:-1]), back
+        return states.reshape(len(first_nodes) - 1, -1), back
 
-        return (hidden * last_weight.value).sum(1) + last_bias.value, back
+    def _sorted(self, batch: RelationalBatch, shared: np.ndarray) -> _Readout:
+        """The fourth layer, and SortPooling.
 
-    def _sort_pooling(self, states: list[np.ndarray], keys: np.ndarray, first_nodes: np.ndarray) -> _Readout:
-        weight, bias = self._linear("readout.per_node")
-        across, across_bias = self._linear("readout.across_nodes")
-        count, last = len(first_nodes) - 1, np.tanh(keys)
-        weights = [weight.value[:, start : start + WIDTH] for start in range(0, _LAYERS * WIDTH, WIDTH)]
-        inputs, nodes = [*states, last[:, None].copy()], empty(len(keys) + 1, CHANNELS)
-        nodes[:] = bias.value  # the last row pads small subgraphs
-        for x, part in zip(inputs, weights, strict=True):
-            product(x, packed(part.T), nodes[:-1], out=nodes[:-1])
+        That layer has one channel, so it is cheaper to multiply first and sum afterwards. One product makes a
+        table of what each node sends along each relation, and beside it the node's channels for pooling.
+        """
+        conv, named, root = self.weights.convs[3], self.weights.named, len(self.weights.convs[3].comp)
+        per_node, across = named["readout.per_node.weight"], named["readout.across_nodes.weight"]
+        sent, channels = np.s_[: root + 1], np.s_[-CHANNELS:]
+        columns = aligned(root + 1 + -(root + 1) % LANES + CHANNELS, _SHARED, True)
+        columns[sent, -WIDTH:], columns[channels] = relation_matrices(conv), per_node[:, :-1]
+        bias, shared[-1] = np.zeros((1, len(columns)), np.float32), 0
+        bias[0, root], bias[0, channels] = conv.bias[0], named["readout.per_node.bias"]
+        table, keys = _dense(shared, columns, bias, LINEAR), np.zeros(len(shared), np.float32)
+        rgcn.sum_columns(table, batch, root, keys[:-1], False)
 
-        places = np.full((count, self.sorted_nodes // 2 * 2), len(keys))
-        sort_pooling.fill_places(sort_pooling.falling_order(keys), first_nodes, places)
-        windows = empty(count * (self.sorted_nodes // 2 - WINDOW + 1), WINDOW * CHANNELS)
-        sort_pooling.pool(nodes, places, windows, NO_ROWS)
-        kernel = across.value.transpose(0, 2, 1).reshape(len(across.value), -1)
-        out = product(windows, packed(kernel.T), across_bias.value, RELU)
+        nodes, order = (
+            Nodes(table, np.tanh(keys), per_node[:, -1].copy()),
+            sort_pooling.falling_order(keys[:-1]),
+        )
+        places = sort_pooling.fill_places(order, batch.first_nodes, self.sorted_nodes // 2 * 2)
+        windows, kernel = sort_pooling.pool(nodes, places), aligned(len(across), WINDOW * CHANNELS, False)
+        kernel.reshape(-1, WINDOW, CHANNELS)[:] = across.transpose(0, 2, 1)
+        out = _dense(windows, kernel, named["readout.across_nodes.bias"][None], RELU)
 
-        def back(grad: np.ndarray) -> list[np.ndarray]:
-            grads = product_back(windows, grad.reshape(out.shape), RELU, out, packed(kernel))
-            grad_windows, grad_kernel, across_bias.grad[:] = grads
-            across.grad[:] = grad_kernel.reshape(WINDOW, CHANNELS, -1).T
-            grad_nodes = zeros(*nodes.shape)
-            sort_pooling.pool(nodes, places, grad_windows, grad_nodes)
-            grad_nodes, grad_padding = grad_nodes[:-1], grad_nodes[-1]
-            _, grad_last, grad_bias = product_back(inputs[-1], grad_nodes)
-            bias.grad[:] = grad_bias + grad_padding
-            parts = [*(product_back(grad_nodes, x)[1] for x in states), grad_last.T]  # grad_nodes.T @ x
-            np.concatenate(parts, 1, out=weight.grad)
-            grad_keys = np.einsum("nc,c->n", grad_nodes, weights[-1].ravel()) * (1 - last * last)
-            return [*(product(grad_nodes, packed(part)) for part in weights[:-1]), grad_keys]
+        def back(grad: np.ndarray, grads: _Arrays) -> np.ndarray:
+            grad, grad_kernel, grad_bias = _dense_backward(
+                windows, kernel, RELU, out, grad.reshape(out.shape)
+            )
+            grads.named["readout.across_nodes.weight"][:] = grad_kernel.reshape(WINDOW, CHANNELS, -1).T
+            grads.named["readout.across_nodes.bias"][:] = grad_bias
+            grad_table, grad_keys, grad_weights = sort_pooling.pool_backward(nodes, places, grad)
+            rgcn.sum_columns(grad_table, batch, root, grad_keys[:-1], True)
+            grad, grad_columns, grad_bias = _dense_backward(shared, columns, LINEAR, _NONE, grad_table)
+            grad_per_node = grads.named["readout.per_node.weight"]
+            grad_per_node[:, :-1], grad_per_node[:, -1] = grad_columns[:, channels].T, grad_weights
+            grads.named["readout.per_node.bias"][:] = grad_bias[0, channels]
+            relation_matrices_backward(conv, grad_columns[-WIDTH:, sent].T.copy(), grads.convs[3])
+            grads.convs[3].bias[0] = grad_bias[0, root]
+            return grad
 
-        return out.reshape(count, -1), back
-
-
-def _targets(states: list[np.ndarray], last: np.ndarray, first_nodes: np.ndarray) -> _Readout:
-    """`last` holds the targets' rows only."""
-    rows = target_rows(first_nodes)
-
-    def back(grad: np.ndarray) -> list[np.ndarray]:
-        by_layer, grads = grad.reshape(-1, _LAYERS, WIDTH), [zeros(*x.shape) for x in states]
-        for layer, grad_x in enumerate(grads):
-            grad_x[rows] = by_layer[:, layer]
-        return [*grads, packed(by_layer[:, -1])]
-
-    return np.hstack([*(x[rows] for x in states), last]).reshape(len(first_nodes) - 1, -1), back
+        return out.reshape(len(places), -1), back
 
 
-def _sums(states: list[np.ndarray], last: np.ndarray, first_nodes: np.ndarray) -> _Readout:
-    def back(grad: np.ndarray) -> list[np.ndarray]:
-        return [np.repeat(part, np.diff(first_nodes), 0) for part in np.hsplit(grad, _LAYERS)]
+_forms: WeakKeyDictionary[nn.Module, tuple[int, Compiled]] = WeakKeyDictionary()
 
-    return np.hstack([np.add.reduceat(x, first_nodes[:-1]) for x in (*states, last)]), back
+
+def compiled_form(network: nn.Module, readout: str, sorted_nodes: int) -> Compiled:
+    """It is made again only when the weights have moved, as they do when a run flattens them."""
+    address, known = next(network.parameters()).data_ptr(), _forms.get(network)
+    if known is None or known[0] != address:
+        known = _forms[network] = address, Compiled(network, readout, sorted_nodes)
+    return known[1]
+
+
+def _as_read(name: str, value: np.ndarray) -> np.ndarray:
+    """A parameter in the shape that Conv or Head gives it."""
+    if name.startswith("layers") and name.endswith("weight"):
+        return value.reshape(BASES, -1)
+    return value.ravel() if name.endswith(("root", "output.weight")) else value
+
+
+def _side_by_side(values: np.ndarray, grads: np.ndarray) -> list[States]:
+    return [States(values, grads, column) for column in range(0, _SHARED, WIDTH)]
+
+
+def _dense(x: np.ndarray, weight: np.ndarray, bias: np.ndarray, activation: int) -> np.ndarray:
+    """activation(bias + x @ weight.T)"""
+    transposed, out = aligned(weight.shape[1], len(weight), False), aligned(len(x), len(weight), False)
+    transposed[:] = weight.T
+    dense.dense(x, transposed, bias, activation, out, _NONE)
+    return out
+
+
+def _dense_backward(
+    x: np.ndarray, weight: np.ndarray, activation: int, out: np.ndarray, grad: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The gradients of `_dense`'s x, weight.T and bias."""
+    grads = aligned(*x.shape, False), aligned(x.shape[1], len(weight), True), aligned(1, len(weight), True)
+    dense.dense_backward(x, weight, activation, out, grad, grads)
+    return grads

@@ -11,7 +11,7 @@ from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
-from igpl_engine.kernels.neighbour_sums import WIDTH
+from igpl_engine.kernels.rgcn import WIDTH
 from igpl_engine.networks.dense import is_compiled
 from igpl_engine.networks.levels import level_shape, rating_units, used_levels
 from igpl_engine.networks.network import (
@@ -25,7 +25,7 @@ from igpl_engine.networks.network import (
     reach_of,
 )
 from igpl_engine.networks.papers import PapersDesign
-from igpl_engine.networks.papers.compiled import CompiledPass
+from igpl_engine.networks.papers.compiled import Compiled, compiled_form
 from igpl_engine.networks.papers.layers import PlainConv, RatingConv
 from igpl_engine.networks.papers.readouts import SortPooling, SumPooling, TargetReadout
 from igpl_engine.networks.shape import Shape
@@ -109,21 +109,19 @@ class RelationalNetwork(Network):
         with np.errstate(all="ignore"):  # the loop reports a loss that is no longer a number
             ratings, back = compiled.ratings(batch, *_node_genres_and_dropout(batch, genres, noise))
             errors = ratings - wanted
-            back(2 * weight * errors)
-            return compiled.gradient(weight * float(np.square(errors).sum()))
+            return Gradient(weight * float(errors @ errors), back(2 * weight * errors))
 
     def penalty(self, weight: float) -> Tensor | Gradient:
         """The adjacent-rating penalty: Σ ‖W[r + 1] − W[r]‖² over all layers."""
         if compiled := self._compiled():
-            with np.errstate(all="ignore"):
-                return compiled.penalty(weight)
+            return compiled.penalty(weight)
         weights = [layer.relation_weights() for layer in self.layers if isinstance(layer, RatingConv)]
         return weight * torch.cat(weights, 1).diff(dim=0).square().sum()
 
-    def _compiled(self) -> CompiledPass | None:
+    def _compiled(self) -> Compiled | None:
         if self.design.layer != "rgcn" or not is_compiled(self.output.weight):
             return None
-        return CompiledPass(self, self.design.readout, self.shape.sorted_nodes)
+        return compiled_form(self, self.design.readout, self.shape.sorted_nodes)
 
 
 def _node_genres_and_dropout(
