@@ -19,7 +19,6 @@ f32 = np.float32
 
 
 def _in_tiles(width: int) -> Any:
-    @helper
     def multiply_tiles(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
         """out += left @ right, eight rows by `width` columns at a time. The last row fills a short tile."""
         columns, last = out.shape[1], len(out) - 1
@@ -50,7 +49,9 @@ def _in_tiles(width: int) -> Any:
                 store(out, g * columns + at, sum_g)
                 store(out, h * columns + at, sum_h)
 
-    return multiply_tiles
+    # Machine code is linked by name. Kernels that were cached in different runs would mix up the widths.
+    multiply_tiles.__qualname__ += str(width)
+    return helper(multiply_tiles)
 
 
 # A tile's sums must fit in the registers. AVX-512 holds eight rows of 32, and AVX2 and NEON eight rows of 8.

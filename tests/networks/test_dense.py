@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from igpl_engine.kernels.dense import _in_tiles
 from igpl_engine.networks.dense import ACTIVATIONS, dense
 
 
@@ -20,3 +21,7 @@ def test_a_compiled_layer_equals_torch(activation, rows, inputs, outputs, has_bi
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
     with torch.inference_mode():
         torch.testing.assert_close(dense(x, weight, start, activation), ours)
+
+
+def test_tiles_of_each_width_have_a_name_of_their_own():
+    assert len({_in_tiles(width).py_func.__qualname__ for width in (8, 16, 32)}) == 3
