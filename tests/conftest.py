@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 
 import igpl_engine as igpl
+from tests.stand_ins import serving
+
+# No test, nor any process that one starts, can reach a real host: this is no address at all.
+os.environ["IGPL_MIRROR"] = "nowhere:"
 
 
 @pytest.fixture(autouse=True)
@@ -32,3 +36,14 @@ def named():
         return igpl.load_dataset(name)
 
     return load
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """A mirror on loopback, with nothing on it yet, and an empty IGPL_DATA_DIR."""
+    with serving() as running:
+        monkeypatch.setenv("IGPL_DATA_DIR", str(tmp_path / "data"))
+        monkeypatch.setenv("IGPL_MIRROR", running.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("igpl_engine.datasets.fetching._PAUSE", 0)
+        yield running

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from igpl_engine.cli import downloads
 from igpl_engine.cli.options import (
     Fields,
     FormatOption,
@@ -15,7 +16,7 @@ from igpl_engine.cli.options import (
     table_options,
     with_options,
 )
-from igpl_engine.cli.output import inert, progress, say, show
+from igpl_engine.cli.output import inert, say, show
 
 app = typer.Typer()
 
@@ -36,12 +37,14 @@ def list_datasets(format: FormatOption = "table") -> None:
     import pandas as pd
 
     from igpl_engine.data.library import Library
-    from igpl_engine.datasets.named import NAMED
+    from igpl_engine.datasets.imdb.copies import IMDB, TERMS, latest_copy
+    from igpl_engine.datasets.named import listed
 
     rows = [
         (one.name, one.ratings, one.last_year, "installed" if one.installed else "not installed", one.terms)
-        for one in NAMED.values()
+        for one in listed()
     ]
+    rows += [(IMDB, 0, None, "installed" if latest_copy() else "not installed", TERMS)]
     rows += [
         (one.name, one.ratings, None, "unreadable" if one.problem else "saved", one.problem or "Your own.")
         for one in Library().tables()
@@ -50,26 +53,8 @@ def list_datasets(format: FormatOption = "table") -> None:
     show(frame.astype({"last_year": "Int64"}), format)
 
 
-@app.command()
-def download(name: Named) -> None:
-    """Download a named data set, check its hash and install it."""
-    from igpl_engine.datasets import downloads
-    from igpl_engine.datasets.named import find_named
-
-    entry = find_named(name)
-    with progress(entry.name, "B", unit_scale=True) as on_progress:
-        folder = downloads.download(name, on_progress)
-    say(f"{entry.name} is installed in {folder}.", entry.terms)
-
-
-@app.command()
-def install(
-    name: Named, file: Annotated[str, Argument(metavar="FILE", help="Its zip, folder or .mat file.")]
-) -> None:
-    """Install a named data set from a file that you fetched yourself."""
-    from igpl_engine.datasets import downloads
-
-    say(f"{name} is installed in {downloads.install(name, file)}.")
+app.command()(downloads.download)
+app.command()(downloads.install)
 
 
 @app.command()

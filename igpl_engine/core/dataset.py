@@ -11,6 +11,7 @@ import pandas as pd
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
 
 NO_TIME = 0  # the timestamp of a row whose time is not known
+EDITION = "edition"  # the key in `Dataset.reading`
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,11 @@ class Dataset:
     @cached_property
     def is_all_rated(self) -> bool:
         return not np.isnan(self.arrays.values).any()
+
+    @property
+    def edition(self) -> str:
+        """Its name or, for `films`, what that is made of now, such as "bundled" or "ml-32m+imdb"."""
+        return self.reading.get(EDITION, self.name)
 
     @property
     def row_noun(self) -> str:

@@ -78,7 +78,7 @@ class Library:
         """Refuse a name that `save` would, so that a large table need not be read first."""
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise IgplError(f"{str(name)[:60]!r} cannot name a table. Use 1 to 50 letters, digits or spaces.")
-        if name.casefold() in NAMED:
+        if name.casefold() in NAMED and name not in self:
             raise IgplError(f"{name} is the name of a built-in data set. Choose another name.")
         if name in self and not overwrite:
             raise IgplError(
@@ -204,7 +204,7 @@ class Library:
         return next(alike, TableFolder(self.root / f"{PREFIX}{name}"))
 
     def _table(self, name: str) -> TableFolder:
-        if str(name).casefold() in NAMED:
+        if str(name).casefold() in NAMED and name not in self:
             raise IgplError(f"{name} is built in and never changes. Save it under a name of your own first.")
         if name not in self:
             saved = ", ".join(folder.name for folder in self._folders() if folder.latest()) or "none"

@@ -25,7 +25,8 @@ def load_dataset(
         return load_cached(source, options)
     is_path = os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111  (these never raise)
     entry, library = NAMED.get(source.casefold()), Library()
-    is_named = entry is not None and (entry.installed or not is_path)
+    # A table that 0.1.0 saved may have a name that is built in now, such as "films".
+    is_named = entry is not None and (entry.installed or not is_path) and source not in library
     if is_named or source in library:
         if given := [name for name, value in vars(options).items() if value is not None]:
             raise IgplError(

@@ -4,10 +4,11 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from igpl_engine import __version__
 from igpl_engine.core.dataset import Dataset
@@ -23,25 +24,39 @@ FEWEST_RATINGS = 500_000
 MAX_BYTES = 4_000_000_000
 _ABANDONED_AFTER = 3600  # seconds
 
+Kept = TypeVar("Kept")
+
 
 def load_cached(source: TableLike, options: TableOptions) -> Dataset:
     key = _key(source, options)
     if key is None:
         return load_table(source, options)
     entry = home() / "cache" / "tables" / key
-    if entry.is_dir():
-        try:
-            with suppress(OSError):
-                os.utime(entry)
-            return store.read_dataset(entry)
-        except IgplError:
-            shutil.rmtree(entry, ignore_errors=True)
-    dataset = load_table(source, options)
-    if len(dataset.arrays) >= FEWEST_RATINGS and _key(source, options) == key:
-        with suppress(IgplError, OSError):  # a full disk, or another process was first
-            store.write_dataset(dataset, entry)
-            _evict(entry)
+    dataset = open_entry(entry, store.read_dataset)
+    if dataset is None:
+        dataset = parsed = load_table(source, options)
+        if len(dataset.arrays) >= FEWEST_RATINGS and _key(source, options) == key:
+            write_entry(entry, lambda folder: store.write_dataset(parsed, folder))
     return dataset
+
+
+def open_entry(entry: Path, read: Callable[[Path], Kept]) -> Kept | None:
+    """What a folder of a cache holds. One for which `read` raises an IgplError is damaged, and goes."""
+    if not entry.is_dir():
+        return None
+    with suppress(OSError):
+        os.utime(entry)
+    try:
+        return read(entry)
+    except IgplError:
+        shutil.rmtree(entry, ignore_errors=True)
+        return None
+
+
+def write_entry(entry: Path, write: Callable[[Path], None]) -> None:
+    with suppress(IgplError, OSError):  # a full disk, or another process was first
+        write(entry)
+        _evict(entry)
 
 
 def drop_derived(catalogue: str, spared: Collection[str]) -> None:

@@ -1,135 +1,89 @@
-"""Installing a named data set, from the network or from a file that the user fetched."""
+"""What can be downloaded, and fetching its files. Nothing here runs unless a person asked for it."""
 
-import hashlib
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from igpl_engine.datasets.named import NamedDataset, find_named, read_named
+from igpl_engine.datasets.fetching import NotFetched, Progress, fetch
+from igpl_engine.datasets.film_sources import downloads_dir
+from igpl_engine.datasets.imdb import copies
+from igpl_engine.datasets.imdb.files import ADDRESS, FILES
+from igpl_engine.datasets.installing import check_place, sha256_of
+from igpl_engine.datasets.named import NAMED, find_named
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.sources import FileLike, Source, as_source, check_size, unpacking
-from igpl_engine.writing import UNFINISHED, written_whole
+from igpl_engine.reading.sources import as_source
 
-Progress = Callable[[int, int | None], None]  # bytes so far, and in all if the server says
-_MAX_BYTES = 2_000_000_000
-_TIMEOUT = 30  # seconds of silence
+MIRROR = "IGPL_MIRROR"
+_IMDB_MEGABYTES = 300
 
 
-def download(name: str, progress: Progress | None = None) -> Path:
-    """Fetch a named data set, check its hash and install it. One that is installed is left alone."""
-    entry = find_named(name)
-    if entry.installed:
-        return entry.folder
-    import pooch
+@dataclass(frozen=True)
+class Download:
+    name: str
+    files: tuple[tuple[str, str], ...]  # each address and its SHA-256, which is empty where it is not known
+    terms: str
+    megabytes: int  # 0 where it is small or not known
 
-    pooch.get_logger().setLevel("WARNING")
-    fetch = pooch.HTTPDownloader(progressbar=_ProgressBar(progress), chunk_size=1 << 18, timeout=_TIMEOUT)
-    with _writing(entry), tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=entry.folder.parent) as scratch:
-        try:
-            files = [
-                pooch.retrieve(url, sha256 or None, Path(url).name, scratch, downloader=fetch)
-                for url, sha256 in entry.downloads
-            ]
-        except (OSError, ValueError) as error:
-            reason = "it is not the expected file" if "hash of downloaded" in str(error) else _reason(error)
-            raise IgplError(
-                f"Could not download {entry.name}: {reason}. Nothing was installed. Try again, or get "
-                f"{entry.addresses} in a browser and run `igpl datasets install {entry.name} FILE`."
-            ) from error
-        return install(name, files[0] if len(files) == 1 else scratch)
+    @property
+    def addresses(self) -> list[str]:
+        return [url for url, _ in self.files]
+
+    @property
+    def folder(self) -> Path:
+        """Where its files wait to be installed."""
+        return downloads_dir() / self.name
+
+    @property
+    def is_needed(self) -> bool:
+        """IMDb's files always are, as they change every day."""
+        return self.name not in NAMED or not NAMED[self.name].installed
 
 
-def install(name: str, file: FileLike) -> Path:
-    """Install a named data set from its zip, its unpacked folder or its .mat file."""
-    entry = find_named(name)
-    if entry.installed:
+def find_download(name: str) -> Download:
+    """A mirror's files have no hash to meet. They are checked like files that were fetched by hand."""
+    if name.casefold() == copies.IMDB:
+        name, terms, megabytes = copies.IMDB, copies.TERMS, _IMDB_MEGABYTES
+        files = [(f"{ADDRESS}/{file}", "") for file in FILES]
+    elif name.casefold() in NAMED:
+        entry = find_named(name)
+        name, terms, megabytes, files = entry.name, entry.terms, entry.megabytes, entry.downloads
+    else:
         raise IgplError(
-            f"{entry.name} is installed already, in {entry.folder}. Delete that to install it anew."
+            f"There is no data set named {name!r}. Choose from: {', '.join([*NAMED, copies.IMDB])}."
         )
-    source = as_source(file)
-    members = source.members() or {entry.files[0].lower(): source}
-    if missing := [wanted for wanted in entry.files if wanted.lower() not in members]:
-        raise IgplError(
-            f"{source.name} is not {entry.name}: it lacks {', '.join(missing)}. Get {entry.addresses}."
-        )
-    with _writing(entry), written_whole(entry.folder) as folder:
-        folder.mkdir()
-        for wanted in (*entry.files, *(notice for notice in ("readme", "readme.txt") if notice in members)):
-            member = members[wanted.lower()]
-            check_size(f"{member.name}, once unpacked,", member.size, min(member.limit, _MAX_BYTES))
-            target = folder / (wanted if wanted in entry.files else member.name)
-            with target.open("wb") as copy:
-                copy.writelines(_blocks(member))
-        if not _is_original(entry, source):
-            _check_content(entry, folder, source.name)
-    return entry.folder
+    if mirror := os.environ.get(MIRROR):
+        files = [(f"{mirror.rstrip('/')}/{name}/{_file_name(url)}", "") for url, _ in files]
+    return Download(name, tuple(files), terms, megabytes)
 
 
-def _blocks(source: Source) -> Iterator[bytes]:
-    with unpacking(source.name), source.open() as stream:
-        yield from iter(lambda: stream.read(1 << 20), b"")
+def fetch_files(download: Download, progress: Progress) -> list[Path]:
+    """Its files, each checked against its hash. After a failure, the next call goes on from there."""
+    if download.name in NAMED:
+        check_place(NAMED[download.name])
+    paths = [download.folder / _file_name(url) for url in download.addresses]
+    before = 0
 
+    def report(done: int, total: int | None) -> None:
+        known = before + total if total else None
+        guess = max(download.megabytes * 10**6, known or 0, before + done)
+        progress(before + done, known if path == paths[-1] else guess)
 
-def _is_original(entry: NamedDataset, source: Source) -> bool:
-    if source.path and source.path.is_dir():
-        return False
-    with source.open() as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest() == entry.sha256
-
-
-def _check_content(entry: NamedDataset, folder: Path, name: str) -> None:
-    """A browser may unpack a zip and a user pack it again, so another hash is no reason to refuse it."""
     try:
-        dataset = read_named(entry, folder, cached=False)
-    except (OSError, ValueError, KeyError, IgplError) as error:
-        raise IgplError(f"{name} cannot be read as {entry.name}. Get {entry.addresses}.") from error
-    found = len(dataset.arrays) + len(dataset.test_arrays or ())
-    if found != entry.ratings:
-        raise IgplError(
-            f"{name} holds {found:,} ratings, but {entry.name} has {entry.ratings:,}. "
-            f"Get {entry.addresses}, or use this file as a table of your own."
-        )
-
-
-@contextmanager
-def _writing(entry: NamedDataset) -> Iterator[None]:
-    if entry.folder.is_dir() and any(entry.folder.iterdir()):
-        raise IgplError(f"{entry.folder} is in the way, and is not all of {entry.name}. Move or delete it.")
-    try:
-        entry.folder.parent.mkdir(parents=True, exist_ok=True)
-        yield
-    except IgplError:
-        if not entry.installed:  # else another process was first
-            raise
+        download.folder.mkdir(parents=True, exist_ok=True)
+        for path, (url, sha256) in zip(paths, download.files, strict=True):
+            fetch(url, path, report)
+            if sha256 and sha256_of(as_source(path)) != sha256:
+                path.unlink()
+                raise NotFetched("it is not the expected file")
+            before += path.stat().st_size
+    except NotFetched as error:
+        raise IgplError(f"Could not download {download.name}: {error.message}.") from error
     except OSError as error:
-        if not entry.installed:
-            raise IgplError(
-                f"Cannot write to {entry.folder.parent} ({error.strerror}). Make room, or set IGPL_DATA_DIR."
-            ) from error
+        raise IgplError(
+            f"Cannot write to {download.folder} ({error.strerror}). Make room, or set IGPL_DATA_DIR."
+        ) from error
+    return paths
 
 
-def _reason(error: Exception) -> str:
-    if (response := getattr(error, "response", None)) is not None:
-        return f"the server answered {response.status_code}"
-    if "SSL" in type(error).__name__:
-        return "the server's certificate is not valid"
-    return getattr(error, "strerror", None) or "the connection failed or was cut"
-
-
-class _ProgressBar:
-    """The part of tqdm that pooch calls."""
-
-    def __init__(self, progress: Progress | None) -> None:
-        self.progress, self.done, self.total = progress, 0, 0
-
-    def update(self, size: int) -> None:
-        self.done += size
-        check_size("The download", self.done, _MAX_BYTES)
-        if self.progress:
-            self.progress(min(self.done, self.total or self.done), self.total or None)
-
-    def reset(self) -> None:
-        """pooch counts from zero again at the end, which a progress bar should not show."""
-
-    close = reset
+def _file_name(url: str) -> str:
+    return url.rpartition("/")[2]

@@ -1,25 +1,16 @@
-"""The data sets that have a name: what they are, where they come from and how each is read."""
+"""The data sets that have a name: what they are, and where they come from."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
-from igpl_engine.core.dataset import HALF_STARS, STARS, Dataset, RatingArrays, Scale
-from igpl_engine.datasets.cache import load_cached
-from igpl_engine.datasets.clicks import click_splits
-from igpl_engine.datasets.films import BUNDLED_FOLDER, MOVIELENS, bundled_films
-from igpl_engine.datasets.item_names import describe_items, read_item_names
-from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.datasets.tables import load_table
+from igpl_engine.core.dataset import EDITION, HALF_STARS, STARS, Dataset, Scale
+from igpl_engine.datasets.film_sources import FilmSources, held_sources
+from igpl_engine.datasets.imdb import copies
+from igpl_engine.datasets.named_files import MATRIX_FILE, NamedDataset, read_named
 from igpl_engine.errors import IgplError
-from igpl_engine.paths import data_dir
-from igpl_engine.reading.sources import as_source
 
-BUNDLED = "bundled"
-MATRIX_FILE = "training_test_dataset.mat"
+BUNDLED, FILMS, BEST_EDITION = "bundled", "films", "ml-32m"
+EDITIONS = (BEST_EDITION, "ml-latest-small", BUNDLED)  # of MovieLens, best first; their ids agree
 _MODERN_FILES = ("ratings.csv", "movies.csv", "links.csv")
 _GROUPLENS = "GroupLens: research use with credit, and no commercial use without permission."
 _NOT_SHARED = f"{_GROUPLENS} It may not be redistributed."
@@ -29,42 +20,18 @@ _S3REC = "RUCAIBox/CIKM2020-S3Rec/raw/2a81540ae18615d88ef88227b0c066e5b74781e5/d
 _SEQUENCES = "Sequences as in S3-Rec (Zhou et al., 2020), published for research with no licence stated."
 
 
-@dataclass(frozen=True)
-class NamedDataset:
-    name: str
-    ratings: int  # with its test split
-    last_year: int | None  # of its films; None where items have no titles
-    scale: Scale
-    terms: str
-    files: tuple[str, ...] = ()
-    url: str = ""
-    sha256: str = ""
-    file_hashes: tuple[str, ...] = ()  # of files that are fetched one by one from the folder at `url`
-
-    @property
-    def downloads(self) -> list[tuple[str, str]]:
-        """Each address and its SHA-256, which is empty where it is not known."""
-        loose = [(f"{self.url}/{file}", one) for file, one in zip(self.files, self.file_hashes, strict=False)]
-        return loose or [(self.url, self.sha256)]
-
-    @property
-    def addresses(self) -> str:
-        return " and ".join(url for url, _ in self.downloads)
-
-    @property
-    def folder(self) -> Path:
-        return BUNDLED_FOLDER if self.name == BUNDLED else data_dir() / self.name
-
-    @property
-    def installed(self) -> bool:
-        return all((self.folder / file).is_file() for file in self.files)
-
-
 def _movielens(
-    name: str, ratings: int, last_year: int, scale: Scale, terms: str, files: tuple[str, ...], sha256: str
+    name: str,
+    ratings: int,
+    last_year: int,
+    scale: Scale,
+    terms: str,
+    files: tuple[str, ...],
+    sha256: str,
+    megabytes: int = 0,
 ) -> NamedDataset:
     url = f"https://files.grouplens.org/datasets/movielens/{name}.zip"
-    return NamedDataset(name, ratings, last_year, scale, terms, files, url, sha256)
+    return NamedDataset(name, ratings, last_year, scale, terms, files, url, sha256, megabytes=megabytes)
 
 
 def _matrix(name: str, ratings: int, scale: Scale, sha256: str) -> NamedDataset:
@@ -80,7 +47,7 @@ def _clicks(name: str, events: int, terms: str, folder: str, hashes: dict[str, s
 NAMED = {
     entry.name: entry
     for entry in (
-        NamedDataset(BUNDLED, 100_004, 2016, HALF_STARS, _GROUPLENS),
+        *(NamedDataset(name, 100_004, 2016, HALF_STARS, _GROUPLENS) for name in (FILMS, BUNDLED)),
         _movielens(
             "ml-latest-small",
             100_836,
@@ -116,6 +83,7 @@ NAMED = {
             _GROUPLENS,
             _MODERN_FILES,
             "e4a68655d7386b8f95f2f2424b2ff975dfdd15ffd59e0d864a14dca43e99d6ee",
+            megabytes=239,
         ),
         _matrix(
             "flixster", 26_173, HALF_STARS, "8b07e0387edfe7ffdccead2826bb3844ddbd9e6a8ccba264ce81a3b59b273197"
@@ -168,9 +136,42 @@ def find_named(name: str) -> NamedDataset:
     return NAMED[name.casefold()]
 
 
+def installed_sources() -> FilmSources:
+    return FilmSources(next(name for name in EDITIONS if NAMED[name].installed), copies.latest_copy())
+
+
+def film_sources() -> FilmSources:
+    """What `films` is made of now. It is quick to get, and changes whenever that data set does."""
+    installed = installed_sources()  # first, or a download could begin and land between the two looks
+    return held_sources() or installed
+
+
+def listed() -> list[NamedDataset]:
+    """Every named data set, with `films` as it is now."""
+    sources = film_sources()
+    edition = NAMED[sources.movielens]
+    films = replace(NAMED[FILMS], ratings=edition.ratings, last_year=edition.last_year)
+    if sources.imdb:
+        films = replace(films, terms=f"{films.terms} {copies.TERMS}")
+        with suppress(IgplError):  # damage is reported to whoever loads it
+            films = replace(films, last_year=max(sources.imdb.last_year, edition.last_year or 0))
+    return list((NAMED | {FILMS: films}).values())
+
+
+def load_films(sources: FilmSources) -> Dataset:
+    dataset = load_named(sources.movielens)
+    if sources.imdb:
+        from igpl_engine.datasets.imdb.cache import joined
+
+        dataset = joined(dataset, sources.imdb)
+    return dataset.relabelled(name=FILMS, reading=dataset.reading | {EDITION: sources.edition})
+
+
 def load_named(name: str) -> Dataset:
     """A named data set. It never reads another path, and never downloads."""
     entry = find_named(name)
+    if entry.name == FILMS:
+        return load_films(film_sources())
     if not entry.installed:
         raise IgplError(
             f"{entry.name} is not installed. Run `igpl datasets download {entry.name}`, or get "
@@ -180,59 +181,3 @@ def load_named(name: str) -> Dataset:
         return read_named(entry, entry.folder)
     except (OSError, ValueError, KeyError) as error:
         raise IgplError(f"{entry.name} is damaged. Delete {entry.folder} and download it again.") from error
-
-
-def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Dataset:
-    if entry.name == BUNDLED:
-        ratings = pd.read_parquet(folder / "ratings.parquet")
-        return replace(_numbered(entry, [ratings], bundled_films()), catalogue=MOVIELENS)
-    if entry.name == "ml-100k":
-        splits = [
-            pd.read_csv(folder / file, sep="\t", names=[USER, ITEM, RATING, TIMESTAMP], dtype=np.int64)
-            for file in entry.files[:2]
-        ]
-        return _numbered(entry, splits, read_item_names(as_source(folder / "u.item")))
-    if entry.files[0].endswith(".txt"):
-        clicks = _numbered(entry, click_splits([folder / file for file in entry.files]), None)
-        return replace(clicks, times_are_order=clicks.arrays.timestamps is not None)
-    if MATRIX_FILE in entry.files:
-        return _numbered(entry, _matrix_splits(folder / MATRIX_FILE), None)
-    dataset = (load_cached if cached else load_table)(folder, TableOptions(scale=entry.scale))
-    if (
-        entry.name == "ml-1m"
-    ):  # some of its ids were given to other films later, and it has no published split
-        return replace(dataset, name=entry.name, catalogue=entry.name, report=None).hold_out(0.1, seed=0)
-    return dataset.relabelled(name=entry.name, catalogue=MOVIELENS, report=None)
-
-
-def _matrix_splits(path: Path) -> list[pd.DataFrame]:
-    import h5py
-
-    with h5py.File(path) as file:  # MATLAB stores the matrices transposed
-        values = file["M"][()].T
-        pairs = [np.nonzero(file[split][()].T) for split in ("Otraining", "Otest")]
-    return [pd.DataFrame({USER: users, ITEM: items, RATING: values[users, items]}) for users, items in pairs]
-
-
-def _numbered(entry: NamedDataset, splits: list[pd.DataFrame], films: pd.DataFrame | None) -> Dataset:
-    """From a training split, and perhaps a test split, whose ids are whole numbers."""
-    users, rated = (
-        pd.Index(np.unique(np.concatenate([split[role] for split in splits]))) for role in (USER, ITEM)
-    )
-    items = describe_items(rated.astype("str"), None) if films is None else films
-    item_ids = pd.Index(items[ITEM].astype("int64[pyarrow]").to_numpy())
-    if not rated.isin(item_ids).all():
-        raise ValueError("a rated film is not in the catalogue")
-    train, *test = (
-        RatingArrays(
-            users.get_indexer(split[USER]).astype(np.int32),
-            item_ids.get_indexer(split[ITEM]).astype(np.int32),
-            split[RATING].to_numpy(float, copy=True),
-            split[TIMESTAMP].to_numpy(np.int64, copy=True) if TIMESTAMP in split else None,
-        )
-        for split in splits
-    )
-    held = test[0] if test else None
-    return Dataset(
-        entry.name, users.astype("str"), items, train, entry.scale, held, entry.name, films is not None
-    )

@@ -76,7 +76,7 @@ def write_dataset(dataset: Dataset, target: Path, lineage: dict[str, Any] | None
 
 
 def read_description(folder: Path) -> Description:
-    with _damage_named():
+    with damage_named():
         description = json.loads((folder / _DESCRIPTION).read_bytes())
         if description["version"] > VERSION:
             raise IgplError(NEWER)
@@ -90,13 +90,13 @@ def read_description(folder: Path) -> Description:
 
 def read_dataset(folder: Path) -> Dataset:
     description = read_description(folder)
-    with _damage_named():
+    with damage_named():
         for name, checksum in description["checksums"].items():
             _require(_file_checksum(folder / name) == checksum)
         splits: dict[str, dict[str, np.ndarray]] = {}
         for name in description["arrays"]:
             split, column = name.split("-")
-            splits.setdefault(split, {})[column] = _read_array(folder / f"{name}.npy")
+            splits.setdefault(split, {})[column] = read_array(folder / f"{name}.npy")
         report = description["report"]
         dataset = Dataset(
             description["name"],
@@ -117,7 +117,7 @@ def read_dataset(folder: Path) -> Dataset:
         return dataset
 
 
-def _read_array(path: Path) -> np.ndarray:
+def read_array(path: Path) -> np.ndarray:
     """Mapped copy-on-write, so that processes share it. Not on Windows, which cannot delete a mapped file."""
     return np.asarray(np.load(path, mmap_mode=None if sys.platform == "win32" else "c"))
 
@@ -149,7 +149,7 @@ def _require(holds: object) -> None:
 
 
 @contextmanager
-def _damage_named() -> Iterator[None]:
+def damage_named() -> Iterator[None]:
     try:
         yield
     except (IgplError, MemoryError):

@@ -47,7 +47,8 @@ def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Ca
     from igpl_engine.training.loop import train
 
     name, folder = arguments["dataset"], Path(arguments["models"])
-    dataset = load_named(name) if name in NAMED else Library(Path(arguments["library"])).open(name)
+    library = Library(arguments["library"])
+    dataset = load_named(name) if name in NAMED and name not in library else library.open(name)
     recipe, result = Recipe(**arguments["recipe"]), {}
     start = load_model(Path(arguments["start"])) if arguments["start"] else None
     run = saved_run(folder / "unfinished", recipe, dataset, start.card if start else None)

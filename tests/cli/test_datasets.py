@@ -16,7 +16,7 @@ def listed(igpl):
 def test_the_list_has_size_last_year_and_terms(igpl, tmp_path, monkeypatch):
     monkeypatch.setenv("IGPL_DATA_DIR", str(tmp_path))
     rows = listed(igpl)
-    assert list(rows) == list(NAMED)
+    assert list(rows) == [*NAMED, "imdb"]
     assert list(rows["bundled"].values()) == ["bundled", 100_004, 2016, "installed", NAMED["bundled"].terms]
     assert (rows["flixster"]["last_year"], rows["flixster"]["status"]) == (None, "not installed")
     assert "is not ml-100k" in igpl("datasets", "install", "ml-100k", "shop.csv", status=2).err

@@ -1,16 +1,15 @@
 import hashlib
 import io
-import threading
 import zipfile
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import h5py
 import numpy as np
 import pytest
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.datasets.downloads import download, install
+from igpl_engine.datasets.downloads import fetch_files, find_download
+from igpl_engine.datasets.installing import install
 from igpl_engine.datasets.named import NAMED
 
 RATINGS = "".join(f"{n}::{n % 2 + 1}::{n % 5 + 1}::978300760\n" for n in range(20))
@@ -28,35 +27,22 @@ def zipped(files):
 ZIP = zipped(FILES | {"../../escaped.txt": "no", "README": "The terms"})
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(404 if self.path == "/missing.zip" else 200)
-        self.send_header("Content-Length", str(len(ZIP)))
-        self.end_headers()
-        self.wfile.write({"/cut.zip": ZIP[:100], "/other.zip": ZIP[::-1]}.get(self.path, ZIP))
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def address():
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
 @pytest.fixture
-def folder(tmp_path, monkeypatch, address):
-    """An empty data folder, and a small ml-1m on loopback."""
-    monkeypatch.setenv("IGPL_DATA_DIR", str(tmp_path / "data"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    small = replace(
-        NAMED["ml-1m"], ratings=20, url=f"{address}/ml.zip", sha256=hashlib.sha256(ZIP).hexdigest()
-    )
+def folder(tmp_path, monkeypatch, host):
+    """An empty data folder, and a small ml-1m whose own address is on loopback."""
+    host.files["/ml.zip"] = ZIP
+    sha256 = hashlib.sha256(ZIP).hexdigest()
+    small = replace(NAMED["ml-1m"], ratings=20, url=f"{host.url}/ml.zip", sha256=sha256)
     monkeypatch.setitem(NAMED, "ml-1m", small)
     return tmp_path / "data"
+
+
+def download(monkeypatch, progress=lambda *_: None):
+    with monkeypatch.context() as patch:
+        patch.delenv("IGPL_MIRROR")
+        wanted = find_download("ml-1m")
+    assert wanted.addresses[0].startswith("http://127.0.0.1:")
+    install("ml-1m", *fetch_files(wanted, progress))
 
 
 def test_loading_never_downloads(folder):
@@ -65,34 +51,40 @@ def test_loading_never_downloads(folder):
     assert not folder.exists()
 
 
-def test_download(folder, tmp_path):
+def test_download(folder, monkeypatch):
     seen = []
-    download("ml-1m", lambda done, total: seen.append((done, total)))
+    download(monkeypatch, lambda *step: seen.append(step))
     assert seen[-1] == (len(ZIP), len(ZIP))
-    files = sorted(path.name for path in tmp_path.rglob("*") if path.is_file())
-    assert files == ["README", "movies.dat", "ratings.dat"]
+    assert sorted(path.name for path in (folder / "ml-1m").iterdir()) == [
+        "README",
+        "movies.dat",
+        "ratings.dat",
+    ]
+    assert not list(folder.parent.rglob("escaped.txt"))
     dataset = load_dataset("ml-1m")
     assert (len(dataset.ratings), len(dataset.test), dataset.catalogue) == (18, 2, "ml-1m")
     assert dataset.items["title"].tolist() == ["Heat", "The Fly"]
 
 
-@pytest.mark.parametrize(
-    ("path", "reason"), [("cut", "was cut"), ("other", "not the expected"), ("missing", "404")]
-)
-def test_a_failed_download_leaves_nothing(folder, address, monkeypatch, path, reason):
-    monkeypatch.setitem(NAMED, "ml-1m", replace(NAMED["ml-1m"], url=f"{address}/{path}.zip"))
-    with pytest.raises(IgplError, match=f"{reason}.*igpl datasets install ml-1m FILE"):
-        download("ml-1m")
-    assert list(folder.iterdir()) == []
+@pytest.mark.parametrize(("content", "reason"), [(ZIP[::-1], "not the expected"), (None, "404")], ids=[0, 1])
+def test_a_failed_download_installs_nothing_and_does_not_spoil_the_next(
+    folder, host, monkeypatch, content, reason
+):
+    host.files["/ml.zip"] = content
+    with pytest.raises(IgplError, match=reason):
+        download(monkeypatch)
+    assert not (folder / "ml-1m").exists()
+    host.files["/ml.zip"] = ZIP
+    download(monkeypatch)
+    assert NAMED["ml-1m"].installed
 
 
-def test_a_cancelled_download_leaves_nothing(folder):
-    def cancel(*_):
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        download("ml-1m", cancel)
-    assert list(folder.iterdir()) == []
+def test_the_real_addresses(monkeypatch):
+    monkeypatch.delenv("IGPL_MIRROR")
+    assert "https://datasets.imdbws.com/title.basics.tsv.gz" in find_download("IMDb").addresses
+    assert find_download("ml-32m").files == (
+        ("https://files.grouplens.org/datasets/movielens/ml-32m.zip", NAMED["ml-32m"].sha256),
+    )
 
 
 def test_a_zip_supplied_by_hand(folder):

@@ -1,16 +1,7 @@
-import sys
-from dataclasses import replace
-
-import pytest
 from playwright.sync_api import expect
-from streamlit.testing.v1 import AppTest
 
-from igpl_engine import paths
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
-from igpl_engine.datasets.named import NAMED
-from igpl_engine.ui.visitor import Visitor
-from tests.datasets.test_downloads import ZIP, address, folder  # noqa: F401
 from tests.ui import driving
 
 TABLE = b"a;b;c\nx;ann;8\ny;ann;-1\ny;bob;3\nx;bob;-1\nz;bob;6\nz;bob;7\n"
@@ -92,23 +83,3 @@ def test_a_guest_has_only_their_own_tables(new_page, server, bundled):
     page.get_by_role("button", name="Add these ratings").click()
     expect(page.get_by_text("100,005", exact=True)).to_be_visible()
     assert [table.name for table in Library(server.home / "tables").tables()] == ["private"]
-
-
-@pytest.mark.usefixtures("folder")
-@pytest.mark.parametrize("is_cut", [False, True])
-def test_a_named_set_is_downloaded_or_else_supplied_by_hand(monkeypatch, is_cut):
-    """Without a browser, because only this process knows the loopback address of the data set."""
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it
-    entry = NAMED["ml-1m"]
-    if is_cut:
-        monkeypatch.setitem(NAMED, "ml-1m", replace(entry, url=entry.url.replace("ml.zip", "cut.zip")))
-    app = AppTest.from_file(paths.site_dir() / "app.py", default_timeout=120)
-    app.session_state.visitor = Visitor(paths.home())
-    app.switch_page("pages/4_Data.py").run().button(key="download-ml-1m").click().run()
-    if is_cut:
-        assert "I have the file" in app.error[0].value
-        assert not entry.installed
-        app.file_uploader(key="file-ml-1m-0").set_value(("ml-1m.zip", ZIP, "application/zip")).run()
-        app.button(key="install-ml-1m").click().run()
-    assert entry.installed
-    assert (app.metric[0].label, app.metric[0].value) == ("Ratings", "18")

@@ -3,9 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from igpl_engine.datasets.downloads import download, install
-from igpl_engine.datasets.named import BUNDLED, NAMED, NamedDataset
-from igpl_engine.errors import IgplError
+from igpl_engine.datasets.downloads import find_download
+from igpl_engine.datasets.imdb.copies import CREDIT, IMDB, TERMS
+from igpl_engine.datasets.named import FILMS, film_sources, listed
+from igpl_engine.ui import downloads
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, counted, plain
@@ -24,7 +25,7 @@ def show(session: Session) -> None:
                 if st.button("Yes, delete it", key=f"delete-{table.name}"):
                     session.library.delete(table.name)
                     if table.name == session.dataset_name:
-                        session.choose_dataset(BUNDLED)
+                        session.choose_dataset(FILMS)
                     st.rerun()
             if not table.problem:
                 _offer_use(session, table.name)
@@ -32,18 +33,40 @@ def show(session: Session) -> None:
     st.subheader("Public data sets", anchor=False)
     if not session.may_download:
         st.caption("Only this app's owner can install more of these. You can bring a table of your own.")
-    for entry in NAMED.values():
+    downloads.show_job(session)
+    for entry in listed():
         films = f"films up to {entry.last_year}" if entry.last_year else "items have no titles"
         about = f"{entry.ratings:,} ratings from {entry.scale.low:g} to {entry.scale.high:g} · {films}"
-        card, actions = _card(entry.name, about, entry.terms)
-        if entry.installed:
-            with actions:
+        if entry.files and entry.files[0].endswith(".txt"):
+            about = f"{entry.ratings:,} events with no ratings · {films}"
+        if entry.name == FILMS:
+            _show_films(session, about, entry.terms)
+            continue
+        _, actions = _card(entry.name, about + _size(entry.name, not entry.installed), entry.terms)
+        with actions, clear_errors():
+            if entry.installed:
                 _offer_use(session, entry.name)
-        elif session.may_download:
-            with card, clear_errors():
-                _offer_install(session, entry, actions)
-        else:
-            actions.badge("Not installed", color="gray")
+            else:
+                _offer_install(session, entry.name)
+
+
+def _show_films(session: Session, about: str, terms: str) -> None:
+    """The data set `films`, and under it IMDb's part of it."""
+    sources = film_sources()
+    if FILMS in session.library:
+        st.caption(f"Your table {FILMS} hides the data set of that name. Export and delete it to see that.")
+    else:
+        with _card(FILMS, f"{about} · now {plain(sources.edition)}", terms)[1]:
+            _offer_use(session, FILMS)
+    since = f" · installed on {sources.imdb.day}" if sources.imdb else ""
+    about = f"adds every well-known film up to today to {FILMS}{_size(IMDB, True)}{since}"
+    with _card(IMDB, about, f"{TERMS} {CREDIT}" if sources.imdb else TERMS)[1], clear_errors():
+        _offer_install(session, IMDB, is_installed=bool(sources.imdb))
+
+
+def _size(name: str, is_wanted: bool) -> str:
+    megabytes = find_download(name).megabytes
+    return f" · {megabytes} MB" if megabytes and is_wanted else ""
 
 
 def _card(name: str, about: str, terms: str = "") -> tuple[DeltaGenerator, DeltaGenerator]:
@@ -61,37 +84,14 @@ def _offer_use(session: Session, name: str) -> None:
         tabs.switch_to(session, name, tabs.OVERVIEW, f"Every page now uses {name}.")
 
 
-def _offer_install(session: Session, entry: NamedDataset, actions: DeltaGenerator) -> None:
-    with actions.popover("I have the file", key=tabs.form_key(f"have-{entry.name}")):
-        st.markdown(f"Get [the file]({entry.url}) in your browser, and then drop it here as it is.")
-        file = st.file_uploader(f"The file of {plain(entry.name)}", key=tabs.form_key(f"file-{entry.name}"))
-        supplied = st.button("Install", key=f"install-{entry.name}", disabled=file is None)
-    if actions.button("Download", key=f"download-{entry.name}", icon=":material/download:"):
-        _download(entry)
-    elif supplied and file:
-        with st.spinner("Checking and unpacking…", show_time=True):
-            install(entry.name, file)
-    else:
+def _offer_install(session: Session, name: str, is_installed: bool = False) -> None:
+    if not session.may_download:
+        st.badge("Installed" if is_installed else "Not installed", color="gray")
         return
-    tabs.switch_to(
-        session, entry.name, tabs.OVERVIEW, f"{entry.name} is installed, and every page now uses it."
-    )
-
-
-def _download(entry: NamedDataset) -> None:
-    bar = st.progress(0.0, "Connecting…")
-
-    def report(done: int, total: int | None) -> None:
-        size = f"{done / 1e6:,.1f}" + (f" of {total / 1e6:,.1f}" if total else "")
-        text = (
-            "Checking and unpacking…" if done == total else f"{size} MB. Stay on this tab until it is done."
-        )
-        bar.progress(done / total if total else 0.0, text)
-
-    try:
-        download(entry.name, report)
-    except IgplError as error:
-        command = f"run `igpl datasets install {entry.name} FILE`"
-        raise IgplError(error.message.replace(command, "choose “I have the file”")) from error
-    finally:
-        bar.empty()
+    by_hand = st.popover("I have the file", key=downloads.job_key(f"have-{name}"), on_change="rerun")
+    if by_hand.open:
+        with by_hand:
+            downloads.offer_by_hand(session, name, name)
+    words = "Refresh" if is_installed else "Download"
+    if st.button(words, key=f"download-{name}", icon=":material/download:", disabled=downloads.is_running()):
+        downloads.start(session, {name: ()})
