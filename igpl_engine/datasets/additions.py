@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM, TITLE, YEAR
-from igpl_engine.core.dataset import NO_TIME, Dataset, LoadReport, RatingArrays, Scale, pair_keys
+from igpl_engine.core.dataset import Dataset, LoadReport, Scale
 from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe, spanned_scale
+from igpl_engine.datasets.overlap import without_known_events
 from igpl_engine.datasets.table_options import TableOptions, with_settings
 from igpl_engine.datasets.tables import read_names, read_unsettled
 from igpl_engine.errors import IgplError
@@ -51,7 +52,7 @@ def plan_ratings(
         _check_not_swapped(dataset, new)
     new, titled = _with_ids_for_titles(dataset, new)
     scale = _scale_for(dataset, new, options.declared_scale())
-    unseen = new if dataset.has_ratings else _without_known_events(dataset, new)
+    unseen = new if dataset.has_ratings or new.has_ratings else without_known_events(dataset, new)
     merged = with_events(replace(dataset, scale=scale), unseen)
     grown = merged.dataset
 
@@ -64,7 +65,7 @@ def plan_ratings(
     notes += _side_effects(dataset, unseen, grown)
     report = new.report or LoadReport(len(new.arrays))
     dropped = report.dropped | {
-        "the table has the same event at the same time": len(new.arrays) - len(unseen.arrays),
+        "the table has this very event already": len(new.arrays) - len(unseen.arrays),
         "the pair has a later row, or one with a rating": len(unseen.arrays) - merged.taken,
     }
     dropped = {reason: count for reason, count in dropped.items() if count}
@@ -184,25 +185,6 @@ def _scale_for(dataset: Dataset, new: Dataset, given: Scale | None) -> Scale:
     return scale
 
 
-def _without_known_events(dataset: Dataset, new: Dataset) -> Dataset:
-    """Exports of a log overlap. An event that the table has, to the second, did not happen twice."""
-    if not (dataset.has_dates and new.has_dates):
-        return new
-    added = replace(
-        new.arrays,
-        users=dataset.user_ids.get_indexer(new.user_ids).astype(np.int32)[new.arrays.users],
-        items=dataset.item_ids.get_indexer(new.item_ids).astype(np.int32)[new.arrays.items],
-    )
-
-    def numbered(rows: RatingArrays) -> pd.MultiIndex:
-        """Two sales in one second are the first and the second of it."""
-        events = pd.DataFrame({"pair": pair_keys(rows), "time": rows.timestamps})
-        return pd.MultiIndex.from_frame(events.assign(nth=events.groupby(["pair", "time"]).cumcount()))
-
-    is_known = numbered(added).isin(numbered(dataset.arrays.take(shares_a_pair(dataset.arrays, added))))
-    return replace(new, arrays=new.arrays.take(~is_known | (added.timestamps == NO_TIME)))
-
-
 def _side_effects(dataset: Dataset, new: Dataset, grown: Dataset) -> Iterable[str]:
     if dataset.has_ratings and (unrated := len(new.arrays) - len(new.arrays.rated())):
         yield f"Rows with no rating: {unrated:,}. They count as seen, and replace no rating."
@@ -212,7 +194,7 @@ def _side_effects(dataset: Dataset, new: Dataset, grown: Dataset) -> Iterable[st
         yield f"The table's scale becomes {low:g} to {high:g}, {steps}."
     if new.has_dates and not dataset.has_dates:
         yield "The table has no dates, so these rows count as its latest, and their dates are not kept."
-    if not grown.has_ratings and not new.has_dates:
+    if len(new.arrays) and not (grown.has_ratings or (new.has_dates and dataset.has_dates)):
         added = grown.arrays.take(np.arange(len(dataset.arrays), len(grown.arrays)))
         if shares_a_pair(added, dataset.arrays).all():
             yield "Every row repeats a known pair. If this file was added before, its rows count twice."

@@ -143,7 +143,11 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection | None]:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except sqlite3.OperationalError as error:
-        raise IgplError(f"Cannot use the table's journal: {error}. Check the disk, and try again.") from error
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError, TypeError) as error:
+        # SQLITE_ERROR is a fault in a statement, which only a changed schema can cause here.
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+        if isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR:
+            raise IgplError(
+                f"Cannot use the table's journal: {error}. Check the disk, and try again."
+            ) from error
         raise IgplError(DAMAGED) from error

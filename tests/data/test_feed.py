@@ -10,6 +10,7 @@ import pytest
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.data.library import Library
 from igpl_engine.datasets import cache
+from igpl_engine.datasets.journal import read_batches
 from tests.builders import table_of
 
 EVENT = {"user": "cy", "item": "tea", "rating": 4}
@@ -105,13 +106,19 @@ def test_a_feed_follows_the_name(library, feed):
     assert library.tables() == []
 
 
-def test_a_changed_byte_in_the_journal_is_noticed(library):
+def test_a_changed_byte_in_the_journal_gives_all_of_it_or_an_error(library):
     with library.feed("shop") as feed:
-        feed.append([EVENT])
+        for user in "xyz":
+            feed.append([EVENT | {"user": user}], key=user)
     [journal] = library.root.rglob("journal-*")
-    journal.write_bytes(journal.read_bytes().replace(b'"cy"', b'"cx"'))
-    with pytest.raises(IgplError, match="damaged"):
-        library.open("shop")
+    whole, batches, refused = journal.read_bytes(), read_batches(journal, 0), 0
+    for at in [at for at, byte in enumerate(whole) if byte][::2]:
+        journal.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        try:
+            assert read_batches(journal, 0) == batches
+        except IgplError:
+            refused += 1
+    assert len(batches) == 3 and refused > 100
 
 
 def test_readers_never_miss_a_batch_while_others_append_and_fold(library, feed):

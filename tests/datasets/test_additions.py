@@ -136,6 +136,20 @@ def test_exports_of_a_log_may_overlap():
     assert "replaced" not in " ".join(addition.lines())
 
 
+@pytest.mark.parametrize("header", ["user,item,note", "user,item,position"])
+def test_a_log_with_no_dates_is_not_added_twice(header):
+    def log(pairs):
+        rows = (
+            f"{user},{item},{at % 6 if 'position' in header else ''}" for at, (user, item) in enumerate(pairs)
+        )
+        return "\n".join([header, *rows]).encode()
+
+    pairs = [(user, item) for user in "ab" for item in "uvwxyz"]
+    library = saved(log(pairs))
+    for file, rows in (pairs, 12), (pairs[::-1], 24), (pairs[::-1], 24), (pairs[:2], 26):
+        assert len(library.add_ratings("shop", log(file)).events) == rows
+
+
 def test_ratings_join_a_log_only_when_their_scale_is_given():
     library = saved(b"user,item\na,x\na,x\nb,y\n")
     assert "count twice" in library.preview_ratings("shop", b"user,item\na,x\n").lines()[-1]
