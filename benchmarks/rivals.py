@@ -53,24 +53,6 @@ def myfm_errors(split: Dataset, iterations: int = 300) -> list[tuple[float, floa
     return curve
 
 
-class Als:
-    """implicit's alternating least squares, which folds a new user in."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        from implicit.als import AlternatingLeastSquares
-
-        self.n_items = len(dataset.items)
-        with warnings.catch_warnings(action="ignore"):
-            self.model = AlternatingLeastSquares(64, regularization=30.0, random_state=0)
-        self.model.fit(_matrix(dataset, dataset.arrays.values), show_progress=False)
-
-    def __call__(self, revealed: RatingArrays) -> np.ndarray:
-        row = sparse.csr_matrix(
-            (revealed.values, (np.zeros(len(revealed), int), revealed.items)), (1, self.n_items)
-        )
-        return self.model.recommend(0, row, 10, recalculate_user=True)[0]
-
-
 def _matrix(dataset: Dataset, values: np.ndarray) -> sparse.csr_matrix:
     shape = len(dataset.user_ids), len(dataset.items)
     return sparse.csr_matrix((values, (dataset.arrays.users, dataset.arrays.items)), shape)

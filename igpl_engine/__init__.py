@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset as Dataset
     from igpl_engine.data.loading import load_dataset as load_dataset
     from igpl_engine.datasets.additions import add_ratings as add_ratings
+    from igpl_engine.evaluation.evaluate import evaluate as evaluate
     from igpl_engine.networks.checkpoint import load_model as load_model
     from igpl_engine.networks.model import Model as Model
     from igpl_engine.networks.own.data import SubgraphDataset as SubgraphDataset
     from igpl_engine.profiles.importing import read_profile as read_profile
     from igpl_engine.profiles.profile import Profile as Profile
-    from igpl_engine.recommend.evaluation import evaluate as evaluate
     from igpl_engine.recommend.filters import Filters as Filters
     from igpl_engine.recommend.recommender import Recommender as Recommender
     from igpl_engine.training.loop import train as train
@@ -31,7 +31,7 @@ _MODULES = {
     "load_model": "networks.checkpoint",
     "Model": "networks.model",
     "SubgraphDataset": "networks.own.data",
-    "evaluate": "recommend.evaluation",
+    "evaluate": "evaluation.evaluate",
     "Filters": "recommend.filters",
     "Recommender": "recommend.recommender",
     "train": "training.loop",

@@ -17,4 +17,4 @@ with clear_errors():
         with overlap:
             show_overlap(entries, session.noun)
         with figures:
-            show_figures(entries)
+            show_figures(entries, session.dataset.has_ratings)

@@ -1,6 +1,6 @@
 """igpl evaluate: how far a model can be trusted on a data set."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -14,9 +14,15 @@ from igpl_engine.cli.options import (
     open_dataset,
     open_model,
     table_options,
+    text_option,
     with_options,
 )
 from igpl_engine.cli.output import progress, say, show
+
+_SPLIT = (
+    "What is hidden: random pairs, all after one moment in time, each user's last events, or the test split. "
+    "[default: test where there is one, else random]"
+)
 
 
 @with_options(table=table_options)
@@ -24,20 +30,36 @@ def evaluate(
     *,
     dataset: DatasetOption = None,
     model: ModelOption = DEFAULT_MODEL,
-    users: Annotated[int, Option(min=0, metavar="N", help="The most users whose lists are judged.")] = 200,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Decides the held-out ratings and users.")] = 0,
+    split: Annotated[Literal["random", "time", "last", "test"] | None, Option(help=_SPLIT)] = None,
+    test: Annotated[str | None, text_option("FILE", "A table of test events, like the data set's.")] = None,
+    method: Annotated[
+        list[str] | None, text_option("NAME", "A further method to set beside the model, such as als.")
+    ] = None,
+    users: Annotated[
+        int | None,
+        Option(min=0, metavar="N", help="The most users whose lists are judged. [default: enough]"),
+    ] = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Decides the hidden pairs and the users.")] = 0,
     format: FormatOption = "table",
     device: DeviceOption = "auto",
     table: Fields,
 ) -> None:
-    """Measure held-out RMSE and NDCG@10, beside two simple baselines."""
+    """Measure NDCG@10 and RMSE on hidden events, beside baselines, and say whether the model is ahead."""
     data, loaded = open_dataset(dataset, table), open_model(model)
-    from igpl_engine.recommend import evaluation
+    from igpl_engine.evaluation import evaluate as evaluation
 
-    with progress("Judging lists", " users") as on_progress:
+    with progress("Judging", "%") as on_progress:
         result = evaluation.evaluate(
-            data, loaded, users=users, seed=seed, device=device, on_progress=on_progress
+            data,
+            loaded,
+            split=split,
+            test=test,
+            methods=method or (),
+            users=users,
+            seed=seed,
+            device=device,
+            on_progress=on_progress,
         )
-    say(f"{data.name}, {result.split}: {result.ratings:,} ratings, and the lists of {result.users:,} users.")
+    say(*result.notes, result.basis)
     show(result.table, format)
     say(result.verdict)

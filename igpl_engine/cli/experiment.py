@@ -19,18 +19,24 @@ from igpl_engine.cli.output import announce_compiling, progress_bar, say, show
 if TYPE_CHECKING:
     from igpl_engine.experiments.runner import Step
 
-_METHODS = "igpl-plus, igmc, igpl, shipped, gc-mc, ease, damped-biases or most-liked."
+_METHODS = "Such as igpl-plus, igmc, shipped, tuned, ease, als or most-liked."
 _VARIANTS = "A percentage in sparsity, a training set in transfer, or an ablation's name."
 
 
 @with_options(table=table_options)
 def experiment(
-    name: Annotated[str, Argument(help="benchmark, sparsity, transfer, new-users or ablations.")],
+    name: Annotated[
+        str,
+        Argument(help="benchmark, sparsity, transfer, new-users, clicks, by-time, new-items or ablations."),
+    ],
     table: Fields,
     dataset: Annotated[
         list[str] | None, text_option("NAME|PATH", "A named data set, a saved table or a table's file.")
     ] = None,
     method: Annotated[list[str] | None, text_option("NAME", _METHODS)] = None,
+    model: Annotated[
+        str | None, text_option("NAME|PATH", "A checkpoint for the methods shipped and tuned to use instead.")
+    ] = None,
     variant: Annotated[list[str] | None, text_option("NAME", _VARIANTS)] = None,
     seed: Annotated[list[int] | None, text_option("N", "A training seed.")] = None,
     fold: Annotated[list[int] | None, text_option("N", "A fold of new-users, from 0 to 4.")] = None,
@@ -51,7 +57,7 @@ def experiment(
     from igpl_engine.experiments.plans import Choice, check_choice
     from igpl_engine.experiments.summary import summarise
 
-    choice = Choice((), method or (), variant or (), seed or (), fold or (), quick, shortlist)
+    choice = Choice((), method or (), variant or (), seed or (), fold or (), quick, shortlist, model or "")
     check_choice(name, choice)
     datasets = [open_dataset(source, table) for source in dataset or ()]
     from igpl_engine.experiments.runner import run_experiment
@@ -69,9 +75,9 @@ def experiment(
             bar.update(0)
 
         records = run_experiment(
-            name, choice, datasets=datasets, folder=results, device=device, on_step=follow
+            name, choice, datasets=datasets, folder=results, device=device, on_step=follow, on_skip=say
         )
     figures = summarise(records).sort_values("dataset", kind="stable")
-    if format == "table":
-        figures = figures.loc[:, figures.astype(bool).any()]  # without the columns of other experiments
+    if format == "table":  # without the columns of other experiments
+        figures = figures.loc[:, figures.fillna(0).astype(bool).any()].drop(columns="label")
     show(figures, format)

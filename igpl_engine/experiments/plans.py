@@ -2,37 +2,62 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from igpl_engine.data.library import usable_name
 from igpl_engine.errors import IgplError
-from igpl_engine.experiments.runs import SHIPPED, Run
+from igpl_engine.experiments.runs import SHIPPED, TUNED, Run
+from igpl_engine.methods.method import LISTS, RATINGS
+from igpl_engine.methods.registry import make_method, method_names
 from igpl_engine.networks.design import ARCHITECTURES
 
 BENCHMARKS = ("flixster", "douban", "yahoo_music", "ml-100k")
+CLICKS = ("gowalla", "ml-1m-clicks", "amazon-beauty", "amazon-sports")
 SMALL = "ml-latest-small"
 ROUNDED_FLIXSTER = "flixster-rounded"
 PERCENTAGES = ("20", "40", "60", "80", "100")
 FOLDS = 5
+NEW_YEARS = 7
 REVEALED = {"5": "5 ratings", "10": "10 ratings", "80%": "80% of ratings"}
 UNCHANGED, GENRES = "unchanged", "genres"
 SEEN_BY_SHIPPED = (SMALL, "bundled")  # two editions with many of the same people
-SEEDED = (*ARCHITECTURES, "gc-mc")  # nothing in the other methods is random
 _BENCHMARK_SEEDS = (0, 1, 2)
+_PLUS, _ON_RATINGS = "igpl-plus", ("igpl-plus", "igmc", "igpl", "gc-mc", "damped-biases")
+_ON_LISTS = (SHIPPED, TUNED, "ease", "als", "most-liked")
+# The papers give GC-MC side information on their other data sets, so it is compared on ML-100K alone.
+_ONLY_ON = {"gc-mc": ("ml-100k",)}
+_ROUNDED_TRANSFERS = {("igpl", "douban")}  # as in the IGPL paper
 
 
 class Experiment(NamedTuple):
     title: str
     datasets: tuple[str, ...]
-    methods: tuple[str, ...]
+    methods: tuple[str, ...]  # unless others are chosen: any with the experiment's output may run
+    output: str = RATINGS
+    repeated: tuple[str, ...] = ()  # the methods that run with three seeds
+
+    @property
+    def possible_methods(self) -> list[str]:
+        others = (name for name in method_names() if self.output in make_method(name).outputs)
+        return list(dict.fromkeys([*self.methods, *others]))
 
 
 EXPERIMENTS = {
-    "benchmark": Experiment("Benchmark", (*BENCHMARKS, SMALL), (*ARCHITECTURES, "gc-mc", "damped-biases")),
-    "sparsity": Experiment("Sparsity", ("ml-100k",), (*ARCHITECTURES, "gc-mc", "damped-biases")),
-    "transfer": Experiment("Transfer", BENCHMARKS, (SHIPPED, *ARCHITECTURES)),
-    "new-users": Experiment("New users", (SMALL, "ml-100k"), (*ARCHITECTURES, SHIPPED, "ease", "most-liked")),
-    "ablations": Experiment("Ablations", ("flixster", SMALL), ("igpl-plus", "igmc")),
+    "benchmark": Experiment("Benchmark", (*BENCHMARKS, SMALL), _ON_RATINGS, repeated=(_PLUS,)),
+    "sparsity": Experiment("Sparsity", ("ml-100k",), _ON_RATINGS),
+    "transfer": Experiment("Transfer", BENCHMARKS, (SHIPPED, *_ON_RATINGS[:3])),
+    "new-users": Experiment(
+        "New users", (SMALL, "ml-100k"), (*_ON_RATINGS[:3], SHIPPED, "ease", "most-liked"), LISTS
+    ),
+    "clicks": Experiment("Clicks", CLICKS, _ON_LISTS, LISTS),
+    "by-time": Experiment(
+        "By time", ("online-retail", "movietweetings-100k"), (*_ON_LISTS, "recently-popular"), LISTS
+    ),
+    "new-items": Experiment("New items", ("ml-32m-sample",), (SHIPPED, TUNED, "popularity"), LISTS),
+    "ablations": Experiment("Ablations", ("flixster", SMALL), (_PLUS, "igmc")),
 }
 
 
@@ -77,14 +102,19 @@ class Choice:
     folds: Sequence[int] = ()
     quick: bool = False
     shortlist: bool = False  # new users: rank the app's shortlist instead of every item
+    model: str = ""  # a checkpoint's name or path, in place of the shipped one
 
 
 def check_choice(name: str, choice: Choice) -> None:
     """Refuse a mistyped name before any data is read."""
     _check("experiment", [name], EXPERIMENTS)
-    _check(f"{name} method", choice.methods, EXPERIMENTS[name].methods)
+    _check(f"{name} method", choice.methods, EXPERIMENTS[name].possible_methods)
     if choice.folds and name != "new-users":
         raise IgplError("Only new-users has folds. Leave the fold out.")
+    if choice.model and not {SHIPPED, TUNED} & {*(choice.methods or EXPERIMENTS[name].methods)}:
+        raise IgplError(
+            f"A checkpoint stands in for the methods {SHIPPED} and {TUNED}. Choose one.", "method"
+        )
     _check("fold", choice.folds, range(FOLDS))
     if not all(0 <= seed < 2**31 for seed in choice.seeds):
         raise IgplError(f"A seed must be from 0 to {2**31 - 1}.")
@@ -115,6 +145,7 @@ def plan(name: str, choice: Choice | None = None, sources: Sequence[str] = BENCH
             seed=seed,
             fold=fold,
             quick=choice.quick,
+            model=usable_name(Path(choice.model).stem) if choice.model and method in (SHIPPED, TUNED) else "",
         )
         for dataset, method, variant in cases
         if not choice.variants or variant in choice.variants
@@ -124,29 +155,33 @@ def plan(name: str, choice: Choice | None = None, sources: Sequence[str] = BENCH
 
 
 def _variants(name: str, dataset: str, method: str, sources: list[str], choice: Choice) -> Iterator[str]:
-    if method == SHIPPED:
-        if dataset not in SEEN_BY_SHIPPED:
-            yield ""
-    elif name == "sparsity":
+    if method in (SHIPPED, TUNED) and dataset in SEEN_BY_SHIPPED and not choice.model:
+        return
+    if name == "sparsity":
         yield from PERCENTAGES
-    elif name == "transfer":
+    elif name == "transfer" and method in ARCHITECTURES:
         yield from (one for one in sources if one == dataset or not {one, dataset} <= {*SEEN_BY_SHIPPED})
-        if (method, dataset) == ("igpl", "douban") and "flixster" in sources:
+        if (method, dataset) in _ROUNDED_TRANSFERS and "flixster" in sources:
             yield ROUNDED_FLIXSTER
     elif name == "ablations":
+        variants = ABLATIONS.get(method, [UNCHANGED])
         if dataset == SMALL and not choice.variants:
-            yield from (UNCHANGED, GENRES)
+            yield from (one for one in variants if one in (UNCHANGED, GENRES))
         else:
-            yield from (one for one in ABLATIONS[method] if one != GENRES or dataset != "flixster")
-    # The papers give GC-MC side information on their other data sets, so it is compared on ML-100K alone.
-    elif method != "gc-mc" or dataset == "ml-100k" or choice.datasets:
+            yield from (one for one in variants if one != GENRES or dataset != "flixster")
+    elif choice.datasets or dataset in _ONLY_ON.get(method, [dataset]):
         yield ""
 
 
+@cache
+def is_seeded(method: str) -> bool:
+    return method in method_names() and make_method(method).is_seeded
+
+
 def _seeds(name: str, method: str, choice: Choice) -> Sequence[int]:
-    if method not in SEEDED:
+    if not is_seeded(method):
         return [0]
-    repeated = (name, method) == ("benchmark", "igpl-plus") and not choice.quick
+    repeated = method in EXPERIMENTS[name].repeated and not choice.quick
     return choice.seeds or (_BENCHMARK_SEEDS if repeated else [0])
 
 

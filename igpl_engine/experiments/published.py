@@ -1,8 +1,8 @@
-"""Test RMSEs that others have published. None was measured here."""
+"""Test figures that others have published. None was measured here."""
 
 import pandas as pd
 
-from igpl_engine.experiments.plans import BENCHMARKS, ROUNDED_FLIXSTER, SMALL
+from igpl_engine.experiments.plans import BENCHMARKS, CLICKS, ROUNDED_FLIXSTER, SMALL
 
 _IGPL_PAPER = "Zhang and Chen, arXiv 1904.12058, first version"
 _OWN_CODE = "its authors' repository"
@@ -23,20 +23,38 @@ _BENCHMARK = (
     ("GLocal-K", False, f"{_OWN_CODE}; picks its epoch on the test set", (None, 0.721, None, 0.889)),
     ("myFM", True, "its notebooks; ordered probit, with dates", (None, None, None, 0.881)),
 )
-_ROWS = {
+_ULTRAGCN, _TRANSFORMERS = "the repository xue-pai/UltraGCN", "the repository blondered/transformer_benchmark"
+# The method, the source, and the recall and NDCG for each of CLICKS.
+_CLICKS = (
+    ("LightGCN", _ULTRAGCN, ((0.1830, 0.1554), (), (), ())),
+    ("UltraGCN", _ULTRAGCN, ((0.1862, 0.1580), (0.2787, 0.2642), (), ())),
+    ("BSPM", "arXiv 2211.09324", ((0.1920, 0.1597), (), (), ())),
+    ("SASRec, sampled softmax", _TRANSFORMERS, ((), (), (0.0921, 0.0531), (0.0569, 0.0314))),
+    ("eSASRec", _TRANSFORMERS, ((), (), (0.0928, 0.0523), (0.0560, 0.0323))),
+    ("BSARec", "arXiv 2312.10325", ((), (), (0.1008, 0.0611), (0.0612,))),
+)
+_ROWS: dict[str, list[tuple]] = {
     "benchmark": [
         *(
-            (dataset, f"{method}*" if informed else method, "", figure, source)
+            (dataset, f"{method}*" if informed else method, "", "rmse", 0, figure, source)
             for method, informed, source, figures in _BENCHMARK
             for dataset, figure in zip(BENCHMARKS, figures, strict=True)
             if figure
         ),
-        (SMALL, "IGMC", "", 0.943, "reported by others, on a split of their own"),
+        (SMALL, "IGMC", "", "rmse", 0, 0.943, "reported by others, on a split of their own"),
     ],
-    "transfer": [("douban", "IGPL", ROUNDED_FLIXSTER, 0.8365, _IGPL_PAPER)],
+    "transfer": [("douban", "IGPL", ROUNDED_FLIXSTER, "rmse", 0, 0.8365, _IGPL_PAPER)],
+    "clicks": [
+        (dataset, method, "", metric, top, figures[place], source)
+        for place, metric in ((1, "ndcg"), (0, "recall"))
+        for method, source, by_dataset in _CLICKS
+        for dataset, top, figures in zip(CLICKS, (20, 20, 10, 10), by_dataset, strict=True)
+        if place < len(figures)
+    ],
 }
 
 
 def published(experiment: str) -> pd.DataFrame:
-    """The columns dataset, method (with * if it uses side information), variant, rmse and source."""
-    return pd.DataFrame(_ROWS.get(experiment, []), columns=["dataset", "method", "variant", "rmse", "source"])
+    """A method has a * if it uses side information. `top` is the length of a list."""
+    columns = ["dataset", "method", "variant", "metric", "top", "value", "source"]
+    return pd.DataFrame(_ROWS.get(experiment, []), columns=columns)

@@ -1,20 +1,54 @@
-"""The recipe of each run that trains a subgraph network. Nothing here imports torch."""
+"""The method of each run, with its settings."""
 
-from typing import Any
+import json
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from igpl_engine.experiments.plans import ABLATIONS, BENCHMARKS, ROUNDED_FLIXSTER
-from igpl_engine.experiments.runs import Run
+from igpl_engine.evaluation.tuning import with_settings
+from igpl_engine.experiments.plans import ABLATIONS, BENCHMARKS, EXPERIMENTS, ROUNDED_FLIXSTER
+from igpl_engine.experiments.runs import Record, Run
+from igpl_engine.methods.method import LISTS, Method
+from igpl_engine.methods.networks import Checkpoint, NetworkMethod, Trained
+from igpl_engine.methods.probe import agree, probe
+from igpl_engine.methods.registry import make_method
+from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.training.recipe import Recipe, make_recipe, paper_recipe
 
-QUICK_STEPS = 200
-FOLD_EPOCHS = 3  # of IGPL and IGMC on the new-user folds, where the papers give no recipe
+if TYPE_CHECKING:
+    from igpl_engine.networks.model import Model
 
-# All that IGPL and IGMC read. A change to IGPL+'s settings must not make hours of their training stale.
-_PAPER_FIELDS = {
-    *("architecture", "cap", "genres", "hops", "layer", "aggregation", "readout", "epochs", "min_steps"),
-    *("batch_size", "learning_rate", "schedule", "slow_after", "weight_decay", "gradient_limit"),
-    *("edge_dropout", "rating_penalty", "averaged_epochs", "validation", "seed"),
-}
+QUICK_STEPS = 200
+FOLD_EPOCHS = 3  # of the papers' networks on lists, for which the papers give no recipe
+
+
+def method_for(
+    run: Run, ratings: int, checkpoint: "Model | None" = None, exact: bool = False, device: str = "auto"
+) -> Method:
+    """`ratings` is the size of the training data, which matters only to a quick run."""
+    method = Trained(recipe_for(run, ratings)) if run.method in ARCHITECTURES else make_method(run.method)
+    if isinstance(method, Checkpoint):
+        method = replace(method, checkpoint=checkpoint)
+    if isinstance(method, NetworkMethod):
+        method = replace(method, exact=exact, device=device, keep=True)
+    if method.is_seeded and run.method not in ARCHITECTURES:
+        method = with_settings(method, {"seed": run.seed})
+    return method.brief() if run.quick else method
+
+
+def is_stale(record: Record) -> bool:
+    """Whether a full run's method has changed since. One from a checkpoint that is not at hand has not."""
+    if record.run.model:
+        return False
+    method = method_for(record.run, ratings=1)
+    recipe = json.loads(json.dumps(method.recipe))
+    # A setting that is tuned is stored as its choices, which depend on the data.
+    fixed = {name: value for name, value in recipe.items() if name not in _tuned(record)}
+    is_same = record.recipe | fixed == record.recipe
+    return not (is_same and agree(record.probe, probe(method, EXPERIMENTS[record.run.experiment].output)))
+
+
+def _tuned(record: Record) -> set[str]:
+    return {name.split()[0] for name in record.chosen}
 
 
 def trained_on(run: Run) -> str:
@@ -25,21 +59,15 @@ def trained_on(run: Run) -> str:
 def recipe_for(run: Run, ratings: int) -> Recipe:
     """None has a time budget, so a result never depends on the machine's load."""
     settings: dict[str, Any] = {"seed": run.seed, "minutes": None}
-    if run.experiment == "ablations":
-        settings |= ABLATIONS[run.method][run.variant].settings
+    if ablation := run.experiment == "ablations" and ABLATIONS.get(run.method, {}).get(run.variant):
+        settings |= ablation.settings
     default = make_recipe(run.method, settings)
     if run.quick:
         epochs = min(QUICK_STEPS * default.batch_size / ratings, default.epochs)
         return make_recipe(run.method, settings | {"epochs": epochs, "validation": 0})
     # A fixed default recipe needs nothing held out. The papers' own would take hours at five levels.
-    if run.method == "igpl-plus" or run.experiment == "sparsity":
+    if default.kind.paper is None or run.experiment == "sparsity":
         return make_recipe(run.method, settings | {"validation": 0})
-    if run.experiment == "new-users":
+    if EXPERIMENTS[run.experiment].output == LISTS:
         return make_recipe(run.method, settings | {"epochs": FOLD_EPOCHS, "min_steps": default.min_steps})
     return paper_recipe(run.method, trained_on(run), settings) if trained_on(run) in BENCHMARKS else default
-
-
-def describe(recipe: Recipe) -> dict[str, Any]:
-    return recipe.model_dump(
-        mode="json", include=None if recipe.architecture == "igpl-plus" else _PAPER_FIELDS
-    )

@@ -15,16 +15,29 @@ from igpl_engine.data.library import Library
 from igpl_engine.data.loading import load_dataset
 from igpl_engine.datasets.named import NAMED
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.experiments import splits
-from igpl_engine.experiments.checkpoints import claim
-from igpl_engine.experiments.plans import BENCHMARKS, GENRES, ROUNDED_FLIXSTER, Choice, check_choice, plan
-from igpl_engine.experiments.recipes import trained_on
-from igpl_engine.experiments.runs import SHIPPED, Record, Run, own_name, own_results, read_record
+from igpl_engine.evaluation.splits import Split, by_time, given_test, joined
+from igpl_engine.experiments import protocols
+from igpl_engine.experiments.plans import (
+    BENCHMARKS,
+    EXPERIMENTS,
+    GENRES,
+    REVEALED,
+    ROUNDED_FLIXSTER,
+    Choice,
+    check_choice,
+    plan,
+)
+from igpl_engine.experiments.recipes import method_for, trained_on
+from igpl_engine.experiments.runs import Record, Run, own_name, own_results, read_record
 from igpl_engine.experiments.trial import Trial
+from igpl_engine.methods.kept import claim
+from igpl_engine.methods.method import RATINGS
+from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.writing import write_whole
 
 # A quick run tests at most this many. Every benchmark's split fits, so its RMSE compares with a full run's.
 QUICK_RATINGS, QUICK_USERS = 20_000, 25
+_PROTOCOLS = {"clicks": protocols.clicks, "by-time": by_time, "new-items": protocols.new_items}
 _WAIT_SECONDS = _REPORT_SECONDS = 1.0
 
 
@@ -39,44 +52,81 @@ class Step:
     record: Record | None = None  # once the run has finished
 
 
-def prepare(name: str, choice: Choice, given: Mapping[str, Dataset], device: str = "auto") -> list[Trial]:
-    """The chosen runs with their data: the lowest seed first, and then the cheapest."""
+def prepare(
+    name: str,
+    choice: Choice,
+    given: Mapping[str, Dataset],
+    device: str = "auto",
+    on_skip: Callable[[str], None] = lambda reason: None,
+) -> list[Trial]:
+    """The chosen runs with their data: the lowest seed first, and then the cheapest.
+
+    A method that cannot run on some data is left out there, unless it was chosen by name.
+    """
 
     @cache
     def load(source: str) -> Dataset:
+        if source not in (*given, *NAMED) and source not in Library():
+            raise IgplError(f"{name} runs on your own tables, such as {source}. Give one.", "dataset")
         return given[source] if source in given else load_dataset(source)
 
     @cache
-    def split(source: str, percentage: int = 100, fold: int | None = None, sampled: bool = False) -> Dataset:
-        if fold is not None:
-            return splits.without_fold(
-                splits.all_ratings(load(source)), fold, QUICK_USERS if sampled else None
-            )
-        whole = splits.with_test(load(source))
-        if sampled and whole.test_arrays:
-            whole = whole.with_split(whole.arrays, splits.sample(whole.test_arrays, QUICK_RATINGS))
-        return whole if percentage == 100 else splits.oldest(whole, percentage)
+    def divided(source: str, percentage: int, fold: int | None) -> tuple[Dataset, dict[str, Split]]:
+        return _divide(name, load(source), percentage, fold, choice.quick)
 
     sources = [source for source in BENCHMARKS if not choice.datasets or NAMED[source].installed]
-    trials = []
+    checkpoint = load_model(choice.model) if choice.model else None
+    exact, trials, skipped = name == "new-users" and not choice.shortlist, [], dict[str, None]()
     for run in plan(name, choice, sources):
-        dataset = load(run.dataset)
-        if name == "ablations" and run.variant == GENRES and (dataset.items[GENRES_COLUMN] == "").all():
+        if (
+            name == "ablations"
+            and run.variant == GENRES
+            and (load(run.dataset).items[GENRES_COLUMN] == "").all()
+        ):
+            skipped[f"The genres variant needs genres, which {run.dataset} lacks."] = None
             continue
-        part = (int(run.variant) if name == "sparsity" else 100, run.fold, run.quick)
-        training = split(trained_on(run), *part)
+        part = int(run.variant) if name == "sparsity" else 100, run.fold
+        training = divided(trained_on(run), *part)[0]
         if run.variant == ROUNDED_FLIXSTER:
-            training = splits.rounded_up(training)
-        trial = Trial(run, training, split(run.dataset, *part), choice.shortlist, device)
-        trial.check_size()
-        if run.method != SHIPPED or trial.model.card.data.fingerprint != dataset.fingerprint:
+            training = protocols.rounded_up(training)
+        method = method_for(run, len(training.arrays), checkpoint, exact, device)
+        trial = Trial(run, method, training, *divided(run.dataset, *part))
+        if choice.methods:
+            method.check(training, trial.output)
+        if obstacle := method.obstacle(training):
+            skipped[f"{method.label} {obstacle}, so it is left out on {run.dataset}."] = None
+        elif trial.is_tainted:
+            skipped[f"{run.label} may have learned from {run.dataset}, so it is not tested there."] = None
+        else:
             trials.append(trial)
     if not trials:
-        raise IgplError(
-            "That leaves nothing to run: the shipped model is not tested on people that it was trained on, "
-            "and the genres variant needs genres. Choose other methods, variants or data."
-        )
+        reasons = " ".join(skipped) or "The shipped model is not tested on people that it was trained on."
+        raise IgplError(f"That leaves nothing to run. {reasons} Choose other methods, variants or data.")
+    for reason in skipped:
+        on_skip(reason)
     return sorted(trials, key=lambda trial: (trial.run.seed, trial.effort))
+
+
+def _divide(
+    name: str, dataset: Dataset, percentage: int, fold: int | None, quick: bool
+) -> tuple[Dataset, dict[str, Split]]:
+    """The graph with all test events as its test split, and the split of each of the experiment's columns."""
+    if fold is not None:
+        whole = protocols.without_fold(protocols.all_ratings(dataset), fold, QUICK_USERS if quick else None)
+        return whole, {revealed: protocols.newcomers(whole, revealed) for revealed in REVEALED}
+    if EXPERIMENTS[name].output != RATINGS:
+        split = _PROTOCOLS[name](dataset if name == "clicks" else protocols.all_ratings(dataset))
+        tested = split.hidden if split.revealed is None else joined(split.revealed, split.hidden)
+        return split.known.with_split(split.known.arrays, tested), {"": split}
+    if not dataset.has_ratings:
+        raise IgplError(
+            f"{name} measures predicted ratings, and {dataset.name} has none. Try clicks or by-time."
+        )
+    whole = protocols.with_test(dataset)
+    if quick and whole.test_arrays:
+        whole = whole.with_split(whole.arrays, protocols.sample(whole.test_arrays, QUICK_RATINGS))
+    whole = whole if percentage == 100 else protocols.oldest(whole, percentage)
+    return whole, {"": given_test(whole)}
 
 
 def run_experiment(
@@ -87,6 +137,7 @@ def run_experiment(
     folder: Path | None = None,
     device: str = "auto",
     on_step: Callable[[Step], None] = lambda step: None,
+    on_skip: Callable[[str], None] = lambda reason: None,
 ) -> list[Record]:
     """The record of each chosen run, made now unless `folder` holds one with the same recipe and data.
 
@@ -101,7 +152,7 @@ def run_experiment(
         raise IgplError(
             "Two of these data sets have the same name. Rename one, or run them into two folders."
         )
-    waiting = prepare(name, replace(choice, datasets=list(given)), given, device)
+    waiting = prepare(name, replace(choice, datasets=list(given)), given, device, on_skip)
     total, records = len(waiting), list[Record]()
     while waiting:
         for trial in list(waiting):
@@ -115,6 +166,7 @@ def run_experiment(
             except Timeout:
                 continue
             waiting.remove(trial)
+            vars(trial).pop("fitted", None)  # which can take gigabytes
             on_step(Step(trial.run, len(records), total, 0.0, records[-1]))
         time.sleep(_WAIT_SECONDS if waiting else 0)
     return records

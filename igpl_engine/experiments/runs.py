@@ -9,20 +9,12 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import usable_name
 from igpl_engine.datasets.named import NAMED
 from igpl_engine.errors import IgplError
-from igpl_engine.networks.design import ARCHITECTURES
+from igpl_engine.methods.registry import method_label
 from igpl_engine.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED_RESULTS = Path(__file__).parent / "results"
-SHIPPED = "shipped"
-METHODS = {
-    **ARCHITECTURES,
-    SHIPPED: "IGPL+ as shipped",
-    "gc-mc": "GC-MC",
-    "ease": "EASE",
-    "damped-biases": "Damped biases",
-    "most-liked": "Most liked",
-}
+SHIPPED, TUNED = "shipped", "tuned"
 
 
 class Run(Settings):
@@ -35,14 +27,28 @@ class Run(Settings):
     seed: int = 0
     fold: int | None = None
     quick: bool = False
+    model: str = ""  # the name of a checkpoint that stands in for the shipped one
+
+    @property
+    def label(self) -> str:
+        label = method_label(self.method)
+        return f"{label.removesuffix(' as shipped')} [{self.model}]" if self.model else label
 
     def __str__(self) -> str:
-        parts = [METHODS[self.method], self.dataset, self.variant, f"seed {self.seed}"]
+        parts = [self.label, self.dataset, self.variant, f"seed {self.seed}"]
         return ", ".join(filter(None, [*parts, "" if self.fold is None else f"fold {self.fold}"]))
 
     def path(self, folder: Path) -> Path:
         fold = "" if self.fold is None else f"fold{self.fold}"
-        parts = [self.method, self.dataset, self.variant, f"seed{self.seed}", fold, "quick" * self.quick]
+        parts = [
+            self.method,
+            self.dataset,
+            self.variant,
+            self.model,
+            f"seed{self.seed}",
+            fold,
+            "quick" * self.quick,
+        ]
         return folder / self.experiment / f"{'.'.join(filter(None, parts))}.json"
 
 
@@ -51,6 +57,7 @@ class Record(Settings):
     product_version: str
     run: Run
     recipe: dict[str, Any]  # all that decides the result besides the data
+    probe: tuple[float, ...] = ()  # how the method behaved on a tiny table; version 1 has none
     data_hash: str  # of the training and the test ratings
     metrics: dict[str, float]
     chosen: dict[str, Any]  # what validation data measured or picked

@@ -1,20 +1,22 @@
 """Figures as tables of text, for the app and for docs/experiments.md. Nothing here imports torch."""
 
 import re
+from functools import partial
 
 import pandas as pd
 
-from igpl_engine.experiments.plans import REVEALED
+from igpl_engine.core.metrics import TOP
+from igpl_engine.experiments.plans import EXPERIMENTS, REVEALED
 from igpl_engine.experiments.published import published
-from igpl_engine.experiments.runs import METHODS
 from igpl_engine.experiments.summary import (
-    LIST_METRICS,
     MEASURED,
     ablation_label,
     dataset_label,
     figures,
     in_words,
+    metric_label,
 )
+from igpl_engine.methods.method import LISTS
 
 _NONE = "–"  # a cell that is no part of the experiment
 _MARKED = re.compile(r"(<!-- (measured|published): ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -23,7 +25,7 @@ _MARKED = re.compile(r"(<!-- (measured|published): ([\w-]+) -->\n).*?(<!-- end -
 def measured_table(experiment: str, frame: pd.DataFrame) -> pd.DataFrame:
     """A frame from `figures`, with a row for each method."""
     origins = (" (" + frame["origin"] + ")").where(frame["origin"] != MEASURED, "")
-    rows = {"Method": frame["method"].map(METHODS) + origins}
+    rows = {"Method": frame["label"] + origins}
     columns = datasets = frame["dataset"].map(dataset_label)
     if experiment == "sparsity":
         rows, columns = {"Data": datasets, **rows}, frame["variant"] + "%"
@@ -32,8 +34,11 @@ def measured_table(experiment: str, frame: pd.DataFrame) -> pd.DataFrame:
     elif experiment == "ablations":
         rows["Change"] = frame.apply(ablation_label, axis=1)
     elif experiment == "new-users":
-        rows = {"Metric": frame["metric"].map(LIST_METRICS), "Data": datasets, **rows}
+        rows = {"Metric": frame["metric"].map(partial(metric_label, top=TOP)), "Data": datasets, **rows}
         columns = frame["revealed"].map(REVEALED)
+    elif EXPERIMENTS[experiment].output == LISTS:
+        rows = {"Metric": frame["metric"].map(partial(metric_label, top=0)), **rows}
+        columns = _at_top(datasets, frame.groupby("dataset")["top"].transform("max"))
     return _spread_out(rows, columns, frame.apply(in_words, axis=1))
 
 
@@ -42,13 +47,17 @@ def published_table(experiment: str) -> pd.DataFrame:
     rows = {"Method": frame["method"], "Source": frame["source"]}
     if experiment == "transfer":
         rows["Trained on"] = frame["variant"].map(dataset_label)
-    table = _spread_out(rows, frame["dataset"].map(dataset_label), frame["rmse"].map(as_published))
+    columns = frame["dataset"].map(dataset_label)
+    if EXPERIMENTS[experiment].output == LISTS:
+        rows = {"Metric": frame["metric"].map(partial(metric_label, top=0)), **rows}
+        columns = _at_top(columns, frame["top"])
+    table = _spread_out(rows, columns, frame["value"].map(as_published))
     return table[[*table.columns.drop("Source"), "Source"]]
 
 
-def as_published(rmse: float) -> str:
+def as_published(value: float) -> str:
     """With no digit that its source does not give."""
-    return str(rmse).ljust(5 if rmse < 10 else 0, "0")
+    return str(value).ljust(6 if value < 0.5 else 5 if value < 10 else 0, "0")
 
 
 def with_current_tables(document: str) -> str:
@@ -61,6 +70,10 @@ def with_current_tables(document: str) -> str:
         return start + "".join(f"| {' | '.join(line)} |\n".replace("*", r"\*") for line in lines) + end
 
     return _MARKED.sub(rewrite, document)
+
+
+def _at_top(datasets: pd.Series, tops: pd.Series) -> pd.Series:
+    return datasets + (" @" + tops.astype(str)).where(tops > 0, "")
 
 
 def _spread_out(rows: dict[str, pd.Series], columns: pd.Series, cells: pd.Series) -> pd.DataFrame:

@@ -1,7 +1,7 @@
-"""A run together with its data: what decides its result, its predictions, and their figures."""
+"""A run together with its method and data: what decides its result, and its figures."""
 
+import json
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,157 +9,147 @@ from typing import Any
 import numpy as np
 
 from igpl_engine import __version__
-from igpl_engine.core.columns import ITEM, PREDICTED_RATING
-from igpl_engine.core.dataset import Dataset, RatingArrays
-from igpl_engine.core.metrics import TOP, rmse
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.experiments import gcmc, lists
-from igpl_engine.experiments.checkpoints import data_hash, digest, trained
-from igpl_engine.experiments.plans import REVEALED
-from igpl_engine.experiments.recipes import describe, recipe_for
-from igpl_engine.experiments.runs import METHODS, SHIPPED, Record, Run
-from igpl_engine.experiments.splits import Newcomer, newcomers
-from igpl_engine.graph.rating_graph import DAMPING, graph_of
-from igpl_engine.networks.checkpoint import load_model
-from igpl_engine.networks.design import ARCHITECTURES
-from igpl_engine.networks.model import Model
-from igpl_engine.networks.workers import on_worker
-from igpl_engine.recommend.evaluation import damped_biases
-from igpl_engine.recommend.recommender import Recommender
+from igpl_engine.evaluation.cases import Judged, ListCases, list_cases, rating_cases, rating_errors
+from igpl_engine.evaluation.intervals import Sample
+from igpl_engine.evaluation.splits import Split
+from igpl_engine.evaluation.tuning import best_settings, validation_cases, with_settings
+from igpl_engine.experiments.plans import EXPERIMENTS
+from igpl_engine.experiments.runs import Record, Run
+from igpl_engine.methods.kept import data_hash, digest
+from igpl_engine.methods.method import LISTS, Method, OnStep, unwatched
+from igpl_engine.methods.networks import Checkpoint, NetworkMethod
+from igpl_engine.methods.probe import agree, probe
 
-_QUICK_GCMC_EPOCHS = 100
-_BASELINE_EFFORT = {"gc-mc": 2, "ease": 0.5, SHIPPED: 1}  # in epochs of IGPL+
+QUICK_LISTS = 200
+_VALIDATION_USERS = 3000
+_MOST_OVERLAP = 0.01  # of the test events with a checkpoint's training pairs, beyond chance
 
 
 @dataclass(eq=False)
 class Trial:
     run: Run
-    training: Dataset  # what the method learns from
-    testing: Dataset  # the graph that it then reads, and the test split
-    shortlist: bool = False
-    device: str = "auto"
-    on_step: Callable[[float], None] = lambda fraction: None  # it may raise, to stop the run
+    method: Method
+    training: Dataset  # what the method learns from; in a transfer, not the graph that it then reads
+    testing: Dataset  # that graph, with all test events as its test split
+    splits: dict[str, Split]  # one, or one for each amount that a new user reveals
+    on_step: OnStep = unwatched
     chosen: dict[str, Any] = field(default_factory=dict)
 
-    def check_size(self) -> None:
-        users, items = len(self.training.user_ids), len(self.training.items)
-        limits = {
-            "ease": [(min(users, items), lists.EASE_MOST_ROWS, "users or that many items")],
-            "gc-mc": [
-                (users + items, gcmc.MOST_NODES, "users and items"),
-                (len(self.training.arrays), gcmc.MOST_RATINGS, "ratings"),
-            ],
-        }
-        for size, most, things in limits.get(self.run.method, []):
-            if size > most:
-                raise IgplError(
-                    f"{METHODS[self.run.method]} takes at most {most:,} {things}, and {self.run.dataset} "
-                    "has more. Choose the other methods."
-                )
+    @property
+    def output(self) -> str:
+        return EXPERIMENTS[self.run.experiment].output
 
     @property
     def effort(self) -> float:
         """A rough cost, which is only for ordering runs."""
-        epochs = self.recipe.get("epochs", 0) * (1 if self.run.method == "igpl-plus" else 2)
-        return len(self.training.arrays) * _BASELINE_EFFORT.get(self.run.method, epochs)
+        return len(self.training.arrays) * self.method.cost
+
+    @property
+    def is_tainted(self) -> bool:
+        """Whether the method starts from a checkpoint that has learned from the test events, or may have."""
+        if not isinstance(self.method, Checkpoint):
+            return False
+        memory, test = self.method.learned(self.testing), self.testing.test_arrays
+        return not memory.complete or (
+            test is not None and memory.overlap(self.testing, test) > _MOST_OVERLAP
+        )
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
-        method = self.run.method
-        listing = {"shortlist": self.shortlist} if self.run.experiment == "new-users" else {}
-        if method in ARCHITECTURES:
-            return describe(recipe_for(self.run, len(self.training.arrays))) | listing
-        if method == SHIPPED:
-            card = self.model.card
-            return {"weights_hash": card.weights_hash, "trained_on": card.data.name} | listing
-        if method == "gc-mc":
-            shorter = {"epochs": _QUICK_GCMC_EPOCHS} if self.run.quick else {}
-            return gcmc.GcmcRecipe(seed=self.run.seed, **shorter).model_dump()
-        if method == "ease":
-            return {"inputs": list(lists.EASE_INPUTS), "penalties": list(lists.EASE_PENALTIES)}
-        return {"damping": DAMPING} if method == "damped-biases" else {}
+        recipe = self.method.recipe | self.method.choices(self.training)
+        if self.output == LISTS and isinstance(self.method, NetworkMethod):
+            recipe["shortlist"] = not self.method.exact
+        return json.loads(json.dumps(recipe))
 
     @cached_property
     def data_hash(self) -> str:
-        parts = (self.training, self.testing, self.testing.with_split(self._test))
-        return digest(*(data_hash(part, self.recipe.get("genres", False)) for part in parts))
+        assert self.testing.test_arrays is not None
+        parts = (self.training, self.testing, self.testing.with_split(self.testing.test_arrays))
+        return digest(*(data_hash(part, self.method) for part in parts))
 
     def matches(self, record: Record) -> bool:
-        return (record.recipe, record.data_hash) == (self.recipe, self.data_hash)
+        is_same_run = (record.recipe, record.data_hash) == (self.recipe, self.data_hash)
+        return is_same_run and agree(record.probe, probe(self.method, self.output))
 
     @cached_property
-    def model(self) -> Model:
-        if self.run.method == SHIPPED:
-            return load_model()
-        recipe = recipe_for(self.run, len(self.training.arrays))
-        return trained(self.training, recipe, self.device, self.on_step)
-
-    def ratings(self) -> np.ndarray:
-        """A prediction for each test pair."""
-        if self.run.method == "damped-biases":
-            return damped_biases(graph_of(self.testing), self._test)
-        if self.run.method == "gc-mc":
-            recipe = gcmc.GcmcRecipe(**self.recipe)
-            return on_worker(lambda: gcmc.predict_gcmc(self.training, self._test, recipe, self.on_step))
-        assert self.testing.test is not None
-        return self._recommender().predict(self.testing.test)[PREDICTED_RATING].to_numpy()
+    def fitted(self) -> dict[str, Method]:
+        """The method for each split, with the settings that were best on that split's validation part."""
+        settings: list[dict[str, Any]] = [{}] * len(self.splits)
+        if self.method.choices(self.training):
+            validations = [validation_cases(split, _VALIDATION_USERS) for split in self.splits.values()]
+            settings = best_settings(self.method, validations, len(self.splits) > 1, self.on_step)
+        made: dict[str, Method] = {}
+        for column, chosen in zip(self.splits, settings, strict=True):
+            self.chosen |= {f"{name} {column}".strip(): value for name, value in chosen.items()}
+            if str(chosen) not in made:
+                made[str(chosen)] = self._fit(with_settings(self.method, chosen))
+        return {column: made[str(chosen)] for column, chosen in zip(self.splits, settings, strict=True)}
 
     @cached_property
-    def people(self) -> dict[str, list[Newcomer]]:
-        return {revealed: newcomers(self._test, revealed) for revealed in REVEALED}
+    def cases(self) -> dict[str, ListCases]:
+        most = QUICK_LISTS if self.run.quick else None
+        cases = {column: list_cases(split, most) for column, split in self.splits.items()}
+        if not all(any(map(len, one.relevant)) for one in cases.values()):
+            raise IgplError(
+                f"Too few users of {self.run.dataset} have a history and a hidden item that they liked, "
+                "so lists cannot be judged. Choose a larger data set."
+            )
+        return cases
 
-    def lists(self) -> dict[str, list[np.ndarray]]:
-        """For each amount revealed, a top 10 for each of the `people`."""
-        listers, total = self._listers(), sum(map(len, self.people.values()))
-        made: dict[str, list[np.ndarray]] = {revealed: [] for revealed in REVEALED}
-        for revealed, people in self.people.items():
-            for person in people:
-                made[revealed].append(listers[revealed](person.revealed))
-                self.on_step(sum(map(len, made.values())) / total)
-        return made
+    def judged(self) -> dict[str, Judged]:
+        judged: dict[str, Judged] = {}
+        for column, cases in self.cases.items():
+            judged[column] = cases.judge(
+                self.fitted[column], lambda share: self.on_step((len(judged) + share) / len(self.cases))
+            )
+        return judged
 
     def measure(self) -> Record:
-        seconds = 0.0
-        if self.run.method in ARCHITECTURES:
-            seconds, self.chosen = self.model.card.seconds, dict(self.model.card.validation)
         began = time.perf_counter()
-        if self.run.experiment == "new-users":
-            metrics = {
-                f"{metric} {revealed}": value
-                for revealed, made in self.lists().items()
-                for metric, value in lists.judge(made, self.people[revealed], self.testing).items()
-            }
-        else:
-            metrics = {"rmse": rmse(self.ratings(), self._test.values), "ratings": len(self._test)}
+        if self.output == LISTS:
+            _ = self.cases  # too little data shows before any training
+        report = next(iter(self.fitted.values())).report
+        if "seconds" in report:
+            began = time.perf_counter() - report.pop("seconds")
+        metrics = self._list_metrics() if self.output == LISTS else self._rating_metrics()
         return Record(
             product_version=__version__,
             run=self.run,
             recipe=self.recipe,
+            probe=tuple(probe(self.method, self.output)),
             data_hash=self.data_hash,
-            metrics={name: round(value, 6) for name, value in metrics.items()},
-            chosen=self.chosen,
-            seconds=round(seconds + time.perf_counter() - began, 1),
+            metrics={name: round(value, 6) for name, value in metrics.items() if np.isfinite(value)},
+            chosen=self.chosen | report,
+            seconds=round(time.perf_counter() - began, 1),
         )
 
-    @property
-    def _test(self) -> RatingArrays:
-        assert self.testing.test_arrays is not None
-        return self.testing.test_arrays
+    def _fit(self, method: Method) -> Method:
+        known = next(iter(self.splits.values())).known
+        if self.training is self.testing:
+            return method.fitted(known, self.on_step)
+        assert isinstance(method, NetworkMethod)
+        return method.fitted(self.training, self.on_step).reading(known)
 
-    def _recommender(self) -> Recommender:
-        return Recommender(self.testing.with_split(self.testing.arrays), self.model, self.device)
+    def _rating_metrics(self) -> dict[str, float]:
+        errors = rating_errors(self.fitted[""], rating_cases(self.splits[""]))
+        return {**_with_margin("rmse", errors), "ratings": len(errors.values)}
 
-    def _listers(self) -> dict[str, Callable[[RatingArrays], np.ndarray]]:
-        if self.run.method == "most-liked":
-            return dict.fromkeys(REVEALED, lists.most_liked(self.training))
-        if self.run.method == "ease":
-            self.chosen = lists.tune_ease(self.training)
-            fitted = {setting: lists.Ease(self.training, *setting) for setting in set(self.chosen.values())}
-            return {revealed: fitted[setting] for revealed, setting in self.chosen.items()}
-        recommender, ids = self._recommender(), self.testing.item_ids
+    def _list_metrics(self) -> dict[str, float]:
+        metrics = {}
+        for column, judged in self.judged().items():
+            figures = {
+                **_with_margin("ndcg", judged.ndcg),
+                **_with_margin("recall", judged.recall),
+                "coverage": len(np.unique(np.concatenate(judged.lists))) / len(self.testing.items),
+                "users": len(judged.ndcg.values),
+                "top": self.splits[column].top,
+            }
+            metrics |= {f"{name} {column}".strip(): value for name, value in figures.items()}
+        return metrics
 
-        def own_list(revealed: RatingArrays) -> np.ndarray:
-            mine = dict(zip(ids.take(revealed.items), revealed.values.tolist(), strict=True))
-            return ids.get_indexer(recommender.recommend(mine, TOP, exact=not self.shortlist)[ITEM])
 
-        return dict.fromkeys(REVEALED, own_list)
+def _with_margin(name: str, sample: Sample) -> dict[str, float]:
+    value, _, high = sample.interval()
+    return {name: value, f"margin of {name}": high - value}

@@ -37,6 +37,8 @@ class RunState(Generic[Module]):
             raise IgplError("This network has no parameters to learn. Give it a layer.")
         self.weights = parameters_to_vector(self.parameters).detach()
         vector_to_parameters(self.weights, self.parameters)
+        # Kept alive, as torch deadlocks if one thread makes such a node while another asks for it.
+        self._accumulators = [torch.autograd.graph.get_gradient_edge(one) for one in self.parameters]
         self.moments = torch.zeros(2, len(self.weights)).to(self.weights)
         self.snapshots: list[Tensor] = []
         self.step, self.seconds = 0, 0.0

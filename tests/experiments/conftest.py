@@ -2,14 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from igpl_engine.experiments import recipes, trial
+from igpl_engine.experiments import recipes
+from igpl_engine.methods import gcmc, networks
 from tests.builders import random_dataset
 
 
 @pytest.fixture(autouse=True)
 def brief_training(monkeypatch):
     monkeypatch.setattr(recipes, "QUICK_STEPS", 3)
-    monkeypatch.setattr(trial, "_QUICK_GCMC_EPOCHS", 3)
+    monkeypatch.setattr(gcmc, "BRIEF_EPOCHS", 3)
+    monkeypatch.setattr(networks, "_BRIEF_MINUTES", 0.005)
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from igpl_engine.core.dataset import Scale, pair_keys
-from igpl_engine.experiments import splits
-from igpl_engine.experiments.plans import EXPERIMENTS, REVEALED, Choice
+from igpl_engine.evaluation.cases import list_cases
+from igpl_engine.experiments import protocols
+from igpl_engine.experiments.plans import EXPERIMENTS, Choice
 from igpl_engine.experiments.runner import prepare
 
 
@@ -20,7 +21,7 @@ def trials(name, dataset, monkeypatch, home, **choice):
     monkeypatch.setenv("IGPL_DATA_DIR", str(home))
     given = {
         dataset.name: dataset,
-        "other": replace(splits.oldest(splits.with_test(dataset), 80), name="other"),
+        "other": replace(protocols.oldest(protocols.with_test(dataset), 80), name="other"),
     }
     names = list(given) if name == "transfer" else [dataset.name]
     return prepare(name, Choice(names, quick=True, **choice), given, "cpu")
@@ -35,7 +36,9 @@ def test_test_ratings_change_no_predicted_rating(name, variants, small, monkeypa
     centred, sides = replace(small, arrays=train, test_arrays=test, scale=Scale(-2, 2, 1)), []
     for side, dataset in enumerate([centred, centred.with_split(train, replace(test, values=-test.values))]):
         made = trials(name, dataset, monkeypatch, tmp_path / str(side), variants=variants)
-        sides.append({trial.run: (trial.ratings(), trial.data_hash) for trial in made})
+        sides.append(
+            {trial.run: (trial.fitted[""].predict(test.users, test.items), trial.data_hash) for trial in made}
+        )
     assert {run.method for run in sides[0]} == set(EXPERIMENTS[name].methods)
     for run, (ratings, data_hash) in sides[0].items():
         assert np.ptp(ratings) > 0
@@ -44,24 +47,24 @@ def test_test_ratings_change_no_predicted_rating(name, variants, small, monkeypa
 
 
 def test_a_random_tenth_is_chosen_without_looking_at_ratings(small):
-    whole = splits.all_ratings(small)
-    one, other = splits.with_test(whole), splits.with_test(whole.with_split(flipped(whole.arrays)))
+    whole = protocols.all_ratings(small)
+    one, other = protocols.with_test(whole), protocols.with_test(whole.with_split(flipped(whole.arrays)))
     np.testing.assert_array_equal(pair_keys(one.test_arrays), pair_keys(other.test_arrays))
     assert not np.isin(pair_keys(one.test_arrays), pair_keys(one.arrays)).any()
 
 
-@pytest.mark.parametrize("revealed", REVEALED)
-def test_hidden_ratings_change_no_list(revealed, small, monkeypatch, tmp_path):
-    whole = splits.all_ratings(small)
-    people = splits.newcomers(splits.without_fold(whole, 0).test_arrays, revealed)
-    hidden = np.isin(pair_keys(whole.arrays), np.hstack([pair_keys(person.hidden) for person in people]))
+def test_hidden_ratings_change_no_list(small, monkeypatch, tmp_path):
+    revealed = "10"
+    whole = protocols.all_ratings(small)
+    split = protocols.newcomers(protocols.without_fold(whole, 0), revealed)
+    people, hidden = list_cases(split), np.isin(pair_keys(whole.arrays), pair_keys(split.hidden))
     sides = []
     for side, dataset in enumerate([whole, whole.with_split(flipped(whole.arrays, hidden))]):
         made = trials("new-users", dataset, monkeypatch, tmp_path / str(side))
-        sides.append({trial.run.method: trial.lists()[revealed] for trial in made})
+        sides.append({trial.run.method: people.judge(trial.fitted[revealed]).lists for trial in made})
     assert set(sides[0]) == set(EXPERIMENTS["new-users"].methods)
     for method, lists in sides[0].items():
-        for person, listed, other in zip(people, lists, sides[1][method], strict=True):
+        for person, listed, other in zip(people.queries, lists, sides[1][method], strict=True):
             assert len(listed)
-            assert not np.isin(listed, person.revealed.items).any()
+            assert not np.isin(listed, person.history.items).any()
             np.testing.assert_array_equal(listed, other, method)

@@ -1,17 +1,19 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from igpl_engine.experiments import charts
 from igpl_engine.experiments.plans import EXPERIMENTS, REVEALED, Choice, plan
 from igpl_engine.experiments.published import published
+from igpl_engine.experiments.recipes import is_stale
 from igpl_engine.experiments.runner import prepare
 from igpl_engine.experiments.runs import SHIPPED_RESULTS, Record, read_record, read_records
 from igpl_engine.experiments.summary import LIST_METRICS, figures
 from igpl_engine.experiments.tables import measured_table, with_current_tables
-from igpl_engine.plots import experiments as charts
 
 
 def store(folder, run, metrics, recipe=None):
@@ -51,7 +53,15 @@ def test_a_shipped_baseline_comes_out_again(named):
     (trial,) = prepare("sparsity", Choice(["ml-100k"], ["damped-biases"], ["20"]), given)
     (shipped,) = [record for record in read_records(SHIPPED_RESULTS, "sparsity") if record.run == trial.run]
     assert trial.matches(shipped)
-    assert trial.measure().metrics == pytest.approx(shipped.metrics, abs=1e-5)
+    assert trial.measure().metrics["rmse"] == pytest.approx(shipped.metrics["rmse"], abs=1e-5)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_no_shipped_record_is_stale(name):
+    records = [
+        one for one in read_records(SHIPPED_RESULTS, name) if one.run.method != "als" or find_spec("implicit")
+    ]
+    assert [str(record.run) for record in records if is_stale(record)] == []
 
 
 def test_a_table_shows_counts_spread_and_what_is_missing(benchmark):

@@ -1,18 +1,27 @@
 import json
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from igpl_engine import train
 from igpl_engine.cli import run as igpl
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.experiments import checkpoints, gcmc, recipes, runner, trial
+from igpl_engine.experiments import recipes, runner, trial
 from igpl_engine.experiments.plans import Choice
 from igpl_engine.experiments.runner import run_experiment
 from igpl_engine.experiments.runs import own_results, read_records
+from igpl_engine.methods import gcmc, probe
+from igpl_engine.methods.damped_biases import DampedBiases
+from igpl_engine.networks import checkpoint
 from igpl_engine.networks.checkpoint import load_model
+from igpl_engine.networks.model import Model
 from igpl_engine.training import loop
+from igpl_engine.training.state import RunState
 
 PLUS = Choice(methods=["igpl-plus"], quick=True)
 BIASES = Choice(methods=["damped-biases"])
@@ -31,7 +40,7 @@ def watch(monkeypatch, owner, name):
 
 @pytest.fixture
 def trainings(monkeypatch):
-    return watch(monkeypatch, checkpoints, "train")
+    return watch(monkeypatch, Model, "save")
 
 
 @pytest.fixture
@@ -64,13 +73,48 @@ def test_a_record_is_kept_until_its_recipe_or_data_changes(small, measured, monk
     assert read_records(own_results(), "benchmark") == last
 
 
+def test_a_change_of_behaviour_makes_records_and_checkpoints_stale(small, trainings, measured, monkeypatch):
+    choice = Choice(methods=["igmc", "damped-biases"], quick=True)
+    update, predict = RunState.update, DampedBiases.predict
+    for factor, counts in ((1, (1, 2)), (1 + 1e-7, (1, 2)), (1.2, (2, 4))):
+        monkeypatch.setattr(probe, "_probes", {})
+        monkeypatch.setattr(
+            RunState, "update", lambda self, slope, rate, f=factor: update(self, slope, f * rate)
+        )
+        monkeypatch.setattr(DampedBiases, "predict", lambda *pairs, f=factor: f * predict(*pairs))
+        run_experiment("benchmark", choice, datasets=[small])
+        assert (len(trainings), len(measured)) == counts
+
+
+@pytest.mark.parametrize("name", ["clicks", "by-time", "new-items"])
+def test_list_experiments_take_a_checkpoint_but_not_one_that_learned_the_table(name, small, tmp_path):
+    events = replace(small.arrays, timestamps=10**9 + 61 * np.arange(len(small.arrays)))
+    dated = replace(small.with_split(events), items=small.items.assign(popularity=range(50)))
+    train(dated, epochs=0.01).save(tmp_path / "own.safetensors")
+    load_model().save(tmp_path / "twin.safetensors")
+    skipped, shipped = [], {}
+    for model in ("own", "twin"):
+        choice = Choice(model=str(tmp_path / f"{model}.safetensors"), quick=True)
+        records = run_experiment(name, choice, datasets=[dated], on_skip=skipped.append)
+        shipped[model] = {one.run.label for one in records if one.run.model}
+        assert all(0 < one.metrics["ndcg"] < 1 and one.metrics["margin of ndcg"] > 0 for one in records)
+    assert shipped == {"own": set(), "twin": {"IGPL+ [twin]", "IGPL+ tuned for a minute [twin]"}}
+    assert "IGPL+ [own] may have learned from small, so it is not tested there." in skipped
+
+
+def test_the_runner_imports_no_library_of_the_app():
+    late = {"streamlit", "plotly", "implicit", "typer"}
+    code = "import sys; from igpl_engine.experiments import runner; runner.plan('clicks'); "
+    subprocess.run([sys.executable, "-c", f"{code}assert not {late} & set(sys.modules)"], check=True)
+
+
 def test_new_shipped_weights_make_a_record_stale(small, measured, monkeypatch):
     choice = Choice(methods=["shipped"])
     for _ in range(2):
         run_experiment("transfer", choice, datasets=[small])
     model = load_model()
     retrained = replace(model, card=model.card.model_copy(update={"weights_hash": "new"}))
-    monkeypatch.setattr(trial, "load_model", lambda: retrained)
+    monkeypatch.setattr(checkpoint, "load_model", lambda: retrained)
     assert run_experiment("transfer", choice, datasets=[small])[0].recipe["weights_hash"] == "new"
     assert len(measured) == 2
 
@@ -113,7 +157,7 @@ def test_a_damaged_record_is_made_again_and_a_newer_one_is_refused(small):
     path = record.run.path(own_results())
     path.write_text("{")
     assert run_experiment("benchmark", BIASES, datasets=[small])[0].metrics == record.metrics
-    path.write_text('{"format_version": 2}')
+    path.write_text('{"format_version": 3}')
     with pytest.raises(IgplError, match="newer"):
         run_experiment("benchmark", BIASES, datasets=[small])
 
@@ -121,7 +165,7 @@ def test_a_damaged_record_is_made_again_and_a_newer_one_is_refused(small):
 def test_data_too_large_for_a_baseline_is_refused_before_any_run(small, measured, monkeypatch):
     monkeypatch.setattr(gcmc, "MOST_RATINGS", 10)
     with pytest.raises(IgplError, match="GC-MC takes at most 10 ratings"):
-        run_experiment("benchmark", datasets=[small])
+        run_experiment("benchmark", Choice(methods=["damped-biases", "gc-mc"]), datasets=[small])
     assert not measured
 
 

@@ -5,7 +5,6 @@ import pytest
 import igpl_engine as igpl
 from igpl_engine.core.metrics import rmse
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.recommend.evaluation import damped_biases
 from tests.builders import random_dataset
 
 

@@ -1,25 +1,22 @@
 """Who and what to compare, and the list of each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.core.columns import PREDICTED_RATING
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import Card
-from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.people import Who, find_person
+from igpl_engine.ui.compare import baselines
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import show_error
 from igpl_engine.ui.users import pick_user
 
-if TYPE_CHECKING:
-    from igpl_engine.recommend.recommender import Recommender
-
-MOST_LIKED = "Most liked"
+_USUAL_BASELINES = ["most-liked"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +24,13 @@ class Entry:
     name: str
     listed: pd.DataFrame
     seconds: float
-    card: Card | None  # None for the most liked
+    about: str  # how the list is ordered
+    card: Card | None = None  # None for a baseline
 
 
-def choose(session: Session) -> tuple[Who, list[str]]:
+def choose(session: Session) -> tuple[Who, list[str], list[str]]:
     dataset, models = session.dataset, session.models
-    whose, user, which = st.columns([4, 2, 6])
+    whose, user, which, beside = st.columns([4, 2, 5, 4])
     is_user = session.choices.get("compare_user", False)
     whose.segmented_control(
         "Lists for",
@@ -53,14 +51,22 @@ def choose(session: Session) -> tuple[Who, list[str]]:
             not_compared=sorted(set(models) - set(st.session_state.compared))
         ),
     )
+    offered = baselines.offered(dataset)
+    chosen = [name for name in session.choices.get("compared_baselines", _USUAL_BASELINES) if name in offered]
+    beside.multiselect(
+        "Baselines",
+        list(offered),
+        format_func=lambda name: offered[name].label,
+        **session.choices.widget("compared_baselines", chosen),
+    )
     if not is_user:
-        return session.profile, names
+        return session.profile, names, chosen
     with user:
-        return pick_user(dataset, "compare-user", dataset.user_ids[dataset.arrays.users[0]]), names
+        return pick_user(dataset, "compare-user", dataset.user_ids[dataset.arrays.users[0]]), names, chosen
 
 
-def make_entries(session: Session, who: Who, names: list[str]) -> list[Entry]:
-    """Each model's list and then the most liked. Where there are none, the page says why."""
+def make_entries(session: Session, who: Who, names: list[str], others: list[str]) -> list[Entry]:
+    """Each model's list and then each baseline's. Where there are none, the page says why."""
     person, noun = find_person(session.dataset, who), session.noun
     if not len(person.history.items):
         st.info(
@@ -69,7 +75,7 @@ def make_entries(session: Session, who: Who, names: list[str]) -> list[Entry]:
         )
         st.page_link("app.py", label=f"Rate {noun}s", icon=":material/star:")
         return []
-    if not names:
+    if not names and not others:
         st.info("Choose one or more models above.")
     recommenders, entries = [], []
     for name in names:  # all are loaded first, so that loading one does not slow another's list
@@ -79,15 +85,20 @@ def make_entries(session: Session, who: Who, names: list[str]) -> list[Entry]:
             show_error(error)
     with st.spinner("Making each model's list…"):
         for label, recommender in recommenders:
-            entries.append(Entry(label, *_timed(recommender, who), recommender.model.card))
-    if recommenders:
-        stranger = Profile(seen=set(session.dataset.item_ids.take(person.unwanted)))
-        listed, seconds = _timed(recommenders[0][1], stranger)
-        entries.append(Entry(MOST_LIKED, listed.drop(columns=PREDICTED_RATING), seconds, None))
+            recommender.recommend({})  # a first list pays for setting up, which says nothing about the model
+            card = recommender.model.card
+            about = (
+                f"By the chance to {'watch and ' * session.dataset.is_films}like"
+                if card.ranks
+                else "By predicted rating"
+            )
+            entries.append(Entry(label, *_timed(partial(recommender.recommend, who)), about, card))
+    for name in others:
+        method = baselines.fitted(session.dataset, name)
+        entries.append(Entry(method.label, *_timed(partial(baselines.list_of, method, person)), method.about))
     return entries
 
 
-def _timed(recommender: "Recommender", who: Who) -> tuple[pd.DataFrame, float]:
-    recommender.recommend({})  # a first list pays for setting up, which says nothing about the model
+def _timed(make: Callable[[], pd.DataFrame]) -> tuple[pd.DataFrame, float]:
     start = perf_counter()
-    return recommender.recommend(who), perf_counter() - start
+    return make(), perf_counter() - start

@@ -25,12 +25,15 @@ def show_lists(entries: list[Entry], noun: str) -> None:
     for place, (column, entry) in enumerate(zip(columns, entries, strict=False)):
         with column.container(border=True, height="stretch", gap="xsmall", key=f"list-{place}"):
             st.subheader(plain(entry.name), anchor=False)
-            st.caption(_ordered_by(entry))
+            st.caption(entry.about)
             lines = [_line(row, lists_with[row[ITEM]] > 1) for row in entry.listed.to_dict("records")]
             st.html(
                 f'<ol class="compared">{"".join(lines)}</ol>' if lines else f"No {noun} is left to offer."
             )
-    st.caption(f"The marked {noun}s are on more than one list. On the right is each predicted rating.")
+    rated = any(entry.listed.get(PREDICTED_RATING, pd.Series()).notna().any() for entry in entries)
+    st.caption(
+        f"The marked {noun}s are on more than one list.{' On the right is each predicted rating.' * rated}"
+    )
 
 
 def show_overlap(entries: list[Entry], noun: str) -> None:
@@ -39,10 +42,14 @@ def show_overlap(entries: list[Entry], noun: str) -> None:
     st.plotly_chart(overlap_chart(lists), config=theme.CONFIG)
 
 
-def show_figures(entries: list[Entry]) -> None:
-    about = "Time is for the list above. Rating error is validation RMSE, and list quality NDCG@10."
+def show_figures(entries: list[Entry], has_ratings: bool) -> None:
+    about = "Time is for the list above. List quality is validation NDCG@10"
+    about += ", and rating error RMSE." if has_ratings else "."
     st.subheader("Speed and accuracy", anchor=False, help=about)
-    st.table(pd.DataFrame(map(_figures, entries)), border="horizontal", hide_index=True)
+    table = pd.DataFrame(map(_figures, entries))
+    st.table(
+        table if has_ratings else table.drop(columns="Rating error"), border="horizontal", hide_index=True
+    )
     st.caption(
         "A lower error and a higher quality are better. Both were measured in training, on ratings held out "
         "of the data named, so compare them only between models that were trained on the same data. The "
@@ -61,15 +68,9 @@ def _figures(entry: Entry) -> dict[str, str]:
     }
 
 
-def _ordered_by(entry: Entry) -> str:
-    if entry.card is None:
-        return "The same for everyone"
-    return "By the chance to watch and like" if entry.card.ranks else "By predicted rating"
-
-
 def _line(row: dict, is_shared: bool) -> str:
     title = escape(theme.shortened(row[TITLE], 200))
-    rating = f"{row[PREDICTED_RATING]:.1f}" if PREDICTED_RATING in row else ""
+    rating = f"{row[PREDICTED_RATING]:.1f}" if pd.notna(row.get(PREDICTED_RATING)) else ""
     return (
         f'<li class="{"shared" if is_shared else ""}"><small>{row[RANK]}</small>'
         f'<span title="{title}">{title}</span><small>{rating}</small></li>'

@@ -3,62 +3,86 @@
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+import pandas as pd
 import streamlit as st
 
 import igpl_engine as igpl
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.ui.session import Session
-from igpl_engine.ui.text import counted, plain
+from igpl_engine.ui.text import plain
 
 if TYPE_CHECKING:
-    from igpl_engine.recommend.evaluation import Evaluation
+    from igpl_engine.evaluation.evaluate import Evaluation
 
-_UNASKED = 2_000_000  # ratings; a larger graph is slow to build again without the held-out ones
-_USERS, _USERS_OF_SLOW_MODELS = 200, 50
-_evaluations: "WeakKeyDictionary[object, Evaluation]" = WeakKeyDictionary()  # by recommender
+_UNASKED = 2_000_000  # events; a larger graph is slow to build again without the hidden ones
+_MEASURES = {
+    "ndcg": ("List quality", "Higher is better.", "NDCG@10: 1 if the hidden favourites head each list."),
+    "rmse": ("Rating error", "Lower is better.", "RMSE: how far off a predicted rating typically is."),
+}
+_evaluations: "WeakKeyDictionary[object, dict[str, Evaluation]]" = (
+    WeakKeyDictionary()
+)  # by recommender, split
 
 
 def show(session: Session) -> None:
     model = plain(session.model_label(session.model_name))
     st.markdown(
-        f"Can **{model}** be trusted on **{plain(session.dataset_name)}**? Some ratings are hidden from it, "
-        "and its guesses at them are set beside those of two simple methods."
+        f"Can **{model}** be trusted on **{plain(session.dataset_name)}**? Some events that it never learned "
+        "from are hidden, and its guesses at them are set beside those of simpler methods."
     )
-    if (evaluation := _evaluation(session)) is None:
+    splits = _splits(session.dataset)
+    split = next(iter(splits))
+    if len(splits) > 1:
+        split = str(st.pills("Hide", splits, default=split, format_func=splits.__getitem__, required=True))
+    if (evaluation := _evaluation(session, split)) is None:
         return
-    (st.warning if evaluation.too_sparse else st.info)(plain(evaluation.verdict))
-    table = evaluation.table.set_index("method")
-    measures = (
-        ("rmse", "Rating error", "Lower is better.", "RMSE: how far off a predicted rating typically is."),
-        ("ndcg", "List quality", "Higher is better.", "NDCG@10: 1 if the hidden favourites head each list."),
-    )
-    for column, (measure, heading, hint, about) in zip(st.columns(2, border=True), measures, strict=True):
+    {"better": st.success, "level": st.info}.get(evaluation.outcome, st.warning)(plain(evaluation.verdict))
+    metrics = list(_MEASURES)[: 1 + session.dataset.has_ratings]
+    for column, metric in zip(st.columns(len(metrics), border=True), metrics, strict=True):
+        heading, hint, about = _MEASURES[metric]
+        rows = evaluation.table[evaluation.table["metric"] == metric]
         column.subheader(heading, anchor=False, help=about)
-        figures = table[measure].dropna()
-        column.caption(hint if len(figures) else "There are too few ratings to measure this. Add more.")
-        with column.container(horizontal=True, gap="medium"):
-            for method, figure in figures.items():
-                st.metric(method, f"{figure:.3f}", width="content")
+        column.caption(hint if len(rows) else "There are too few events to measure this.")
+        if len(rows):
+            column.table(_in_words(rows), border="horizontal", hide_index=True)
     st.caption(
-        f"Measured on {evaluation.split} ({evaluation.ratings:,}) and the lists of "
-        f"{counted(evaluation.users, 'user')}. Damped biases adds a user's and an item's usual lean to the "
-        f"mean rating. Most liked offers everyone the {session.noun}s with the most high ratings."
+        f"{evaluation.basis} Each baseline was tuned on a part of the other events. The verdict compares the "
+        "methods user by user, so it can be clear where their intervals overlap."
     )
 
 
-def _evaluation(session: Session) -> "Evaluation | None":
+def _splits(dataset: Dataset) -> dict[str, str]:
+    offered = (
+        ("test", "The test split", dataset.test_arrays),
+        ("random", "Random pairs", True),
+        ("time", "All after one moment", dataset.has_dates),
+        ("last", "Each user's last events", dataset.arrays.timestamps is not None),
+    )
+    return {name: label for name, label, is_possible in offered if is_possible}
+
+
+def _in_words(rows: pd.DataFrame) -> pd.DataFrame:
+    spans = [f"{row.low:.3f} to {row.high:.3f}" if pd.notna(row.low) else "–" for row in rows.itertuples()]
+    values = rows["value"].map("{:.3f}".format)
+    return pd.DataFrame({"Method": rows["method"].map(plain), "Value": values, "95% interval": spans})
+
+
+def _evaluation(session: Session, split: str) -> "Evaluation | None":
     recommender, dataset = session.recommender, session.dataset
-    if recommender not in _evaluations:
-        ranks, place = recommender.model.card.ranks, st.empty()
-        is_quick = ranks and len(dataset.arrays) <= _UNASKED
+    made = _evaluations.setdefault(recommender, {})
+    if split not in made:
+        place = st.empty()
+        is_quick = recommender.model.card.ranks and len(dataset.arrays) <= _UNASKED
         if not is_quick and not place.button("Run the check", type="primary", help="It can take minutes."):
             return None
-        place.progress(0.0, "Predicting the hidden ratings…")
-        _evaluations[recommender] = igpl.evaluate(
-            dataset,
-            recommender.model,
-            users=_USERS if ranks else _USERS_OF_SLOW_MODELS,
-            device=session.device,
-            on_progress=lambda done, total: place.progress(done / total, "Judging lists…"),
-        )
-        place.empty()
-    return _evaluations[recommender]
+        try:
+            made[split] = igpl.evaluate(
+                dataset,
+                recommender.model,
+                split=split,
+                device=session.device,
+                on_progress=lambda done, total: place.progress(done / total, "Judging each method…"),
+            )
+        finally:
+            place.empty()
+    return made[split]

@@ -3,9 +3,11 @@
 import streamlit as st
 
 from igpl_engine.experiments.plans import EXPERIMENTS, Choice, plan
-from igpl_engine.experiments.runs import METHODS, own_name
+from igpl_engine.experiments.runs import own_name
 from igpl_engine.experiments.summary import dataset_label
 from igpl_engine.jobs import Job, list_jobs, start_job
+from igpl_engine.methods.method import RATINGS
+from igpl_engine.methods.registry import make_method, method_label
 from igpl_engine.ui.experiments.results import results_folder
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import counted, plain, show_error
@@ -46,10 +48,14 @@ def _latest_job(session: Session) -> Job | None:
 
 def _offer(session: Session, name: str) -> None:
     st.caption("It runs on the data set chosen in the sidebar.")
-    possible = dict.fromkeys(run.method for run in plan(name, Choice([own_name(session.dataset)])))
-    methods = st.pills(
-        "Methods", possible, selection_mode="multi", default=list(possible), format_func=METHODS.__getitem__
-    )
+    experiment, dataset = EXPERIMENTS[name], session.dataset
+    able = [method for method in experiment.possible_methods if not make_method(method).obstacle(dataset)]
+    if experiment.output == RATINGS and not dataset.has_ratings:
+        st.info("This experiment measures predicted ratings, and this data set has none.")
+        return
+    possible = dict.fromkeys(run.method for run in plan(name, Choice([own_name(dataset)], able)))
+    usual = [method for method in possible if method in experiment.methods]
+    methods = st.pills("Methods", possible, selection_mode="multi", default=usual, format_func=method_label)
     size = st.radio("Size", _SIZES, captions=list(_SIZES.values()))
     label = f"Run on {plain(dataset_label(session.dataset_name))}"
     if st.button(label, type="primary", icon=":material/play_arrow:", disabled=not methods):

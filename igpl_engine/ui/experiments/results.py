@@ -7,13 +7,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from igpl_engine.data.export import to_csv
+from igpl_engine.experiments import charts
 from igpl_engine.experiments.plans import EXPERIMENTS
 from igpl_engine.experiments.published import published
-from igpl_engine.experiments.runs import METHODS, own_name
+from igpl_engine.experiments.runs import own_name
 from igpl_engine.experiments.summary import LIST_METRICS, NOT_RUN, PUBLISHED, dataset_label, figures
 from igpl_engine.experiments.tables import measured_table, published_table
+from igpl_engine.methods.method import LISTS
 from igpl_engine.networks.design import ARCHITECTURES
-from igpl_engine.plots import experiments as charts
 from igpl_engine.plots.theme import CONFIG
 from igpl_engine.ui.experiments.words import WORDS
 from igpl_engine.ui.session import Session
@@ -51,14 +52,16 @@ def show_results(session: Session, name: str) -> None:
     with st.expander("Protocol"):
         st.markdown(WORDS[name].protocol)
     with st.expander("All figures"):
-        st.caption("Measured: the mean, then the range and the number of seeds or folds.")
+        st.caption(
+            "Measured: the mean, then the range and the number of seeds or folds, or ± the 95% margin."
+        )
         st.dataframe(measured_table(name, frame), hide_index=True, height="content")
         if not others.empty:
             st.caption("Published by others, and not measured here. \\* Uses side information.")
             st.dataframe(published_table(name), hide_index=True, height="content")
-    rows = frame.assign(method=frame["method"].map(METHODS), status=NOT_RUN)
+    rows = frame.assign(method=frame["label"], status=NOT_RUN).drop(columns="label")
     rows.loc[rows["seeds"] > 0, "status"] = "finished"
-    quoted = others.rename(columns={"rmse": "mean"}).assign(metric="rmse", origin=PUBLISHED)
+    quoted = others.rename(columns={"value": "mean"}).assign(origin=PUBLISHED)
     st.download_button(
         "Download CSV",
         to_csv(rows if others.empty else pd.concat([rows, quoted], ignore_index=True)),
@@ -79,24 +82,25 @@ def _show_by_dataset(name: str, frame: pd.DataFrame, others: pd.DataFrame, curre
             for label, datasets in (("Data set", shipped), ("Your runs on other data", own))
             if datasets
         ]
-        metric = _pick("Metric", LIST_METRICS, "ndcg") if name == "new-users" else "rmse"
+        metric = _pick("Metric", LIST_METRICS, "ndcg") if EXPERIMENTS[name].output == LISTS else "rmse"
     for column, dataset in zip(st.columns(len(shown), gap="large"), shown, strict=True):
         rows = frame[frame["dataset"] == dataset]
         with column:
             if len(shown) > 1:
                 st.markdown(f"##### {plain(dataset_label(dataset))}", anchors=False)
-            if name == "benchmark":
-                _draw(charts.benchmark_chart(rows, others[others["dataset"] == dataset]), dataset)
-            elif name == "ablations":
+            if name == "ablations":
                 _draw(charts.ablations_chart(rows), dataset)
-            else:
-                chart = (
+            elif name in ("sparsity", "new-users"):
+                _draw(
                     charts.sparsity_chart(rows)
                     if name == "sparsity"
-                    else charts.new_users_chart(rows, metric)
+                    else charts.new_users_chart(rows, metric),
+                    dataset,
                 )
-                _draw(chart, dataset)
                 _name_missing(rows)
+            else:
+                quoted = others[(others["dataset"] == dataset) & (others["metric"] == metric)]
+                _draw(charts.benchmark_chart(rows[rows["metric"] == metric], quoted), dataset)
 
 
 def _pick(label: str, options: dict[str, str], wanted: str) -> str:
@@ -111,9 +115,9 @@ def _draw(figure: go.Figure, key: str) -> None:
 def _name_missing(rows: pd.DataFrame) -> None:
     """A line or a bar that is absent cannot say so itself."""
     missing = []
-    for method, lacking in rows[rows["seeds"] == 0].groupby("method", sort=False):
+    for label, lacking in rows[rows["seeds"] == 0].groupby("label", sort=False):
         levels = ", ".join(f"{level}%" for level in lacking["variant"] if level)
-        is_begun = rows.loc[rows["method"] == method, "seeds"].any()
-        missing.append(METHODS[method] + (f" at {levels}" if levels and is_begun else ""))
+        is_begun = rows.loc[rows["label"] == label, "seeds"].any()
+        missing.append(plain(str(label)) + (f" at {levels}" if levels and is_begun else ""))
     if missing:
         st.caption(f"{NOT_RUN.capitalize()}: {'; '.join(missing)}.")

@@ -13,6 +13,11 @@ _RECIPES = (
     "four benchmarks, and elsewhere 10 epochs with a cap of 100."
 )
 
+_TUNING = (
+    "The baselines' settings are chosen on a validation part of the training events, and IGPL+ is tuned on "
+    "those events alone. A checkpoint is never tested on a table that it learned from."
+)
+
 WORDS = {
     "benchmark": Words(
         "How far each method's predicted ratings are from ratings that it never saw. Further left is better. "
@@ -50,6 +55,28 @@ WORDS = {
         "for 3 epochs and, as in the app, list only items with 20 ratings or more (fewer on sparse data). "
         "The shipped IGPL+ is left out on `ml-latest-small` and on the bundled data, which share users with "
         "its training data; ML-100K shares films with it.",
+    ),
+    "clicks": Words(
+        "How well each method finds hidden clicks, check-ins and purchases, beside models that were trained "
+        "for that table alone. Further right is better, and a whisker is the 95% interval.",
+        "Every test user gets a list from all items. Gowalla and ML-1M use UltraGCN's splits and a top 20. "
+        "Beauty and Sports hide each user's last item and use a top 10; the item before it is in the history "
+        "but not in the graph. Any other table with times is split like those two, and one without has a "
+        f"random tenth hidden. {_TUNING}",
+    ),
+    "by-time": Words(
+        "How well each method foresees what people go on to like after one moment in time. Further right is "
+        "better, and a whisker is the 95% interval.",
+        "The last tenth of the events is hidden. Everyone with events on both sides of that moment gets a "
+        "top 10 of the items that they had not met. A hidden event counts if it has a rating in the "
+        f"top quarter of the scale, or no rating. {_TUNING}",
+    ),
+    "new-items": Words(
+        "How well each method ranks items that nobody in the data has rated. Further right is better, and a "
+        "whisker is the 95% interval.",
+        "All events of the items from the last seven years are hidden. Each user who liked one gets a top 10 "
+        "of the catalogue's items from those years. It needs an items' file with years and, for the "
+        f"baseline, a popularity column. {_TUNING}",
     ),
     "ablations": Words(
         "What each idea is worth: one setting changes at a time. A dot to the right of the dotted line means "

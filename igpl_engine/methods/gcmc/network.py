@@ -1,30 +1,19 @@
-"""GC-MC without side information (van den Berg et al., 2017), on sparse matrices throughout."""
+"""GC-MC's network and training, on sparse matrices throughout."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from igpl_engine.core.dataset import Dataset, RatingArrays
-from igpl_engine.settings import Settings
+from igpl_engine.core.dataset import Dataset
 
-MOST_NODES, MOST_RATINGS = 50_000, 2_000_000  # it has weights for every node, and trains on one full batch
+if TYPE_CHECKING:
+    from igpl_engine.methods.gcmc import Gcmc
+
 _MOST_LEVELS = 10
-
-
-class GcmcRecipe(Settings):
-    epochs: int = 1000
-    units: int = 100  # for each rating level
-    width: int = 75
-    bases: int = 2
-    dropout: float = 0.7
-    learning_rate: float = 0.01
-    averaging: float = 0.995
-    seed: int = 0
 
 
 class _Spread(torch.autograd.Function):
@@ -61,10 +50,12 @@ class _PairDots(torch.autograd.Function):
         return None, torch.from_numpy(spread @ items), torch.from_numpy(spread.T @ users)
 
 
-class _Network(nn.Module):
-    def __init__(self, dataset: Dataset, levels: np.ndarray, recipe: GcmcRecipe) -> None:
+class GcmcNetwork(nn.Module):
+    def __init__(self, dataset: Dataset, levels: np.ndarray, recipe: "Gcmc") -> None:
         super().__init__()
         self.recipe, self.n_users, count = recipe, len(dataset.user_ids), int(levels.max()) + 1
+        self.shape = self.n_users, len(dataset.items)
+        self.level_means = np.bincount(levels, dataset.arrays.values) / np.bincount(levels)
         users, items = dataset.arrays.users, dataset.arrays.items + self.n_users
         nodes = self.n_users + len(dataset.items)
         # A row and a column for each (node, level), so one product stacks every level's messages.
@@ -104,16 +95,18 @@ class _Network(nn.Module):
             [_PairDots.apply(pattern, users @ one, items) for one in self.bases]
         )
 
+    def expected_ratings(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        pattern, entries = _pattern(self.shape, users, items)
+        with torch.no_grad():
+            return (self.level_means @ self(pattern).softmax(0).numpy())[entries]
 
-def predict_gcmc(
-    dataset: Dataset, pairs: RatingArrays, recipe: GcmcRecipe, on_epoch: Callable[[float], None]
-) -> np.ndarray:
-    """Train on the data set's ratings, and give each pair's expected rating under the averaged weights."""
-    values = dataset.arrays.values
-    levels = _levels(values)
-    network, rng = _Network(dataset, levels, recipe), np.random.default_rng(recipe.seed)
-    pattern, order = _pattern(dataset, dataset.arrays)
-    targets = torch.from_numpy(levels[order])[None]
+
+def train_gcmc(dataset: Dataset, recipe: "Gcmc") -> GcmcNetwork:
+    """A network with the running average of the weights."""
+    levels = _levels(dataset.arrays.values)
+    network, rng = GcmcNetwork(dataset, levels, recipe), np.random.default_rng(recipe.seed)
+    pattern, entries = _pattern(network.shape, dataset.arrays.users, dataset.arrays.items)
+    targets = torch.from_numpy(levels[np.argsort(entries)])[None]
     optimiser = torch.optim.Adam(network.parameters(), recipe.learning_rate, fused=True)
     averages = {name: value.detach().clone() for name, value in network.named_parameters()}
     for epoch in range(1, recipe.epochs + 1):
@@ -123,13 +116,10 @@ def predict_gcmc(
         decay = min(recipe.averaging, (1 + epoch) / (10 + epoch))  # early weights are soon forgotten
         for name, value in network.named_parameters():
             averages[name].lerp_(value.detach(), 1 - decay)
-        on_epoch(epoch / recipe.epochs)
+        recipe.on_step(epoch / recipe.epochs)
 
     network.load_state_dict(averages)
-    pattern, order = _pattern(dataset, pairs)
-    with torch.no_grad():
-        chances = network(pattern).softmax(0).numpy()
-    return (np.bincount(levels, values) / np.bincount(levels) @ chances)[np.argsort(order)]
+    return network
 
 
 def _levels(values: np.ndarray) -> np.ndarray:
@@ -139,8 +129,9 @@ def _levels(values: np.ndarray) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _pattern(dataset: Dataset, pairs: RatingArrays) -> tuple[sparse.csr_array, np.ndarray]:
-    """The pairs as a sparse matrix, and which pair each of its entries is."""
-    shape = (len(dataset.user_ids), len(dataset.items))
-    matrix = sparse.csr_array((np.ones(len(pairs), np.float32), (pairs.users, pairs.items)), shape)
-    return matrix, np.lexsort((pairs.items, pairs.users))
+def _pattern(
+    shape: tuple[int, int], users: np.ndarray, items: np.ndarray
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """The pairs as a sparse matrix, and which of its entries each pair is."""
+    matrix = sparse.csr_array((np.ones(len(users), np.float32), (users, items)), shape)
+    return matrix, np.unique(users.astype(np.int64) * shape[1] + items, return_inverse=True)[1]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from igpl_engine.core.metrics import TOP
 from igpl_engine.experiments.plans import FOLDS, PERCENTAGES, REVEALED, UNCHANGED
-from igpl_engine.experiments.runs import METHODS, SHIPPED
+from igpl_engine.experiments.runs import SHIPPED, TUNED
 from igpl_engine.experiments.summary import (
-    LIST_METRICS,
     MEASURED,
     NOT_RUN,
     PUBLISHED,
@@ -19,12 +19,24 @@ from igpl_engine.experiments.summary import (
     basis,
     dataset_label,
     in_words,
+    metric_label,
     number,
 )
 from igpl_engine.experiments.tables import as_published
+from igpl_engine.methods.registry import method_label
 from igpl_engine.plots.theme import BLUE, GREEN, GREY, GRID, ORANGE, PINK, SKY, chart_text, styled
 
-_COLOURS = {"igpl-plus": BLUE, SHIPPED: SKY, "igmc": ORANGE, "igpl": GREEN, "gc-mc": PINK, "ease": PINK}
+_COLOURS = {
+    "igpl-plus": BLUE,
+    SHIPPED: SKY,
+    TUNED: BLUE,
+    "als": ORANGE,
+    "igmc": ORANGE,
+    "igpl": GREEN,
+    "gc-mc": PINK,
+    "ease": PINK,
+}
+_BESIDE = {"igpl-plus": (SHIPPED, TUNED)}
 _SYMBOLS = {MEASURED: "circle", YOURS: "square", YOURS_QUICK: "square-open", PUBLISHED: "diamond-open"}
 _DASHES = {MEASURED: "solid", YOURS: "dash", YOURS_QUICK: "dot"}
 _OPACITIES = {MEASURED: 1.0, YOURS: 0.65, YOURS_QUICK: 0.4}
@@ -47,19 +59,21 @@ class _Dot(NamedTuple):
 
 
 def benchmark_chart(frame: pd.DataFrame, published: pd.DataFrame) -> go.Figure:
-    """One data set: our figures above, and the published ones apart below."""
+    """One data set and one metric: our figures above, and the published ones apart below, the best first."""
+    metric, top = frame["metric"].iloc[0], max([*frame["top"], *published["top"]])
+    is_error = metric == "rmse"
     dots = [_Dot("<b>Measured here</b>")]
-    dots += [_dot(METHODS[row["method"]], row) for _, row in frame.sort_values("mean").iterrows()]
+    dots += [_dot(row["label"], row) for _, row in frame.sort_values("mean", ascending=is_error).iterrows()]
     if not published.empty:
         dots.append(_Dot("<b>Published</b>"))
-        near = published["rmse"][published["rmse"] <= _WIDEST * published["rmse"].min()]
-        edge = 1.01 * max([*near, *frame["highest"].dropna()])
-        for row in published.sort_values("rmse").itertuples():
-            figure, beyond = as_published(row.rmse), bool(row.rmse > edge)
+        near = published["value"][published["value"] <= _WIDEST * published["value"].min()]
+        edge = 1.01 * max([*near, *frame["highest"].dropna()]) if is_error else 1
+        for row in published.sort_values("value", ascending=is_error).itertuples():
+            figure, beyond = as_published(row.value), bool(row.value > edge)
             hover = f"{row.method}: {figure}<br>Published: {row.source}{'<br>Off the axis' * beyond}"
             symbol = "triangle-right-open" if beyond else _SYMBOLS[PUBLISHED]
-            dots.append(_Dot(row.method, figure, min(row.rmse, edge), symbol=symbol, hover=hover))
-    return _dot_plot(dots)
+            dots.append(_Dot(row.method, figure, min(row.value, edge), symbol=symbol, hover=hover))
+    return _dot_plot(dots, "Test RMSE" if is_error else f"{metric_label(metric, top)} (higher is better)")
 
 
 def ablations_chart(frame: pd.DataFrame) -> go.Figure:
@@ -67,11 +81,11 @@ def ablations_chart(frame: pd.DataFrame) -> go.Figure:
     dots, guides = list[_Dot](), []
     for method, rows in frame.groupby("method", sort=False):
         first = len(dots) + 1
-        dots.append(_Dot(f"<b>{METHODS[method]}</b>"))
+        dots.append(_Dot(f"<b>{chart_text(method_label(str(method)), 40)}</b>"))
         rows = rows.sort_values("variant", key=lambda names: names.factorize()[0], kind="stable")
         dots += [_dot(ablation_label(row), row) for _, row in rows.iterrows()]
         unchanged = rows.loc[rows["variant"] == UNCHANGED, "mean"].dropna()
-        line = {"color": _COLOURS[method], "dash": "dot", "width": 1}
+        line = {"color": _COLOURS.get(method, GREY), "dash": "dot", "width": 1}
         guides += [
             {"type": "line", "x0": value, "x1": value, "y0": first, "y1": len(dots) - 1, "line": line}
             for value in unchanged[:1]
@@ -81,14 +95,14 @@ def ablations_chart(frame: pd.DataFrame) -> go.Figure:
 
 def sparsity_chart(frame: pd.DataFrame) -> go.Figure:
     figure, levels = go.Figure(), [int(percentage) for percentage in PERCENTAGES]
-    for (method, origin), rows in _made(frame).groupby(["method", "origin"], sort=False):
+    for (method, label, origin), rows in _made(frame).groupby(["method", "label", "origin"], sort=False):
         rows = rows.assign(hover=rows.apply(in_words, axis=1)).set_index("variant").reindex(PERCENTAGES)
         figure.add_scatter(
             x=levels,
             mode="lines+markers",
             line={"color": _COLOURS.get(method, GREY), "dash": _DASHES[origin]},
             marker={"size": 8, "symbol": _SYMBOLS[origin]},
-            **_series(_named(METHODS[method], origin), rows),
+            **_series(_named(label, origin), rows),
         )
     figure.update_xaxes(title="Training ratings kept", tickvals=levels, ticksuffix="%", range=[15, 105])
     return styled(figure, 440).update_layout(showlegend=True, hovermode="x unified", yaxis_title=_RMSE)
@@ -96,23 +110,23 @@ def sparsity_chart(frame: pd.DataFrame) -> go.Figure:
 
 def new_users_chart(frame: pd.DataFrame, metric: str) -> go.Figure:
     figure = go.Figure()
-    for (method, origin), rows in _made(frame[frame["metric"] == metric]).groupby(
-        ["method", "origin"], sort=False
+    for (method, label, origin), rows in _made(frame[frame["metric"] == metric]).groupby(
+        ["method", "label", "origin"], sort=False
     ):
         first = rows.iloc[0]
         is_partial = origin != YOURS_QUICK and (first["folds"] < FOLDS or first["shortlist"])
-        name = _named(METHODS[method], origin) + (f" · {basis(first)}" if is_partial else "")
+        name = _named(label, origin) + (f" · {basis(first)}" if is_partial else "")
         figure.add_bar(
             x=rows["revealed"].map(REVEALED),
             marker={"color": _COLOURS.get(method, GREY), "opacity": _OPACITIES[origin]},
-            text=[number(value, metric) for value in rows["mean"]],
+            text=[number(value, FOLDS) for value in rows["mean"]],
             textposition="inside",
             insidetextanchor="start",
             textfont_color="#12131a" if origin == MEASURED else None,
             **_series(name, rows.assign(hover=rows.apply(in_words, axis=1))),
         )
     figure.update_xaxes(title="History revealed", type="category")
-    figure.update_yaxes(title=f"{LIST_METRICS[metric]} (higher is better)")
+    figure.update_yaxes(title=f"{metric_label(metric, TOP)} (higher is better)")
     return styled(figure, 440).update_layout(showlegend=True, hovermode="x unified", barcornerradius=3)
 
 
@@ -120,17 +134,19 @@ def transfer_chart(frame: pd.DataFrame, method: str, published: pd.DataFrame) ->
     """Scales differ, so a cell's shade says how far it is above the best that any model has in its column."""
     best = frame.groupby("dataset")["mean"].transform("min")
     frame = frame.assign(excess=100 * (frame["mean"] / best - 1))
-    frame = frame[frame["method"].isin([method, SHIPPED] if method == "igpl-plus" else [method])]
+    frame = frame[frame["method"].isin([method, *_BESIDE.get(method, ())])]
     cells = {}
     for _, row in frame.sort_values(
         "method", key=lambda methods: methods != SHIPPED, kind="stable"
     ).iterrows():
-        source = _named(dataset_label(row["variant"]) or "As shipped", row["origin"])
+        source = _named(
+            dataset_label(row["variant"]) or row["label"].replace("IGPL+ as", "As"), row["origin"]
+        )
         text = number(row["mean"]) if row["seeds"] else NOT_RUN.replace(" run", "<br>run")
         cells[source, row["dataset"]] = row["excess"], text, in_words(row)
-    for row in published[published["method"] == METHODS[method]].itertuples():
+    for row in published[published["method"] == method_label(method)].itertuples():
         source = _named(dataset_label(row.variant), PUBLISHED)
-        cells[source, row.dataset] = np.nan, f"<i>{as_published(row.rmse)}</i>", row.source
+        cells[source, row.dataset] = np.nan, f"<i>{as_published(row.value)}</i>", row.source
     sources, targets = (list(dict.fromkeys(labels)) for labels in zip(*cells, strict=True))
     grid = [[cells.get((source, target), (np.nan, "", "")) for target in targets] for source in sources]
     figure = go.Figure(
@@ -200,10 +216,12 @@ def _dot(label: str, row: pd.Series) -> _Dot:
     )
     look = _COLOURS.get(row["method"], GREY), _SYMBOLS[row["origin"]]
     hover = f"{label}: {in_words(row)}"
-    return _Dot(label.replace(" (", "<br>("), note, row["mean"], row["lowest"], row["highest"], *look, hover)
+    margin = np.nan_to_num(row["margin"])
+    span = row["lowest"] - margin, row["highest"] + margin
+    return _Dot(label.replace(" (", "<br>("), note, row["mean"], *span, *look, hover)
 
 
-def _dot_plot(dots: list[_Dot]) -> go.Figure:
+def _dot_plot(dots: list[_Dot], title: str = "Test RMSE") -> go.Figure:
     """Names down the left and figures down the right, so that no text lies over a dot at any width."""
     rows, span = pd.DataFrame(dots), [len(dots) - 0.5, -0.5]
     figure = go.Figure(
@@ -227,7 +245,7 @@ def _dot_plot(dots: list[_Dot]) -> go.Figure:
     ).add_scatter(x=[None], y=[None])  # an axis is drawn only if a trace uses it
     figure.update_layout(
         showlegend=False,
-        xaxis={"title": "Test RMSE", "showgrid": True, "showticklabels": bool(rows["value"].notna().any())},
+        xaxis={"title": title, "showgrid": True, "showticklabels": bool(rows["value"].notna().any())},
         yaxis={**_ticks(rows["label"].tolist()), "range": span, "showgrid": True},
         yaxis2={**_ticks(rows["note"].tolist()), "range": span, "overlaying": "y", "side": "right"},
     )

@@ -1,0 +1,1 @@
+"""The one judge of every method: splits, figures with intervals, tuning, and the verdict."""

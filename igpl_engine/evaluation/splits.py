@@ -1,0 +1,128 @@
+"""The ways to hide some events from a method. None depends on a rating's value or the rows' order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset, RatingArrays, pair_keys
+from igpl_engine.core.hashing import lowest, mix, pair_hashes
+from igpl_engine.core.metrics import TOP
+from igpl_engine.errors import IgplError
+
+SHARE, MOST_HIDDEN = 0.1, 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    name: str  # what is hidden, in words
+    known: Dataset  # all that a method may learn from, and its graph
+    hidden: RatingArrays
+    again: Callable[[Dataset], "Split"]  # the same kind of split, for other data
+    revealed: RatingArrays | None = None  # in their users' histories, and not in the graph
+    ignored: RatingArrays | None = None  # hidden, and then neither offered nor judged
+    candidates: np.ndarray | None = None  # a mask of the items to rank; by default all that have events
+    top: int = TOP  # the length of a list
+
+    def validation(self) -> "Split":
+        """A split of the known part, on which settings may be chosen."""
+        return replace(self.again(self.known), top=self.top)
+
+    def ignoring(self, rows: np.ndarray) -> "Split":
+        """Without the hidden events of this mask."""
+        return replace(self, hidden=self.hidden.take(~rows), ignored=self.hidden.take(rows))
+
+
+def at_random(dataset: Dataset, seed: int = 0, among: np.ndarray | None = None) -> Split:
+    """A tenth of the pairs, each with its repeats. `among` is a mask of the rows that may be hidden."""
+    hashes = mix(pair_hashes(dataset, dataset.arrays), seed)
+    among = np.ones(len(hashes), bool) if among is None else among
+    hidden = among.copy()
+    hidden[among] = lowest(hashes[among], SHARE * len(among) / max(int(among.sum()), 1), MOST_HIDDEN)
+    return _cut("pairs hidden at random", dataset, hidden, partial(at_random, seed=seed + 1))
+
+
+def by_time(dataset: Dataset) -> Split:
+    """Everything after one moment, which leaves about a tenth of the events."""
+    times = dataset.arrays.timestamps
+    if times is None or not dataset.has_dates:
+        raise IgplError(f"{dataset.name} has no dates, so it cannot be split at a moment.", "split")
+    if not len(times) or times.min() == times.max():
+        raise IgplError(
+            f"The events of {dataset.name} all have the same date. Split it another way.", "split"
+        )
+    moment = min(np.quantile(times, 1 - SHARE, method="lower"), times[times < times.max()].max())
+    when = np.datetime64(int(moment), "s").astype(str).replace("T", " ")
+    return _cut(f"everything after {when} UTC", dataset, times > moment, by_time)
+
+
+def last_events(dataset: Dataset) -> Split:
+    """What each user did at their last moment, if they have an earlier one."""
+    return _cut("each user's last events", dataset, is_last(dataset), last_events)
+
+
+def is_last(dataset: Dataset) -> np.ndarray:
+    users, times = dataset.arrays.users, dataset.arrays.timestamps
+    if times is None:
+        raise IgplError(f"{dataset.name} has no times, so no user's last events are known.", "split")
+    first, last = (
+        np.full(len(dataset.user_ids), end) for end in (times.max(initial=0), times.min(initial=0))
+    )
+    np.minimum.at(first, users, times)
+    np.maximum.at(last, users, times)
+    return (times == last[users]) & (times > first[users])
+
+
+def given_test(dataset: Dataset) -> Split:
+    """The data set's own test split. Its validation part is made the way that the test split seems to be."""
+    known, test = dataset.arrays, dataset.test_arrays
+    if not test:
+        raise IgplError(f"{dataset.name} has no test split. Give a table of test events.", "test")
+    again: Callable[[Dataset], Split] = at_random
+    if known.timestamps is not None and test.timestamps is not None and len(known):
+        latest = np.full(len(dataset.user_ids), known.timestamps.min())
+        np.maximum.at(latest, known.users, known.timestamps)
+        if (test.timestamps >= latest[test.users]).all():
+            again = by_time if dataset.has_dates and test.timestamps.min() >= latest.max() else last_events
+    return Split("the test split", dataset.with_split(known), test, again)
+
+
+def with_test_table(dataset: Dataset, table: Dataset) -> Dataset:
+    """The data set with another table as its test split, whose new users and items are added.
+
+    A rated pair that is in both counts only as a test pair, or its answer would be in the graph.
+    """
+    if table.has_ratings and not dataset.has_ratings:
+        raise IgplError(
+            f"{table.name} has ratings, and {dataset.name} has none. Give a table like it.", "test"
+        )
+    values, scale = table.arrays.rated().values, dataset.scale
+    slack = (scale.high - scale.low) / 2 if dataset.report and dataset.report.scale_guessed else 0
+    if len(outside := values[(values < scale.low - slack) | (values > scale.high + slack)]):
+        raise IgplError(
+            f"The test rating {outside[0]:g} is outside the scale of {scale.low:g} to {scale.high:g}.", "test"
+        )
+    user_ids = dataset.user_ids.append(table.user_ids[~table.user_ids.isin(dataset.user_ids)])
+    wider = replace(dataset.with_split(dataset.arrays).with_ratings(table), user_ids=user_ids)
+    test = replace(
+        table.arrays,
+        users=user_ids.get_indexer(table.user_ids).astype(np.int32)[table.arrays.users],
+        items=wider.item_ids.get_indexer(table.item_ids).astype(np.int32)[table.arrays.items],
+    )
+    known = dataset.arrays
+    if dataset.has_ratings:
+        known = known.take(~np.isin(pair_keys(known), pair_keys(test)))
+    return wider.with_split(known, test)
+
+
+def joined(one: RatingArrays, other: RatingArrays) -> RatingArrays:
+    """Both parts' rows, with the columns that both have."""
+    pairs = ([getattr(part, column.name) for part in (one, other)] for column in fields(RatingArrays))
+    columns: list[Any] = [None if a is None or b is None else np.concatenate([a, b]) for a, b in pairs]
+    return RatingArrays(*columns)
+
+
+def _cut(name: str, dataset: Dataset, hidden: np.ndarray, again: Callable[[Dataset], Split]) -> Split:
+    return Split(name, dataset.with_split(dataset.arrays.take(~hidden)), dataset.arrays.take(hidden), again)

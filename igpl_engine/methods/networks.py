@@ -1,0 +1,208 @@
+"""The networks as methods: a checkpoint as it is, one tuned on the data, or a network trained anew."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.metrics import TOP
+from igpl_engine.methods.kept import kept_model
+from igpl_engine.methods.method import LISTS, RATINGS, Listed, Method, OnStep, Query, unwatched
+from igpl_engine.methods.registry import register
+from igpl_engine.networks.design import ARCHITECTURES
+from igpl_engine.networks.learned import LearnedPairs, learned_by
+from igpl_engine.training.recipe import Recipe, make_recipe
+
+if TYPE_CHECKING:
+    from igpl_engine.networks.model import Model
+
+_PROBE_EPOCHS = 0.05  # a dozen steps of one rating, which no number of cores can share out differently
+_BRIEF_MINUTES = 0.1
+
+
+@dataclass(eq=False)
+class NetworkMethod(Method):
+    """A model that reads the data set as its graph, just as `Recommender` has it do."""
+
+    outputs = frozenset({RATINGS, LISTS})
+
+    _: KW_ONLY
+    exact: bool = False  # score every item instead of a shortlist
+    device: str = "auto"
+    keep: bool = False  # keep a trained model in IGPL_HOME, and use one that is there
+
+    def within_seconds(self, dataset: Dataset) -> None:
+        return None
+
+    def reading(self, dataset: Dataset) -> Self:
+        """The same weights with another data set as their graph."""
+        other = copy(self)
+        other._serve(self.model, dataset)
+        return other
+
+    def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        if not self.dataset.has_ratings:
+            return super().predict(users, items)
+        return self.ranker.scorer(self.ranker.graph.known_pairs(users, items)).ratings
+
+    def top(
+        self, queries: Sequence[Query], allowed: np.ndarray, n: int = TOP, on_step: OnStep = unwatched
+    ) -> list[Listed]:
+        if not self.model.card.ranks:  # by predicted rating, one enthusiast would put an unknown item on top
+            allowed = allowed & (self.ranker.graph.item_degrees >= self.ranker.enough_ratings())
+        lists = list[Listed]()
+        for history, barred in queries:
+            left = allowed.copy()
+            left[barred] = False
+            lists.append(Listed(*self.ranker.top(history, left, n, exact=self.exact)))
+            on_step(len(lists) / len(queries))
+        return lists
+
+    def _serve(self, model: "Model", dataset: Dataset) -> None:
+        from igpl_engine.recommend.recommender import Recommender
+
+        self.model, self.dataset = model, dataset
+        self.ranker = Recommender(dataset, model, self.device).ranker
+
+    def _train(self, **how: Any) -> None:
+        from igpl_engine.training.loop import train
+
+        def run(resume: Path | None = None, keep: Callable[["Model"], object] | None = None) -> "Model":
+            return train(
+                self.dataset,
+                device=self.device,
+                on_progress=lambda progress: self.on_step(progress.fraction),
+                resume=resume,
+                keep=keep,
+                **how,
+            )
+
+        self._serve(kept_model(self, run) if self.keep else run(), self.dataset)
+
+
+@register
+@dataclass(eq=False)
+class Checkpoint(NetworkMethod):
+    """A model with no further training. By default the shipped one."""
+
+    name, label = "shipped", "IGPL+ as shipped"
+    reads_context, cost = True, 2.0
+
+    checkpoint: "Model | None" = None
+
+    @cached_property
+    def start(self) -> "Model":
+        from igpl_engine.networks.checkpoint import load_model
+
+        return self.checkpoint or load_model()
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return {"weights_hash": self.start.card.weights_hash, "trained_on": self.start.card.data.name}
+
+    def obstacle(self, dataset: Dataset) -> str:
+        is_able = self.checkpoint is None or not self.checkpoint.card.design.kind.needs_ratings
+        return "" if dataset.has_ratings or is_able else "needs ratings"
+
+    def learned(self, dataset: Dataset) -> LearnedPairs:
+        """The pairs that the checkpoint has learned from already."""
+        return learned_by(self.start.card, self.start.learned, dataset)
+
+    def miniature(self) -> Self:
+        return replace(self, device="cpu", exact=False, keep=False)
+
+    def fit(self, dataset: Dataset) -> None:
+        self._serve(self.start, dataset)
+
+
+@register
+@dataclass(eq=False)
+class Tuned(Checkpoint):
+    """`igpl.train(dataset, start=checkpoint, minutes=1)`."""
+
+    name, label = "tuned", "IGPL+ tuned for a minute"
+    is_seeded, cost = True, 1.5
+
+    minutes: float = 1
+    seed: int = 0
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return super().recipe | {"minutes": self.minutes, "seed": self.seed}
+
+    @property
+    def report(self) -> dict[str, float]:
+        return _training_report(self.model)
+
+    def brief(self) -> Self:
+        return replace(self, minutes=_BRIEF_MINUTES)
+
+    def miniature(self) -> Any:
+        design = self.start.card.design
+        return Trained(make_recipe(design.architecture, {}, design), self.start).miniature()
+
+    def fit(self, dataset: Dataset) -> None:
+        self._train(start=self.start, minutes=self.minutes, seed=self.seed)
+
+
+@dataclass(eq=False)
+class Trained(NetworkMethod):
+    """Any architecture, trained on the data by a recipe."""
+
+    is_seeded = True
+
+    training: Recipe
+    start: "Model | None" = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.name, self.label = self.training.architecture, self.training.kind.label
+        self.reads_context, self.cost = self.training.ranks, self.training.epochs
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        origin = {"started_from": self.start.card.weights_hash} if self.start else {}
+        return self.training.as_read() | origin
+
+    @property
+    def report(self) -> dict[str, float]:
+        return _training_report(self.model)
+
+    def obstacle(self, dataset: Dataset) -> str:
+        return "" if dataset.has_ratings or not self.training.kind.needs_ratings else "needs ratings"
+
+    def miniature(self) -> Self:
+        few_steps = {
+            "epochs": _PROBE_EPOCHS,
+            "minutes": None,
+            "min_steps": 0,
+            "batch_size": 1,
+            "ranking_rows": min(self.training.ranking_rows, 1),
+            "rating_penalty": 1000 * self.training.rating_penalty,  # or it would not show so soon
+            "averaged_epochs": (),
+            "slow_after": None,
+            "validation": 0,
+            "seed": 0,
+        }
+        training = self.training.model_copy(update=few_steps)
+        return replace(self, training=training, device="cpu", exact=False, keep=False)
+
+    def fit(self, dataset: Dataset) -> None:
+        self._train(recipe=self.training, start=self.start)
+
+
+def _by_default(architecture: str) -> Trained:
+    return Trained(make_recipe(architecture))
+
+
+def _training_report(model: "Model") -> dict[str, float]:
+    return {"seconds": model.card.seconds, **model.card.validation}
+
+
+for _architecture in ARCHITECTURES:
+    register(partial(_by_default, _architecture))
