@@ -43,7 +43,7 @@ def with_events(dataset: Dataset, new: Dataset) -> Merged:
     if (len(old) and dataset.has_ratings) or new.has_ratings:
         old, added = _one_row_a_pair(old, added, is_undated, has_repeats=not dataset.has_ratings)
     scale = scale_holding(dataset.scale, added.rated().values)
-    merged = replace(grown, user_ids=user_ids, arrays=_joined(old, added), test_arrays=test, scale=scale)
+    merged = replace(grown, user_ids=user_ids, arrays=joined(old, added), test_arrays=test, scale=scale)
     return Merged(merged, len(added), len(dataset.arrays) - len(old))
 
 
@@ -119,7 +119,7 @@ def _one_row_a_pair(
     old: RatingArrays, added: RatingArrays, is_undated: np.ndarray, has_repeats: bool
 ) -> tuple[RatingArrays, RatingArrays]:
     contested = np.flatnonzero(np.ones(len(old), bool) if has_repeats else shares_a_pair(old, added))
-    rivals, first_new = _joined(old.take(contested), added), len(contested)
+    rivals, first_new = joined(old.take(contested), added), len(contested)
     times = np.full(len(rivals), NO_TIME) if rivals.timestamps is None else rivals.timestamps
     lateness = np.where(times == NO_TIME, _FIRST, times)
     lateness[first_new:][is_undated] = _LAST
@@ -132,13 +132,14 @@ def _one_row_a_pair(
     return old if stays.all() else old.take(stays), added.take(~loses[first_new:])
 
 
-def _joined(*parts: RatingArrays) -> RatingArrays:
-    """Where only one part has weights, the rows of the other weigh 1."""
+def joined(*parts: RatingArrays) -> RatingArrays:
+    """Where only one part has weights, the rows of the other weigh 1. Times are kept if all have them."""
     columns = [part.columns() for part in parts]
     if any(part.weights is not None for part in parts):
         for some, part in zip(columns, parts, strict=True):
             some.setdefault("weights", np.ones(len(part), np.float32))
-    return RatingArrays(**{name: np.concatenate([some[name] for some in columns]) for name in columns[0]})
+    names = [name for name in columns[0] if all(name in some for some in columns)]
+    return RatingArrays(**{name: np.concatenate([some[name] for some in columns]) for name in names})
 
 
 def scale_holding(scale: Scale, values: np.ndarray) -> Scale:

@@ -7,9 +7,10 @@ import numpy as np
 
 from igpl_engine.core.dataset import RatingArrays, pair_keys
 from igpl_engine.core.hashing import id_hashes, lowest, mix, pair_hashes
+from igpl_engine.core.merging import joined
 from igpl_engine.core.metrics import is_relevant, list_gains
 from igpl_engine.evaluation.intervals import Sample
-from igpl_engine.evaluation.splits import Split, joined
+from igpl_engine.evaluation.splits import Split
 from igpl_engine.graph.rating_graph import NEW_USER, History
 from igpl_engine.methods.method import Method, OnStep, Query, unwatched
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.dataset import Dataset, RatingArrays
-from igpl_engine.data.loading import load_dataset
+from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.tables import read_unsettled
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation import splits
 from igpl_engine.evaluation.cases import list_cases, rating_cases, rating_errors
@@ -127,7 +128,7 @@ def _with_test(
         return dataset, ()
     if split not in (None, "test"):
         raise IgplError(f"A table of test events is its own split, so it does not go with {split}.", "split")
-    table = test if isinstance(test, Dataset) else load_dataset(test)
+    table = test if isinstance(test, Dataset) else read_unsettled(test, TableOptions(), dataset)
     both = splits.with_test_table(dataset, table)
     notes = [f"{table.name}: {' '.join(table.report.lines())}"] if table.report else []
     if twice := len(dataset.arrays) - len(both.arrays):

@@ -1,14 +1,14 @@
 """The ways to hide some events from a method. None depends on a rating's value or the rows' order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from igpl_engine.core.dataset import Dataset, RatingArrays, pair_keys
+from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays
 from igpl_engine.core.hashing import lowest, mix, pair_hashes
+from igpl_engine.core.merging import shares_a_pair, with_items
 from igpl_engine.core.metrics import TOP
 from igpl_engine.errors import IgplError
 
@@ -49,11 +49,12 @@ def by_time(dataset: Dataset) -> Split:
     times = dataset.arrays.timestamps
     if times is None or not dataset.has_dates:
         raise IgplError(f"{dataset.name} has no dates, so it cannot be split at a moment.", "split")
-    if not len(times) or times.min() == times.max():
+    dated = times[times != NO_TIME]  # the others are never hidden
+    if not len(dated) or dated.min() == dated.max():
         raise IgplError(
             f"The events of {dataset.name} all have the same date. Split it another way.", "split"
         )
-    moment = min(np.quantile(times, 1 - SHARE, method="lower"), times[times < times.max()].max())
+    moment = min(np.quantile(dated, 1 - SHARE, method="lower"), dated[dated < dated.max()].max())
     when = np.datetime64(int(moment), "s").astype(str).replace("T", " ")
     return _cut(f"everything after {when} UTC", dataset, times > moment, by_time)
 
@@ -104,8 +105,8 @@ def with_test_table(dataset: Dataset, table: Dataset) -> Dataset:
         raise IgplError(
             f"The test rating {outside[0]:g} is outside the scale of {scale.low:g} to {scale.high:g}.", "test"
         )
-    user_ids = dataset.user_ids.append(table.user_ids[~table.user_ids.isin(dataset.user_ids)])
-    wider = replace(dataset.with_split(dataset.arrays).with_ratings(table), user_ids=user_ids)
+    user_ids = dataset.user_ids.append(table.user_ids[dataset.user_ids.get_indexer(table.user_ids) < 0])
+    wider = replace(with_items(dataset, table.items, overwrite=False), user_ids=user_ids)
     test = replace(
         table.arrays,
         users=user_ids.get_indexer(table.user_ids).astype(np.int32)[table.arrays.users],
@@ -113,15 +114,8 @@ def with_test_table(dataset: Dataset, table: Dataset) -> Dataset:
     )
     known = dataset.arrays
     if dataset.has_ratings:
-        known = known.take(~np.isin(pair_keys(known), pair_keys(test)))
+        known = known.take(~shares_a_pair(known, test))
     return wider.with_split(known, test)
-
-
-def joined(one: RatingArrays, other: RatingArrays) -> RatingArrays:
-    """Both parts' rows, with the columns that both have."""
-    pairs = ([getattr(part, column.name) for part in (one, other)] for column in fields(RatingArrays))
-    columns: list[Any] = [None if a is None or b is None else np.concatenate([a, b]) for a, b in pairs]
-    return RatingArrays(*columns)
 
 
 def _cut(name: str, dataset: Dataset, hidden: np.ndarray, again: Callable[[Dataset], Split]) -> Split:

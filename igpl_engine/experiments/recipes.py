@@ -1,6 +1,5 @@
 """The method of each run, with its settings."""
 
-import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -40,15 +39,9 @@ def is_stale(record: Record) -> bool:
     if record.run.model:
         return False
     method = method_for(record.run, ratings=1)
-    recipe = json.loads(json.dumps(method.recipe))
-    # A setting that is tuned is stored as its choices, which depend on the data.
-    fixed = {name: value for name, value in recipe.items() if name not in _tuned(record)}
-    is_same = record.recipe | fixed == record.recipe
+    tuned = {name.split()[0] for name in record.chosen}  # their recipe is the values that were tried
+    is_same = record.follows({name: value for name, value in method.recipe.items() if name not in tuned})
     return not (is_same and agree(record.probe, probe(method, EXPERIMENTS[record.run.experiment].output)))
-
-
-def _tuned(record: Record) -> set[str]:
-    return {name.split()[0] for name in record.chosen}
 
 
 def trained_on(run: Run) -> str:

@@ -11,11 +11,12 @@ from filelock import Timeout
 
 from igpl_engine.core.columns import GENRES as GENRES_COLUMN
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.merging import joined
 from igpl_engine.data.library import Library
 from igpl_engine.data.loading import load_dataset
 from igpl_engine.datasets.named import NAMED
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.evaluation.splits import Split, by_time, given_test, joined
+from igpl_engine.evaluation.splits import Split, by_time, given_test
 from igpl_engine.experiments import protocols
 from igpl_engine.experiments.plans import (
     BENCHMARKS,

@@ -63,6 +63,12 @@ class Record(Settings):
     chosen: dict[str, Any]  # what validation data measured or picked
     seconds: float  # training, even where a kept checkpoint spared it, and testing
 
+    def follows(self, recipe: dict[str, Any]) -> bool:
+        """A setting that only one side has is left to the probe, so adding one need not make all stale."""
+        return all(
+            self.recipe.get(name, value) == value for name, value in json.loads(json.dumps(recipe)).items()
+        )
+
     @property
     def headline(self) -> str:
         main = (name for name in self.metrics if name.startswith(("rmse", "ndcg")))

@@ -70,7 +70,7 @@ class Trial:
         return digest(*(data_hash(part, self.method) for part in parts))
 
     def matches(self, record: Record) -> bool:
-        is_same_run = (record.recipe, record.data_hash) == (self.recipe, self.data_hash)
+        is_same_run = record.follows(self.recipe) and record.data_hash == self.data_hash
         return is_same_run and agree(record.probe, probe(self.method, self.output))
 
     @cached_property

@@ -34,7 +34,7 @@ class RecentlyPopular(Method):
     def fit(self, dataset: Dataset) -> None:
         events = dataset.arrays
         assert events.timestamps is not None
-        ages = (events.timestamps.max() - events.timestamps) / (_DAY * self.half_life_days)
+        ages = (float(events.timestamps.max()) - events.timestamps) / (_DAY * self.half_life_days)
         weights = np.exp2(-np.minimum(ages, 1000)) * is_relevant(events.values, dataset.scale)
         self.counts = np.bincount(events.items, weights, len(dataset.items))
 

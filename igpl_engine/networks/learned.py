@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from igpl_engine.core.dataset import Dataset, RatingArrays, pair_keys
+from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays, pair_keys
 from igpl_engine.core.hashing import id_hashes, mix, pair_hashes
 from igpl_engine.datasets.named import BUNDLED, NAMED, load_named
 from igpl_engine.errors import IgplError
@@ -87,7 +87,7 @@ class LearnedPairs:
 
     def holds(self, dataset: Dataset, events: RatingArrays) -> np.ndarray:
         """Which of these events of the data set may have been learned. The others certainly were not."""
-        found = [np.any([*map(self._holds, _keys(dataset, rows))], 0) for rows in _chunks(events)]
+        found = [np.array([*map(self._holds, _keys(dataset, rows))]).any(0) for rows in _chunks(events)]
         return np.concatenate(found or [np.zeros(0, bool)])
 
     def concerning(self, dataset: Dataset, events: RatingArrays) -> Self:
@@ -171,8 +171,9 @@ def _keys(dataset: Dataset, events: RatingArrays) -> list[np.ndarray]:
     The second finds a person again in another edition of the data, where users have other ids.
     """
     keys, times = [pair_hashes(dataset, events)], events.timestamps
-    if times is not None and not dataset.times_are_order and (times % 60).any():
-        keys.append(mix(id_hashes(dataset)[1][events.items] + mix(times.astype(np.uint64))))
+    if times is not None and not dataset.times_are_order and (times[times != NO_TIME] % 60).any():
+        moments = mix(id_hashes(dataset)[1][events.items] + mix(times.astype(np.uint64)))
+        keys.append(np.where(times == NO_TIME, keys[0], moments))
     return keys
 
 

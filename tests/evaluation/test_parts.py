@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from igpl_engine.core.dataset import RatingArrays, pair_keys
+from igpl_engine.core.merging import joined
 from igpl_engine.core.metrics import list_gains, ndcg
 from igpl_engine.evaluation import splits
 from igpl_engine.evaluation.cases import list_cases
@@ -29,7 +30,7 @@ def test_gains_are_as_by_hand():
 
 def test_repeats_of_a_pair_are_hidden_together():
     dataset = random_dataset(0, 100, 100)
-    split = splits.at_random(dataset.with_split(splits.joined(dataset.arrays, dataset.arrays)))
+    split = splits.at_random(dataset.with_split(joined(dataset.arrays, dataset.arrays)))
     assert len(split.hidden) == pytest.approx(0.2 * len(dataset.arrays), rel=0.25)
     assert not np.isin(pair_keys(split.hidden), pair_keys(split.known.arrays)).any()
     assert split.validation().hidden

@@ -20,7 +20,7 @@ from igpl_engine.methods.damped_biases import DampedBiases
 from igpl_engine.networks import checkpoint
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
-from igpl_engine.training import loop
+from igpl_engine.training import steps as loop
 from igpl_engine.training.state import RunState
 
 PLUS = Choice(methods=["igpl-plus"], quick=True)

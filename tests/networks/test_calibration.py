@@ -4,7 +4,7 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.core.metrics import rmse
-from igpl_engine.graph.rating_graph import graph_of
+from igpl_engine.methods.damped_biases import DampedBiases
 from tests.builders import random_dataset
 
 
@@ -30,9 +30,8 @@ def test_the_network_is_followed_less_where_it_has_nothing_to_say(noise):
 def test_no_trust_leaves_the_damped_biases(noise):
     recommender = igpl.Recommender(noise)
     recommender.ranker.scorer.trust = 0.0
-    gaps = recommender.predict(noise.test).predicted_rating - damped_biases(
-        graph_of(noise), noise.test_arrays
-    )
+    biases = DampedBiases().fitted(noise).predict(noise.test_arrays.users, noise.test_arrays.items)
+    gaps = recommender.predict(noise.test).predicted_rating - biases
     assert np.abs(gaps).mean() < 0.02  # not 0, as the user's share in the biases is taken out first
 
 
