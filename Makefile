@@ -23,7 +23,7 @@ bench: .venv/.bench
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.dev: .venv/.app requirements-dev.txt requirements-ray.txt
+.venv/.dev: .venv/.app requirements-dev.txt requirements-ray.txt requirements-als.txt
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 

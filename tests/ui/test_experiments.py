@@ -18,6 +18,9 @@ def test_a_guest_sees_every_chart_and_its_csv_but_cannot_train(new_page, server)
         "Training ratings kept",
         "Tested on",
         "History revealed",
+        "UltraGCN",
+        "Recently popular",
+        "Popularity alone",
         "No learned votes",
     ]
     for (name, experiment), landmark in zip(EXPERIMENTS.items(), landmarks, strict=True):
