@@ -1,60 +1,43 @@
-"""Named profiles in SQLite.
+"""Saved profiles.
 
-A profile is a log of entries, each kept as it was given. A click adds one row, so two tabs cannot
-overwrite each other, and undoing an import is deleting its rows: what they hid shows again.
+A profile is a log of entries, each kept as it was given. A click or an import adds rows, so two tabs cannot
+overwrite each other. Undoing sets those rows aside, so exactly what they hid shows again.
 """
 
+import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
+from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 
 from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.core.scales import ScaleError, ScaleLike, describe
+from igpl_engine.core.scales import ScaleError, ScaleLike, as_scale, describe
+from igpl_engine.data import profile_database as database
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
-from igpl_engine.profiles import entries
-from igpl_engine.profiles.entries import Entry, Mark, Resolved
+from igpl_engine.profiles.entries import Entry, Mark, Reading, Resolved, as_mark
 from igpl_engine.profiles.importing import Source, read_entries
 from igpl_engine.profiles.profile import Profile
-from igpl_engine.titles.matching import Reference, matcher_for
+from igpl_engine.profiles.resolving import account_of, build_profile, build_report, resolve
+from igpl_engine.titles.matching import matcher_for
 
-FORMAT_VERSION = 1
 LONGEST_NAME = 80
 _REMEMBERED_PROFILES = 32
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS profiles (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,
-    history BLOB NOT NULL DEFAULT (randomblob(16))  -- changes whenever imported rows do
-);
-CREATE TABLE IF NOT EXISTS imports (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE,
-    source TEXT NOT NULL, size INTEGER NOT NULL, time REAL NOT NULL
-);
-CREATE TABLE IF NOT EXISTS entries (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE,
-    import INTEGER REFERENCES imports ON DELETE CASCADE,
-    mark TEXT NOT NULL, label TEXT NOT NULL, rating REAL, low REAL, high REAL, removed INTEGER NOT NULL,
-    title TEXT, year INTEGER, original_title TEXT, imdb_id TEXT, item TEXT, catalogue TEXT, medium TEXT,
-    absent_from TEXT
-);
-CREATE INDEX IF NOT EXISTS entries_by_profile ON entries (profile);
-CREATE INDEX IF NOT EXISTS entries_by_import ON entries (import);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
-_REFERENCE = ", ".join(Reference._fields)
-_ENTRY = f"mark, label, rating, low, high, removed, {_REFERENCE}"
-_SLOTS = ", ".join("?" * len(Reference._fields))
+Name = str | int  # a profile's name, or its id, which outlives a new name and is never used again
+
+
+class ProfileGone(IgplError):
+    """The profile was deleted, or there never was one of that name."""
 
 
 class Import(NamedTuple):
@@ -62,6 +45,8 @@ class Import(NamedTuple):
     source: str
     rows: int
     time: float  # seconds since 1970
+    file: str = ""
+    undone: bool = False
 
 
 @dataclass
@@ -75,165 +60,209 @@ _loaded: WeakKeyDictionary[Dataset, Any] = WeakKeyDictionary()
 
 
 class ProfileStore:
-    """One person's, or one household's, profiles. It holds no connection, so threads can share it."""
+    """One person's, or one household's, profiles. It holds no connection, so threads can share it.
+
+    Each edit returns a key for `undo`. Given a key of the caller's own, it is saved once however often it
+    is sent.
+    """
 
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = Path(path) if path else home() / "profiles.sqlite"
 
+    def profiles(self) -> dict[int, str]:
+        """The profiles' names by id, oldest first."""
+        with database.transaction(self.path, write=False) as db:
+            return dict(db.execute("SELECT id, name FROM profiles ORDER BY id"))
+
     def names(self) -> list[str]:
-        """The profiles, oldest first."""
-        with self._transaction(write=False) as db:
-            return [name for (name,) in db.execute("SELECT name FROM profiles ORDER BY id")]
+        return list(self.profiles().values())
+
+    def id_of(self, name: Name) -> int:
+        with database.transaction(self.path, write=False) as db:
+            return _find(db, name)[0]
 
     def create(self, name: str, *, exist_ok: bool = False) -> str:
         """Add an empty profile, and give its name as it is stored."""
         name = _clean_name(name)
-        with self._transaction() as db:
-            if (
-                not db.execute("INSERT OR IGNORE INTO profiles (name) VALUES (?)", [name]).rowcount
-                and not exist_ok
-            ):
-                raise _taken(name)
+        with database.transaction(self.path) as db:
+            added = db.execute("INSERT OR IGNORE INTO profiles (name) VALUES (?)", [name]).rowcount
+        if not added and not exist_ok:
+            raise _taken(name)
         return name
 
-    def rename(self, name: str, new_name: str) -> str:
+    def rename(self, name: Name, new_name: str) -> str:
         new_name = _clean_name(new_name)
-        with self._transaction() as db:
+        with database.transaction(self.path) as db:
             update = "UPDATE OR IGNORE profiles SET name = ? WHERE id = ?"
             if not db.execute(update, [new_name, _find(db, name)[0]]).rowcount:
                 raise _taken(new_name)
         return new_name
 
-    def delete(self, name: str) -> None:
-        with self._transaction() as db:
+    def delete(self, name: Name) -> None:
+        with database.transaction(self.path) as db:
             db.execute("DELETE FROM profiles WHERE id = ?", [_find(db, name)[0]])
 
-    def load(self, name: str, dataset: Dataset) -> Profile:
+    def load(self, name: Name, dataset: Dataset) -> Profile:
         """The profile in this data set's ids and on its scale. Its report covers the imported rows."""
+        resolved, report = self._resolved(name, dataset)
+        return build_profile(resolved, report.copy(deep=False), dataset)
+
+    def rate(self, name: Name, dataset: Dataset, item: str, rating: float, *, key: str | None = None) -> str:
+        reference, scale = matcher_for(dataset).reference(item), dataset.scale
+        if not dataset.has_ratings:
+            raise IgplError(f'{dataset.name} has no ratings. Mark the item as "seen" instead.', "rating")
+        if not (isinstance(rating, Real) and scale.low <= rating <= scale.high):
+            raise ScaleError(f"{rating!r} is off the scale. Give a number from {describe(scale)}.", "rating")
+        return self._click(name, Entry(Mark.RATED, reference, "", float(rating), scale), key)
+
+    def unrate(self, name: Name, dataset: Dataset, item: str, *, key: str | None = None) -> str:
+        return self.unmark(name, dataset, item, Mark.RATED, key=key)
+
+    def mark(self, name: Name, dataset: Dataset, item: str, mark: str, *, key: str | None = None) -> str:
+        """Put an item on one of the lists "seen", "liked", "watchlist" and "not interested"."""
+        if as_mark(mark, "mark") is Mark.RATED:
+            raise IgplError("A rating needs a value. Use `rate`.", "mark")
+        return self._click(name, Entry(Mark(mark), matcher_for(dataset).reference(item)), key)
+
+    def unmark(self, name: Name, dataset: Dataset, item: str, mark: str, *, key: str | None = None) -> str:
+        entry = Entry(as_mark(mark, "mark"), matcher_for(dataset).reference(item), removed=True)
+        return self._click(name, entry, key)
+
+    def undo(self, name: Name, key: str) -> None:
+        """Take back one edit, as if it had never been made."""
+        with self._rewriting(name) as (db, profile):
+            db.execute("UPDATE entries SET undone = 1 WHERE profile = ? AND click = ?", [profile, str(key)])
+
+    def add_import(self, name: Name, dataset: Dataset, source: Source, **options: Any) -> Profile:
+        """Add every row of a file, matched or not, and give the file's own Profile to report on.
+
+        The options are those of `read_profile`.
+        """
+        reading = read_entries(source, dataset, **options)
+        with self._rewriting(name) as (db, profile):
+            described = reading.source, len(reading.entries), time.time(), reading.file
+            import_id = db.execute(
+                "INSERT INTO imports (profile, source, size, time, file, notes, low, high) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                [profile, *described, json.dumps(reading.notes), *database.ends(reading.scale)],
+            ).fetchone()[0]
+            database.insert(db, profile, reading.entries, import_id)
+        return self.load_import(profile, dataset, import_id)
+
+    def imports(self, name: Name, *, with_undone: bool = False) -> list[Import]:
+        """The imports, latest first."""
+        with database.transaction(self.path, write=False) as db:
+            select = "SELECT id, source, size, time, file, undone FROM imports WHERE profile = ? ORDER BY -id"
+            found = [
+                Import(*row)._replace(undone=bool(row[-1]))
+                for row in db.execute(select, [_find(db, name)[0]])
+            ]
+        return [one for one in found if with_undone or not one.undone]
+
+    def load_import(self, name: Name, dataset: Dataset, import_id: int) -> Profile:
+        """One import's own Profile, with the answers given since."""
+        with database.transaction(self.path, write=False) as db:
+            reading = _described(db, _find(db, name)[0], import_id)
+            select = "SELECT ifnull(min(id), 0), ifnull(max(id), 0) FROM entries WHERE import = ?"
+            first, last = db.execute(select, [int(import_id)]).fetchone()
+        until = [row for row in self._resolved(name, dataset)[0] if row.row <= last]
+        own = account_of([row for row in until if row.row >= first], reading, dataset)
+        standing = build_profile(until, own.report, dataset).ratings
+        if kept := sum(standing.get(item) != rating for item, rating in own.ratings.items()):
+            note = f"For {kept:,} of them the profile has a change of a later date, which stays."
+            return replace(own, notes=(*own.notes, note))
+        return own
+
+    def undo_import(self, name: Name, import_id: int) -> None:
+        """Take an import out again. What it replaced comes back, and later edits stay."""
+        self._set_aside(name, import_id, True)
+
+    def redo_import(self, name: Name, import_id: int) -> None:
+        """Put an undone import back in its old place, before the edits that followed it."""
+        self._set_aside(name, import_id, False)
+
+    def delete_import(self, name: Name, import_id: int) -> None:
+        """Erase an import's rows, past redoing."""
+        with self._rewriting(name) as (db, profile):
+            db.execute("DELETE FROM imports WHERE id = ? AND profile = ?", [_number(import_id), profile])
+
+    def rescale_import(self, name: Name, import_id: int, scale: ScaleLike) -> None:
+        """Read one import's ratings on another scale. Those that stated a different one keep it."""
+        if (new := as_scale(scale)) is None:
+            raise IgplError("Give the file's scale, such as 1-10.", "scale")
+        with self._rewriting(name) as (db, profile):
+            old = [_number(import_id), *database.ends(_described(db, profile, import_id).scale)]
+            rows = "(import, low, high) = (?, ?, ?)"
+            for rating in db.execute(
+                f"SELECT min(rating), max(rating) FROM entries WHERE {rows}", old
+            ).fetchone():
+                if rating is not None and not new.low <= rating <= new.high:
+                    raise ScaleError(f"The file has the rating {rating:g}, which is off that scale.", "scale")
+            db.execute(f"UPDATE entries SET low = ?, high = ? WHERE {rows}", [new.low, new.high, *old])
+            db.execute("UPDATE imports SET low = ?, high = ? WHERE id = ?", [new.low, new.high, old[0]])
+
+    def confirm(self, name: Name, dataset: Dataset, row: int, item: str | None) -> None:
+        """Say which item a row of the report means, or with None that this data set lacks it.
+
+        The answer holds for every row that names the item in the same words, in later imports too.
+        """
+        self.confirm_all(name, dataset, {_number(row): item})
+
+    def confirm_all(self, name: Name, dataset: Dataset, items: Mapping[int, str | None]) -> None:
+        """`confirm` for many rows, all or none."""
+        matcher = matcher_for(dataset)
+        with self._rewriting(name) as (db, profile):
+            answers = database.read_answers(db, profile)
+            for row, item in items.items():
+                if (words := database.read_words(db, profile, _number(row))) is None:
+                    raise IgplError("That row is no longer in the profile. Reload the page.")
+                meaning = answers.get(words, words[1])
+                if item is not None:
+                    meaning = matcher.reference(item)
+                elif mistaken := matcher.match(meaning).item:
+                    meaning = matcher.turn_down(words[1], mistaken)
+                else:  # an answer given on another catalogue stays true there
+                    meaning = matcher.turn_down(meaning)
+                database.write_answer(db, profile, words, meaning)
+
+    def _resolved(self, name: Name, dataset: Dataset) -> tuple[list[Resolved], pd.DataFrame]:
+        matcher_for(dataset)  # refuses what is not a data set
         if dataset not in _loaded:
             _loaded[dataset] = lru_cache(_REMEMBERED_PROFILES)(lambda *key: _Loaded())
-        with self._transaction(write=False) as db:
+        with database.transaction(self.path, write=False) as db:
             profile, history = _find(db, name)
             loaded = _loaded[dataset](self.path, history)
             resolved, report = loaded.state or ([], None)
-            select = f"SELECT id, import, {_ENTRY} FROM entries WHERE profile = ? AND id > ? ORDER BY id"
-            rows = db.execute(select, [profile, resolved[-1].row if resolved else 0]).fetchall()
-        resolved = resolved + entries.resolve(((row[0], _entry(*row[2:])) for row in rows), dataset)
+            log = database.read_log(db, profile, resolved[-1].row if resolved else 0, dataset)
+        resolved = resolved + resolve(log, dataset)
         if report is None:
-            imported = [one for one, row in zip(resolved, rows, strict=True) if row[1] is not None]
-            report = entries.build_report(imported, dataset)
+            report = build_report([row for row in resolved if not row.entry.is_click], dataset)
         loaded.state = resolved, report
-        return entries.build_profile(resolved, report.copy(deep=False), dataset)
+        return resolved, report
 
-    def rate(self, name: str, dataset: Dataset, item: str, rating: float) -> None:
-        scale = dataset.scale
-        if not scale.low <= rating <= scale.high:
-            raise ScaleError(f"{rating:g} is off the scale. Give a rating from {describe(scale)}.")
-        self._edit(name, Entry(Mark.RATED, matcher_for(dataset).reference(item), "", float(rating), scale))
+    def _click(self, name: Name, entry: Entry, key: str | None) -> str:
+        key = uuid4().hex if key is None else str(key)
+        with database.transaction(self.path) as db:
+            database.insert(db, _find(db, name)[0], [entry._replace(time=int(time.time()))], click=key)
+        return key
 
-    def unrate(self, name: str, dataset: Dataset, item: str) -> None:
-        self.unmark(name, dataset, item, Mark.RATED)
-
-    def mark(self, name: str, dataset: Dataset, item: str, mark: Mark | str) -> None:
-        """Put an item on one of the lists "seen", "watchlist" and "not interested"."""
-        if mark == Mark.RATED:
-            raise IgplError("A rating needs a value. Use `rate`.")
-        self._edit(name, Entry(Mark(mark), matcher_for(dataset).reference(item)))
-
-    def unmark(self, name: str, dataset: Dataset, item: str, mark: Mark | str) -> None:
-        self._edit(name, Entry(Mark(mark), matcher_for(dataset).reference(item), removed=True))
-
-    def add_import(
-        self, name: str, dataset: Dataset, source: Source, *, scale: ScaleLike | None = None
-    ) -> Profile:
-        """Add every row of a file, matched or not, and give the file's own Profile to report on."""
-        reading = read_entries(source, dataset, scale)
-        with self._transaction() as db:
-            profile = _rewrite(db, name)
-            insert = "INSERT INTO imports (profile, source, size, time) VALUES (?, ?, ?, ?)"
-            number = db.execute(
-                insert, [profile, reading.source, len(reading.entries), time.time()]
-            ).lastrowid
-            _insert(db, profile, number, reading.entries)
-            rows = [
-                row for (row,) in db.execute("SELECT id FROM entries WHERE import = ? ORDER BY id", [number])
-            ]
-        added = entries.to_profile(reading, dataset)
-        return replace(added, report=added.report.assign(**{entries.ROW: rows}))
-
-    def imports(self, name: str) -> list[Import]:
-        """The imports that can be undone, latest first."""
-        with self._transaction(write=False) as db:
-            select = "SELECT id, source, size, time FROM imports WHERE profile = ? ORDER BY id DESC"
-            return [Import(*row) for row in db.execute(select, [_find(db, name)[0]])]
-
-    def undo_import(self, name: str, import_id: int) -> None:
-        """Take an import out again. What it replaced comes back, and later edits stay."""
-        with self._transaction() as db:
-            db.execute(
-                "DELETE FROM imports WHERE id = ? AND profile = ?", [int(import_id), _rewrite(db, name)]
-            )
-
-    def confirm(self, name: str, dataset: Dataset, row: int, item: str | None) -> None:
-        """Say which item a row of the report means, or with None that this data set lacks it.
-
-        The answer holds for every imported row that names the item in the same words.
-        """
-        with self._transaction() as db:
-            profile = _rewrite(db, name)
-            select = f"SELECT label, {_REFERENCE} FROM entries WHERE id = ? AND profile = ?"
-            found = db.execute(select, [int(row), profile]).fetchone()
-            if found is None:
-                raise IgplError("That row is no longer in the profile. Reload the page.")
-            old = Reference(*found[1:])
-            new = (
-                old._replace(absent_from=dataset.name)
-                if item is None
-                else matcher_for(dataset).reference(item)
-            )
-            db.execute(
-                f"UPDATE entries SET ({_REFERENCE}) = ({_SLOTS}) "
-                f"WHERE profile = ? AND import IS NOT NULL AND (label, {_REFERENCE}) IS (?, {_SLOTS})",
-                [*new, profile, *found],
-            )
-
-    def _edit(self, name: str, entry: Entry) -> None:
-        with self._transaction() as db:
-            profile = _find(db, name)[0]
-            db.execute(
-                "DELETE FROM entries WHERE profile = ? AND import IS NULL "
-                "AND (mark, item, catalogue) = (?, ?, ?)",
-                [profile, entry.mark.value, entry.reference.item, entry.reference.catalogue],
-            )
-            _insert(db, profile, None, [entry])
+    def _set_aside(self, name: Name, import_id: int, undone: bool) -> None:
+        with self._rewriting(name) as (db, profile):
+            _described(db, profile, import_id)
+            db.execute("UPDATE imports SET undone = ? WHERE id = ?", [undone, int(import_id)])
+            db.execute("UPDATE entries SET undone = ? WHERE import = ?", [undone, int(import_id)])
 
     @contextmanager
-    def _transaction(self, *, write: bool = True) -> Iterator[sqlite3.Connection]:
-        try:
-            if not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                sqlite3.connect(self.path).close()
-                self.path.chmod(0o600)
-            with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
-                version = db.execute("PRAGMA user_version").fetchone()[0]
-                if version > FORMAT_VERSION:
-                    raise IgplError(f"{self.path.name} is from a newer IGPL Explorer. Upgrade to open it.")
-                db.executescript(
-                    "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;" + ("" if version else _SCHEMA)
-                )
-                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield db
-                db.execute("COMMIT")
-        except (sqlite3.DatabaseError, OSError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
-            raise IgplError(
-                f"The profiles in {self.path.name} cannot be used ({reason}). Check that its folder can be "
-                "written to and has room, or move the file away to start afresh."
-            ) from error
+    def _rewriting(self, name: Name) -> Iterator[tuple[sqlite3.Connection, int]]:
+        """A change other than a click, after which every reader must read the log from its start."""
+        with database.transaction(self.path) as db:
+            profile = _find(db, name)[0]
+            db.execute("UPDATE profiles SET history = randomblob(16) WHERE id = ?", [profile])
+            yield db, profile
 
 
-def _clean_name(name: str) -> str:
-    name = " ".join(name.split())
+def _clean_name(name: object) -> str:
+    name = " ".join(name.split()) if isinstance(name, str) else ""
     if not 0 < len(name) <= LONGEST_NAME or not name.replace("\u200d", "").isprintable():
         raise IgplError(f"Give the profile a name of 1 to {LONGEST_NAME} printable characters.")
     return name
@@ -243,32 +272,26 @@ def _taken(name: str) -> IgplError:
     return IgplError(f"There is already a profile named {name!r}. Choose another name.")
 
 
-def _find(db: sqlite3.Connection, name: str) -> tuple[int, bytes]:
-    found = db.execute("SELECT id, history FROM profiles WHERE name = ?", [_clean_name(name)]).fetchone()
-    if found is None:
-        raise IgplError(f"There is no profile named {name!r}. Choose another, or create it.")
-    return found
+def _number(given: object) -> int:
+    if not isinstance(given, Integral) or abs(int(given)) >= 2**63:
+        raise IgplError(f"Give the number of a profile, an import or a row, not {given!r}.")
+    return int(given)
 
 
-def _rewrite(db: sqlite3.Connection, name: str) -> int:
-    """The id of a profile whose imported rows are about to change, which every reader must notice."""
-    profile = _find(db, name)[0]
-    db.execute("UPDATE profiles SET history = randomblob(16) WHERE id = ?", [profile])
-    return profile
+def _find(db: sqlite3.Connection, name: Name) -> tuple[int, bytes]:
+    is_id = isinstance(name, Integral)
+    select = f"SELECT id, history FROM profiles WHERE {'id' if is_id else 'name'} = ?"
+    if found := db.execute(select, [_number(name) if is_id else _clean_name(name)]).fetchone():
+        return found
+    if is_id:
+        raise ProfileGone("That profile has been deleted. Choose another, or create one.")
+    raise ProfileGone(f"There is no profile named {name!r}. Choose another, or create it.")
 
 
-def _insert(db: sqlite3.Connection, profile: int, import_id: int | None, new: Iterable[Entry]) -> None:
-    def values(entry: Entry) -> tuple[Any, ...]:
-        ends = (entry.scale.low, entry.scale.high) if entry.scale else (None, None)
-        said = entry.mark.value, entry.label, entry.rating, *ends, entry.removed
-        return profile, import_id, *said, *entry.reference
-
-    insert = f"INSERT INTO entries (profile, import, {_ENTRY}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, {_SLOTS})"
-    db.executemany(insert, map(values, new))
-
-
-def _entry(
-    mark: str, label: str, rating: float | None, low: float, high: float, removed: int, *rest: Any
-) -> Entry:
-    scale = None if rating is None else Scale(low, high)
-    return Entry(Mark(mark), Reference(*rest), label, rating, scale, bool(removed))
+def _described(db: sqlite3.Connection, profile: int, import_id: int) -> Reading:
+    """How an import was read, without its entries."""
+    select = "SELECT source, low, high, notes FROM imports WHERE id = ? AND profile = ?"
+    if (found := db.execute(select, [_number(import_id), profile]).fetchone()) is None:
+        raise IgplError("That import is no longer in the profile. Reload the page.")
+    source, low, high, notes = found
+    return Reading([], source, None if low is None else Scale(low, high), tuple(json.loads(notes)))

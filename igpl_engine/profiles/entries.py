@@ -1,19 +1,15 @@
-"""What a person said about items, as they said it, and how that becomes a Profile of one data set."""
+"""What a person said about items, as they said it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-import pandas as pd
-
-from igpl_engine.core.columns import ITEM, RATING, STATUS, TITLE, YEAR
-from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.core.scales import convert
-from igpl_engine.profiles.profile import Profile
-from igpl_engine.titles.matching import Match, Reference, Status, matcher_for
+from igpl_engine.core.dataset import NO_TIME, Scale
+from igpl_engine.errors import IgplError
+from igpl_engine.titles.matching import Match, Reference
 
 ROW = "row"
+FILM = "film"
 MATCHED_TITLE = "matched_title"
 CANDIDATES = "candidates"
 LIST = "list"
@@ -24,10 +20,11 @@ class Mark(StrEnum):
     SEEN = "seen"
     WATCHLIST = "watchlist"
     DISMISSED = "not interested"
+    LIKED = "liked"
 
 
 class Entry(NamedTuple):
-    """One row of a file, or one click. Of two entries on the same item and mark, the later counts."""
+    """One row of a file, or one click."""
 
     mark: Mark
     reference: Reference
@@ -35,6 +32,8 @@ class Entry(NamedTuple):
     rating: float | None = None
     scale: Scale | None = None  # the scale that `rating` was given on
     removed: bool = False
+    time: int = NO_TIME
+    is_click: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Reading:
     source: str
     scale: Scale | None
     notes: tuple[str, ...] = ()
+    file: str = ""
 
 
 class Resolved(NamedTuple):
@@ -53,74 +53,11 @@ class Resolved(NamedTuple):
     row: int
     entry: Entry
     match: Match
-    rating: float | None
+    rating: float | None  # None too where the data set has no ratings
 
 
-def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Resolved]:
-    match = matcher_for(dataset).match
-    return [Resolved(row, e, match(e.reference), _rating(e, dataset.scale)) for row, e in entries]
-
-
-def _rating(entry: Entry, scale: Scale) -> float | None:
-    return None if entry.rating is None or entry.scale is None else convert(entry.rating, entry.scale, scale)
-
-
-def build_profile(resolved: Sequence[Resolved], report: pd.DataFrame, dataset: Dataset) -> Profile:
-    ratings: dict[str, float] = {}
-    marked: dict[Mark, set[str]] = {mark: set() for mark in Mark}
-    unmatched: dict[tuple[Mark, Reference], Resolved] = {}
-    for row in resolved:
-        _, entry, (_, item, _), rating = row
-        if item is None:
-            unmatched[entry.mark, entry.reference] = row
-        elif rating is not None:
-            ratings.pop(item, None)  # so that the latest rating comes last
-            ratings[item] = rating
-        elif not entry.removed:
-            marked[entry.mark].add(item)
-        elif entry.mark is Mark.RATED:
-            ratings.pop(item, None)
-        else:
-            marked[entry.mark].discard(item)
-    seen = marked[Mark.SEEN].difference(ratings)
-    return Profile(
-        ratings,
-        seen,
-        marked[Mark.WATCHLIST],
-        marked[Mark.DISMISSED],
-        report,
-        dataset.catalogue,
-        unmatched=tuple(row for row in unmatched.values() if not row.entry.removed),
-    )
-
-
-def build_report(resolved: Sequence[Resolved], dataset: Dataset) -> pd.DataFrame:
-    matcher = matcher_for(dataset)
-    rated = {row.match.item for row in resolved if row.rating is not None}
-    items = [row.match.item for row in resolved]
-    return pd.DataFrame(
-        {
-            TITLE: pd.array([row.entry.label for row in resolved], "str"),
-            ITEM: pd.array(items, "str"),
-            STATUS: pd.array([_status(row, rated).value for row in resolved], "str"),
-            YEAR: pd.array([row.entry.reference.year for row in resolved], "Int64"),
-            RATING: pd.array([row.rating for row in resolved], "float64"),
-            LIST: pd.array([row.entry.mark.value for row in resolved], "str"),
-            MATCHED_TITLE: pd.array([item and matcher.titles[matcher.rows[item]] for item in items], "str"),
-            CANDIDATES: pd.Series([row.match.candidates for row in resolved], dtype=object),
-            ROW: pd.array([row.row for row in resolved], "int64"),
-        }
-    )
-
-
-def _status(row: Resolved, rated: set[str | None]) -> Status:
-    mark = row.entry.mark
-    if row.match.item is None or mark is Mark.RATED or (mark is Mark.SEEN and row.match.item in rated):
-        return row.match.status
-    return Status[mark.name]
-
-
-def to_profile(reading: Reading, dataset: Dataset) -> Profile:
-    resolved = resolve(enumerate(reading.entries, 1), dataset)
-    profile = build_profile(resolved, build_report(resolved, dataset), dataset)
-    return replace(profile, source=reading.source, scale=reading.scale, notes=reading.notes)
+def as_mark(given: Mark | str, option: str) -> Mark:
+    if not isinstance(given, str) or given not in set(Mark):
+        lists = ", ".join(f'"{mark}"' for mark in Mark if mark is not Mark.RATED)
+        raise IgplError(f"There is no list {given!r}. Choose from {lists}.", option)
+    return Mark(given)

@@ -9,9 +9,10 @@ import pandas as pd
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.scales import ScaleLike, as_scale
 from igpl_engine.errors import IgplError
-from igpl_engine.profiles.entries import Reading, to_profile
+from igpl_engine.profiles.entries import Reading
 from igpl_engine.profiles.layouts import OWN
 from igpl_engine.profiles.profile import Profile
+from igpl_engine.profiles.resolving import to_profile
 from igpl_engine.profiles.rows import read_table
 from igpl_engine.reading import sources
 from igpl_engine.reading.cells import Rows

@@ -1,15 +1,16 @@
 """One person's ratings, in the ids and on the scale of one data set."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from igpl_engine.core.columns import STATUS
 from igpl_engine.core.dataset import Scale
+from igpl_engine.profiles.entries import FILM, Resolved
+from igpl_engine.titles.matching import Status
 
-if TYPE_CHECKING:
-    from igpl_engine.profiles.entries import Resolved
+# A film on several rows counts once, under the first of these that it has.
+_PRECEDENCE = (Status.MATCHED, Status.SEEN, Status.DISMISSED, Status.WATCHLIST)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +25,33 @@ class Profile:
     catalogue: str | None = None  # the Dataset.catalogue that the ids belong to
     source: str = ""  # the kind of file that was read, such as "Letterboxd"
     scale: Scale | None = None  # the scale that the file's ratings were read on
-    notes: tuple[str, ...] = ()  # what was assumed in reading it
-    unmatched: tuple["Resolved", ...] = field(default=(), repr=False)  # kept for another catalogue
-    liked: set[str] = field(default_factory=set)  # a heart or a thumb up, with no rating
+    notes: tuple[str, ...] = ()  # what was assumed or left out in reading it
+    unmatched: tuple[Resolved, ...] = field(default=(), repr=False)  # kept for another catalogue
+    liked: set[str] = field(default_factory=set)  # those of `seen` that got a heart
     times: dict[str, int] = field(default_factory=dict)  # when an item was rated or seen, in seconds
+    # Ratings that count only as seen, because the data set has none.
+    unused_ratings: tuple[Resolved, ...] = field(default=(), repr=False)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.ratings or self.seen or self.watchlist or self.dismissed or self.unmatched)
+
+    @property
+    def too_new(self) -> int:
+        """How many of the person's films are from after the catalogue's last year."""
+        return len({row.entry.reference for row in self.unmatched if row.match.status is Status.TOO_NEW})
+
+    def counts(self) -> dict[str, int]:
+        """How many of the report's films have each status, the commonest first."""
+        if FILM not in self.report:
+            return {}
+        places = {status.value: place for place, status in enumerate(_PRECEDENCE)}
+        films = self.report.sort_values(STATUS, key=lambda column: column.map(places), kind="stable")
+        statuses = films.drop_duplicates(FILM).sort_index()[STATUS]
+        return {str(status): count for status, count in statuses.value_counts().items()}
 
     def summary(self) -> str:
-        """The source, the scale, how many rows have each status, and the notes."""
+        """The source, the scale, how many films have each status, and the notes."""
         scale = f", rated {self.scale.low:g} to {self.scale.high:g}" if self.scale else ""
-        counts = self.report[STATUS].value_counts().items() if STATUS in self.report else ()
-        rows = ", ".join(f"{count:,} {status}" for status, count in counts) or "no rows"
-        return " ".join([f"{self.source or 'Profile'}{scale}: {rows}.", *self.notes])
+        films = ", ".join(f"{count:,} {status}" for status, count in self.counts().items()) or "no rows"
+        return " ".join([f"{self.source or 'Profile'}{scale}: {films}.", *self.notes])

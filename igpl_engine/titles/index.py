@@ -1,7 +1,7 @@
 """Match a title and year as another site spells them, without falling for sequels and remakes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -62,7 +62,9 @@ class TitleIndex:
         self._vocabulary = {word for found in self._by_key.values() for name in found for word in name.words}
         self._well_known = max(sorted(counts)[len(counts) * 9 // 10], 2)
 
-    def find(self, spellings: list[str], year: int | None) -> tuple[list[int], bool]:
+    def find(
+        self, spellings: list[str], year: int | None, without: Container[int] = ()
+    ) -> tuple[list[int], bool]:
         """The likeliest rows, best first, and whether the first is sure."""
         texts = [text for spelling in dict.fromkeys(spellings) if spelling for text in titles.names(spelling)]
         wanted = [_Name(-1, text, titles.words(text), place > 0) for place, text in enumerate(texts[:4])]
@@ -70,7 +72,8 @@ class TitleIndex:
         for rule in (self._same_name, self._shared_part, self._similar_name):
             for name in wanted:
                 for row, fit in rule(name, year):
-                    fits[row] = min(fit, fits.get(row, fit))
+                    if row not in without:
+                        fits[row] = min(fit, fits.get(row, fit))
             if fits and min(fits.values()) <= _Fit.ALIAS:
                 break
         rows = sorted(fits, key=lambda row: (fits[row], -self._counts[row]))[:_CANDIDATES]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,6 +17,7 @@ from igpl_engine.titles.index import TitleIndex
 from igpl_engine.titles.spelling import fold
 
 _REMEMBERED_MATCHES = 50_000
+_MOST_ROUNDS = 50  # of five candidates each
 
 
 class Status(StrEnum):
@@ -41,7 +43,8 @@ class Reference(NamedTuple):
     item: str = ""
     catalogue: str = ""  # the only catalogue in which `item` means anything
     medium: str = ""  # "tv", "mini-series", "game", or empty for a film
-    absent_from: str = ""  # the data set whose candidates the person turned down
+    namesake: str = ""  # its address on a site that has another film of the same title and year
+    turned_down: str = ""  # the items that the person says it is not, as "catalogue:item catalogue:item"
 
 
 class Match(NamedTuple):
@@ -65,17 +68,30 @@ class Matcher:
         self.rows = {item: row for row, item in enumerate(self.items)}
         self.last_year = max(filter(None, self.years), default=None)
         self.match: Callable[[Reference], Match] = lru_cache(_REMEMBERED_MATCHES)(self._match)
+        self._prefix = quote(self.catalogue, "") + ":"
         self._counts = np.bincount(dataset.arrays.items, minlength=len(items)).tolist()
         self._by_imdb_id = {imdb_id: row for row, imdb_id in enumerate(self.imdb_ids) if imdb_id}
 
     def reference(self, item: str) -> Reference:
         """A reference to one of this catalogue's items that another catalogue can match too."""
+        item = str(item)
         if item not in self.rows:
-            raise IgplError(f"{self.name} has no item {item!r}. Search for it by its title.")
+            raise IgplError(f"{self.name} has no item {item!r}. Search for it by its title.", "item")
         row = self.rows[item]
         # An id that stands in for a missing title must not be looked up as a title elsewhere.
         title = "" if self.is_unnamed(item) else self.titles[row]
         return Reference(title, self.years[row], "", self.imdb_ids[row], item, self.catalogue)
+
+    def turn_down(self, wanted: Reference, *also: str) -> Reference:
+        """The reference, matching nothing that this catalogue has now. Items added later can still match."""
+        items = list(also)
+        for _ in range(_MOST_ROUNDS):
+            refused = [*wanted.turned_down.split(), *(self._prefix + quote(item, "") for item in items)]
+            wanted = wanted._replace(turned_down=" ".join(dict.fromkeys(refused)))
+            match = self._match(wanted)
+            if not (items := [match.item] if match.item else list(match.candidates)):
+                break
+        return wanted
 
     def is_unnamed(self, item: str) -> bool:
         return item in self.rows and self.titles[self.rows[item]] == item
@@ -91,24 +107,29 @@ class Matcher:
         ]
         return TitleIndex(titles, self.years, self._counts)
 
+    def _row(self, item: str) -> int | None:
+        """A film known only to IMDb has its IMDb id as its item id, until MovieLens gives it another."""
+        return self.rows.get(item, self._by_imdb_id.get(item))
+
     def _match(self, wanted: Reference) -> Match:
-        if wanted.catalogue == self.catalogue and wanted.item in self.rows:
-            return Match(Status.MATCHED, wanted.item)
-        if wanted.imdb_id in self._by_imdb_id:
-            return Match(Status.MATCHED, self.items[self._by_imdb_id[wanted.imdb_id]])
+        refused = {
+            self._row(unquote(token.removeprefix(self._prefix)))
+            for token in wanted.turned_down.split()
+            if token.startswith(self._prefix)
+        }
+        own = self._row(wanted.item) if wanted.catalogue == self.catalogue else None
+        for row in own, self._by_imdb_id.get(wanted.imdb_id):
+            if row is not None and row not in refused:
+                return Match(Status.MATCHED, self.items[row])
         if wanted.medium == "game":
             return Match(Status.NOT_FOUND)
         too_new = bool(wanted.year and self.last_year and wanted.year > self.last_year)
-        if (
-            wanted.medium != "tv"
-            and wanted.absent_from != self.name
-            and (wanted.title or wanted.original_title)
-        ):
-            rows, sure = self._index.find([wanted.original_title, wanted.title], wanted.year)
+        if wanted.medium != "tv" and (wanted.title or wanted.original_title):
+            rows, sure = self._index.find([wanted.original_title, wanted.title], wanted.year, refused)
             if wanted.medium and not (sure and self.years[rows[0]] == wanted.year):
                 return Match(Status.TV)
             other_id = bool(rows) and self._has_another_id(rows[0], wanted)
-            if sure and not too_new and not other_id:
+            if sure and not (too_new or other_id or wanted.namesake):
                 return Match(Status.MATCHED, self.items[rows[0]])
             # Sites do merge and renumber their entries, so a sure title under another id is worth a look.
             if sure or (rows and not too_new and not other_id):
@@ -116,7 +137,7 @@ class Matcher:
         return Match(Status.TV if wanted.medium else Status.TOO_NEW if too_new else Status.NOT_FOUND)
 
     def _has_another_id(self, row: int, wanted: Reference) -> bool:
-        same_catalogue = wanted.item and wanted.catalogue == self.catalogue
+        same_catalogue = wanted.item not in ("", wanted.imdb_id) and wanted.catalogue == self.catalogue
         return bool(same_catalogue or (wanted.imdb_id and self.imdb_ids[row]))
 
 
@@ -124,6 +145,8 @@ _matchers: WeakKeyDictionary[Dataset, Matcher] = WeakKeyDictionary()
 
 
 def matcher_for(dataset: Dataset) -> Matcher:
+    if not isinstance(dataset, Dataset):
+        raise IgplError(f"Give a data set from `load_dataset`, not {type(dataset).__name__}.", "dataset")
     if dataset not in _matchers:
         _matchers[dataset] = Matcher(dataset)
     return _matchers[dataset]

@@ -9,7 +9,8 @@ import pytest
 
 from igpl_engine import IgplError
 from igpl_engine.core.dataset import Scale
-from igpl_engine.data.profile_store import FORMAT_VERSION, ProfileStore
+from igpl_engine.data.profile_database import FORMAT_VERSION
+from igpl_engine.data.profile_store import ProfileStore
 
 
 @pytest.fixture
@@ -111,9 +112,9 @@ def test_tabs_editing_at_once_lose_nothing(store, bundled):
 
 STOP_IN_MID_IMPORT = """
 import sys, igpl_engine
-from igpl_engine.data import profile_store
+from igpl_engine.data import profile_database, profile_store
 
-insert = profile_store._insert
+insert = profile_database.insert
 
 def insert_and_wait(db, *rest):
     db.execute("PRAGMA cache_size = 1")  # so that the rows reach the file before the commit
@@ -121,7 +122,7 @@ def insert_and_wait(db, *rest):
     print("written", flush=True)
     sys.stdin.read()
 
-profile_store._insert = insert_and_wait
+profile_database.insert = insert_and_wait
 profile_store.ProfileStore().add_import("me", igpl_engine.load_dataset(), b"1,1\\n" * 3000)
 """
 

@@ -65,7 +65,7 @@ def test_samples(sample, catalogue, bundled, named):
         ("criticker-out-of-ten.csv", "Criticker, rated 0 to 10: 3 matched."),
         (
             "letterboxd-diary-semicolons.csv",
-            "Letterboxd, rated 0.5 to 5: 3 matched, 1 seen but unrated, 1 not found.",
+            "Letterboxd, rated 0.5 to 5: 2 matched, 1 seen but unrated, 1 not found.",
         ),
     ],
 )

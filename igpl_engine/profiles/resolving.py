@@ -1,0 +1,131 @@
+"""From entries to the Profile of one data set."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from igpl_engine.core.columns import ITEM, RATING, STATUS, TITLE, YEAR
+from igpl_engine.core.dataset import NO_TIME, Dataset
+from igpl_engine.core.scales import convert
+from igpl_engine.profiles.entries import (
+    CANDIDATES,
+    FILM,
+    LIST,
+    MATCHED_TITLE,
+    ROW,
+    Entry,
+    Mark,
+    Reading,
+    Resolved,
+)
+from igpl_engine.profiles.profile import Profile
+from igpl_engine.titles.matching import Reference, Status, matcher_for
+
+_DAY = 86_400
+
+
+def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Resolved]:
+    match = matcher_for(dataset).match
+    return [Resolved(row, e, match(e.reference), _rating(e, dataset)) for row, e in entries]
+
+
+def _rating(entry: Entry, dataset: Dataset) -> float | None:
+    if entry.rating is None or entry.scale is None or not dataset.has_ratings:
+        return None
+    return convert(entry.rating, entry.scale, dataset.scale)
+
+
+def build_profile(resolved: Sequence[Resolved], report: pd.DataFrame, dataset: Dataset) -> Profile:
+    marked: dict[Mark, dict[str, Resolved]] = {mark: {} for mark in Mark}
+    unmatched = []
+    for row in _standing(resolved):
+        if row.match.item is None:
+            unmatched.append(row)
+        else:
+            marked[row.entry.mark][row.match.item] = row
+    rated = marked[Mark.RATED]
+    ratings = {item: row.rating for item, row in rated.items() if row.rating is not None}
+    times: dict[str, int] = {}
+    for mark in Mark.LIKED, Mark.SEEN, Mark.RATED:
+        times |= {item: row.entry.time for item, row in marked[mark].items() if row.entry.time != NO_TIME}
+    return Profile(
+        ratings,
+        seen={*marked[Mark.SEEN], *marked[Mark.LIKED], *rated} - ratings.keys(),
+        watchlist=marked[Mark.WATCHLIST].keys() - rated.keys(),
+        dismissed=set(marked[Mark.DISMISSED]),
+        report=report,
+        catalogue=dataset.catalogue,
+        unmatched=tuple(unmatched),
+        liked=marked[Mark.LIKED].keys() - ratings.keys(),
+        times=times,
+        unused_ratings=tuple(row for row in rated.values() if row.rating is None),
+    )
+
+
+def _standing(resolved: Sequence[Resolved]) -> list[Resolved]:
+    """The entry that counts for each item and mark, the latest last."""
+    standing: dict[tuple[Mark, str | Reference], Resolved] = {}
+    for row in resolved:
+        entry = row.entry
+        film = row.match.item or entry.reference
+        before = standing.get((entry.mark, film))
+        if before is None or not _is_older(entry, before.entry):
+            standing.pop((entry.mark, film), None)
+            standing[entry.mark, film] = row
+        if entry.removed and entry.mark is Mark.SEEN:  # with all else that would keep it on that list
+            standing.pop((Mark.LIKED, film), None)
+            if (rated := standing.get((Mark.RATED, film))) and rated.rating is None:
+                del standing[Mark.RATED, film]
+    return [row for row in standing.values() if not row.entry.removed]
+
+
+def _is_older(entry: Entry, other: Entry) -> bool:
+    """Whether the dates say so. A date with no time of day stands for the whole day."""
+    if entry.is_click or NO_TIME in (entry.time, other.time):
+        return False
+    return entry.time + (0 if entry.time % _DAY else _DAY - 1) < other.time
+
+
+def build_report(resolved: Sequence[Resolved], dataset: Dataset) -> pd.DataFrame:
+    matcher = matcher_for(dataset)
+    rated = {row.match.item for row in resolved if row.entry.mark is Mark.RATED}
+    items = [row.match.item for row in resolved]
+    numbers: dict[object, int] = {}
+    films = [
+        numbers.setdefault(row.match.item or (row.entry.label, row.entry.reference), len(numbers))
+        for row in resolved
+    ]
+    return pd.DataFrame(
+        {
+            TITLE: pd.array([row.entry.label for row in resolved], "str"),
+            ITEM: pd.array(items, "str"),
+            STATUS: pd.array([_status(row, rated, dataset).value for row in resolved], "str"),
+            YEAR: pd.array([row.entry.reference.year for row in resolved], "Int64"),
+            RATING: pd.array([row.rating for row in resolved], "float64"),
+            LIST: pd.array([row.entry.mark.value for row in resolved], "str"),
+            MATCHED_TITLE: pd.array([item and matcher.titles[matcher.rows[item]] for item in items], "str"),
+            CANDIDATES: pd.Series([row.match.candidates for row in resolved], dtype=object),
+            ROW: pd.array([row.row for row in resolved], "int64"),
+            FILM: pd.array(films, "int64"),
+        }
+    )
+
+
+def _status(row: Resolved, rated: set[str | None], dataset: Dataset) -> Status:
+    mark = row.entry.mark
+    if row.match.item is None or mark is Mark.RATED:
+        return row.match.status
+    if mark in (Mark.SEEN, Mark.LIKED):
+        return row.match.status if row.match.item in rated or not dataset.has_ratings else Status.SEEN
+    return Status[mark.name]
+
+
+def account_of(resolved: Sequence[Resolved], reading: Reading, dataset: Dataset) -> Profile:
+    """The Profile of one file's rows, with how the file was read."""
+    profile = build_profile(resolved, build_report(resolved, dataset), dataset)
+    return replace(profile, source=reading.source, scale=reading.scale, notes=reading.notes)
+
+
+def to_profile(reading: Reading, dataset: Dataset) -> Profile:
+    return account_of(resolve(enumerate(reading.entries, 1), dataset), reading, dataset)
