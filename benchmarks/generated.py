@@ -4,7 +4,9 @@ Each item has one taste, which is its genre. Each user has a first and a second 
 those, and rates them higher.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -64,12 +66,17 @@ def write_movielens(dataset: Dataset, folder: Path) -> None:
     """Write a generated data set as MovieLens's ratings.csv and movies.csv."""
     folder.mkdir(parents=True, exist_ok=True)
     arrays, items = dataset.arrays, dataset.items
-    columns = [arrays.users + 1, arrays.items + 1, arrays.values, arrays.timestamps]
-    table = pa.table(columns, ["userId", "movieId", "rating", "timestamp"])
-    pyarrow.csv.write_csv(table, folder / "ratings.csv", pyarrow.csv.WriteOptions(quoting_header="none"))
+    write_ratings(
+        [arrays.users + 1, arrays.items + 1, arrays.values, arrays.timestamps], folder / "ratings.csv"
+    )
     titles = items[TITLE] + " (" + items[YEAR].astype("str") + ")"
     movies = pd.DataFrame({"movieId": items[ITEM], "title": titles, "genres": items[GENRES]})
     movies.to_csv(folder / "movies.csv", index=False)
+
+
+def write_ratings(columns: Sequence[np.ndarray | None], target: Path | IO[bytes]) -> None:
+    table = pa.table(columns, ["userId", "movieId", "rating", "timestamp"])
+    pyarrow.csv.write_csv(table, target, pyarrow.csv.WriteOptions(quoting_header="none"))
 
 
 class _World:
