@@ -11,7 +11,7 @@ import torch
 from igpl_engine import IgplError
 from igpl_engine.networks.workers import choose_device, thread_count
 
-SECTIONS = ("lists", "quality", "training", "kernels", "scale", "tables", "commands", "app")
+SECTIONS = ("lists", "quality", "training", "kernels", "scale", "tables", "commands", "app", "films")
 
 
 def main() -> None:

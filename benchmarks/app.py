@@ -41,21 +41,35 @@ _CLICK = """async star => {
 
 
 def main() -> None:
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        raise igpl.IgplError("The app's benchmark needs Chromium on PATH.")
     cases = {
         "Bundled, 5 ratings": (igpl.load_dataset(), 5),
         "Bundled, 2,000 ratings": (igpl.load_dataset(), 2000),
         "3 million generated, 50 ratings": (generate(3_000_000), 50),
     }
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 1400, "height": 1000}
-        )
-        page.set_default_timeout(180_000)
+    with browser_page() as page:
         columns = [dict(_visit(page, *case)) for case in cases.values()]
         show("The app", ["", *cases], ([name, *(column[name] for column in columns)] for name in columns[0]))
         show("With no ratings yet, on the bundled data", ["", "Time"], _first_visit(page))
+
+
+@contextmanager
+def browser_page() -> Iterator[Page]:
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        raise igpl.IgplError("The app's benchmark needs Chromium on PATH.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(180_000)
+        yield page
+
+
+def star_to_list(page: Page) -> float:
+    clicks = []
+    for star in rng.integers(10, size=15).tolist():
+        page.wait_for_selector(_SETTLED)
+        page.wait_for_timeout(300)
+        clicks.append(page.evaluate(_CLICK, star))
+    return median(clicks)
 
 
 def _visit(page: Page, dataset: Dataset, length: int) -> Iterator[tuple[str, str]]:
@@ -63,27 +77,22 @@ def _visit(page: Page, dataset: Dataset, length: int) -> Iterator[tuple[str, str
         home = Path(name)
         if dataset.name != "bundled":
             Library(home / "tables").save("large", dataset)
-            Choices(home / "choices.json").set(dataset="large")
             dataset = Library(home / "tables").open("large")
+        Choices(home / "choices.json").set(dataset=dataset.name)
         store = ProfileStore(home / "profiles.sqlite")
         store.create("Me")
         for item, rating in random_profiles(dataset, length, 1)[0].items():
             store.rate("Me", dataset, item, rating)
-        with _launched(page, home) as launch:
+        with launched(page, home) as launch:
             yield "Launch to the personal list", duration(launch)
-            clicks = []
-            for star in rng.integers(10, size=15).tolist():
-                page.wait_for_selector(_SETTLED)
-                page.wait_for_timeout(300)
-                clicks.append(page.evaluate(_CLICK, star))
-            yield "A star to the new list", duration(median(clicks))
+            yield "A star to the new list", duration(star_to_list(page))
             for title, drawn in _PAGES.items():
                 yield f"{title} page, first visit", duration(seconds(_open, page, title, drawn))
                 _open(page, "Recommend", _SETTLED)
 
 
 def _first_visit(page: Page) -> Iterator[tuple[str, str]]:
-    with TemporaryDirectory() as name, _launched(page, Path(name)) as launch:
+    with TemporaryDirectory() as name, launched(page, Path(name)) as launch:
         yield "Launch to the first list", duration(launch)
         page.get_by_text("Retrain", exact=True).click()
         for origin in ("Current model", "Scratch"):
@@ -104,7 +113,7 @@ def _open(page: Page, title: str, drawn: str) -> None:
 
 
 @contextmanager
-def _launched(page: Page, home: Path) -> Iterator[float]:
+def launched(page: Page, home: Path) -> Iterator[float]:
     """Gives the seconds from starting `igpl` to a list in the browser."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -1,5 +1,6 @@
 """Generated data in the shape of ml-32m, at three sizes. Each step has a process of its own."""
 
+import os
 import resource
 import sys
 from collections.abc import Callable, Iterator
@@ -35,7 +36,12 @@ def main() -> None:
 def apart(work: Callable[..., Any], *arguments: object) -> Any:
     # A fork server's children start small, so their peak memory is their own.
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(work, *arguments).result()
+        return pool.submit(_in_environment, dict(os.environ), work, *arguments).result()
+
+
+def _in_environment(environment: dict[str, str], work: Callable[..., Any], *arguments: object) -> Any:
+    os.environ.update(environment)  # the fork server keeps the one that it began with
+    return work(*arguments)
 
 
 def _write(size: int, folder: Path) -> Profiles:
@@ -50,7 +56,7 @@ def _write(size: int, folder: Path) -> Profiles:
 
 
 def _first_load(folder: Path) -> dict[str, str]:
-    return {"First load, with the graph": duration(_load(folder)[1]), "Its peak memory": _peak()}
+    return {"First load, with the graph": duration(_load(folder)[1]), "Its peak memory": peak_memory()}
 
 
 def _load(folder: Path) -> tuple[igpl.Recommender, float]:
@@ -70,10 +76,10 @@ def _use(folder: Path, profiles: Profiles) -> dict[str, str]:
     figures["Ten lists of reasons, 50 ratings"] = duration(seconds(recommender.explain_many, mine, listed))
     pairs = dataset.with_split(dataset.arrays.take(rng.integers(len(dataset.arrays), size=2000))).ratings
     figures["`predict`, 2,000 pairs"] = duration(seconds(recommender.predict, pairs))
-    figures["Peak memory so far"] = _peak()
+    figures["Peak memory so far"] = peak_memory()
     figures["`evaluate`"] = duration(seconds(igpl.evaluate, dataset))
     figures["`train` with a budget of 15 s"] = duration(seconds(lambda: igpl.train(dataset, minutes=0.25)))
-    return figures | {"Peak memory with those": _peak()}
+    return figures | {"Peak memory with those": peak_memory()}
 
 
 def _lists(recommender: igpl.Recommender, profiles: Profiles) -> Iterator[tuple[str, str]]:
@@ -90,6 +96,6 @@ def _lists(recommender: igpl.Recommender, profiles: Profiles) -> Iterator[tuple[
         yield f"Top 10 in the planted taste, {name}", f"{np.mean(shares):.0%}"
 
 
-def _peak() -> str:
+def peak_memory() -> str:
     unit = 1 if sys.platform == "darwin" else 1024
     return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9:.1f} GB"

@@ -14,7 +14,7 @@ from igpl_engine.datasets.imdb.joining import with_imdb
 from igpl_engine.datasets.installing import install
 from igpl_engine.datasets.named import NAMED, listed
 from igpl_engine.reading.sources import Upload
-from tests.stand_ins import TITLES, imdb_files
+from tests.stand_ins import TITLES, N, imdb_files
 
 pytestmark = pytest.mark.usefixtures("host")
 BASICS, RATINGS = "title.basics.tsv.gz", "title.ratings.tsv.gz"
@@ -56,6 +56,14 @@ def test_the_bundled_films_are_joined_by_title_and_year(bundled):
         ("tt30000004", "NA", 2020, "", "nm5"),
     ]
     assert (listed()[0].name, listed()[0].last_year) == ("films", 2025)
+
+
+@pytest.mark.parametrize(
+    ("genres", "is_joined"), [("Action,Adventure,Fantasy", True), ("Documentary", False)]
+)
+def test_a_doubtful_title_is_joined_only_if_the_genres_agree(genres, is_joined):
+    install_files(imdb_files([("tt0000105", "movie", "Star Wars", N, 0, 1977, 121, genres, 10**6, N)]))
+    assert (films()["runtime"].notna()["260"], "tt0000105" not in films().index) == (is_joined, is_joined)
 
 
 def test_an_id_counts_before_a_title_unless_imdb_has_dropped_it():

@@ -56,17 +56,36 @@ def _rows_in(titles: pd.DataFrame, films: pd.DataFrame, counts: np.ndarray) -> n
     free = titles[is_free & (titles[KIND].isin(_FILM_KINDS) | (titles[POPULARITY] >= _VOTES))]
     if free.empty:
         return rows
-    index = TitleIndex(
-        _full_titles(free).tolist(), free[YEAR].tolist(), free[POPULARITY].astype(int).tolist()
-    )
-    names, years, taken = films[TITLE].tolist(), films[YEAR].tolist(), set()
-    # MovieLens lists a few films twice, and the entry with more ratings gets the id.
-    for film in sorted(np.flatnonzero(sought), key=lambda film: -counts[film]):
-        likeliest, sure = index.find([names[film]], years[film])
-        if sure and likeliest[0] not in taken:
-            taken.add(likeliest[0])
-            rows[film] = free.index[likeliest[0]]
+    sought_rows = np.flatnonzero(sought)
+    sought_rows = sought_rows[np.argsort(-counts[sought_rows], kind="stable")]
+    for title, film in _by_title(films.iloc[sought_rows], free).items():
+        rows[film] = title
     return rows
+
+
+def _by_title(films: pd.DataFrame, titles: pd.DataFrame) -> dict[int, int]:
+    """The film that each title is, by their rows. Of two films that fit one title, the first gets it.
+
+    A film that is not joined would be listed twice. So one with no id also takes a doubtful fit, if no film
+    is surely that title and both have the same year and half of their genres in common.
+    """
+    years, genres = titles[YEAR].tolist(), _genres(titles[GENRES]).tolist()
+    index = TitleIndex(_full_titles(titles).tolist(), years, titles[POPULARITY].astype(int).tolist())
+    sure: dict[int, int] = {}
+    likely: dict[int, int] = {}
+    for film, name, year, own, imdb_id in films[[TITLE, YEAR, GENRES, IMDB_ID]].itertuples():
+        fits, is_sure = index.find([name], int(year))
+        if is_sure:
+            sure.setdefault(titles.index[fits[0]], film)
+        elif pd.isna(imdb_id):
+            for fit in [fit for fit in fits if years[fit] == year and _are_alike(own, genres[fit])][:1]:
+                likely.setdefault(titles.index[fit], film)
+    return likely | sure
+
+
+def _are_alike(genres: str, others: str) -> bool:
+    ours, theirs = (set(text.split("|")) - {""} for text in (genres, others))
+    return 2 * len(ours & theirs) >= max(len(ours), len(theirs), 1)
 
 
 def _full_titles(titles: pd.DataFrame) -> pd.Series:
