@@ -44,6 +44,10 @@ class NamedDataset:
         return " and ".join(url for url, _ in self.downloads)
 
     @property
+    def is_clicks(self) -> bool:
+        return any(file.endswith(".txt") for file in self.files)
+
+    @property
     def folder(self) -> Path:
         return BUNDLED_FOLDER if not self.files else data_dir() / self.name
 
@@ -62,7 +66,7 @@ def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Datase
             for file in entry.files[:2]
         ]
         return _numbered(entry, splits, read_item_names(as_source(folder / "u.item")))
-    if entry.files[0].endswith(".txt"):
+    if entry.is_clicks:
         clicks = _numbered(entry, click_splits([folder / file for file in entry.files]), None)
         return replace(clicks, times_are_order=clicks.arrays.timestamps is not None)
     if MATRIX_FILE in entry.files:

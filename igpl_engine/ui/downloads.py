@@ -38,10 +38,13 @@ def start(session: Session, wanted: Mapping[str, Sequence[Upload]]) -> None:
     st.rerun()
 
 
-def show_job(session: Session, *, films_only: bool = False) -> bool:
-    """Show the running job, or else its end until that is dismissed. False if there is nothing to show."""
+def show_job(session: Session, name: str | None = None) -> bool:
+    """Show the running job, or else its end until that is dismissed. False if there is nothing to show.
+
+    It is shown only if it begins with this download or, with no name, if it changes `films`.
+    """
     job = latest_update() if session.may_download else None
-    if job is None or (films_only and not _is_for_films(job)):
+    if job is None or not (name == next(iter(job.request["arguments"])) if name else _is_for_films(job)):
         return False
     if job.outcome().state == "running":
         _watch(job)

@@ -21,7 +21,7 @@ _WHAT = {IMDB: "IMDb's list of films up to today", BEST_EDITION: "MovieLens's 32
 
 def offer_on_first_page(session: Session) -> None:
     """Also the place of a running download's progress, and of its end."""
-    if downloads.show_job(session, films_only=True) or not (session.may_download and _is_offered(session)):
+    if downloads.show_job(session) or not (session.may_download and _is_offered(session)):
         return
     sources = installed_sources()
     state = f"{sources.edition} {sources.imdb and sources.imdb.stamp}"

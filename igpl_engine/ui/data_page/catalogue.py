@@ -33,11 +33,10 @@ def show(session: Session) -> None:
     st.subheader("Public data sets", anchor=False)
     if not session.may_download:
         st.caption("Only this app's owner can install more of these. You can bring a table of your own.")
-    downloads.show_job(session)
     for entry in listed():
         films = f"films up to {entry.last_year}" if entry.last_year else "items have no titles"
         about = f"{entry.ratings:,} ratings from {entry.scale.low:g} to {entry.scale.high:g} · {films}"
-        if entry.files and entry.files[0].endswith(".txt"):
+        if entry.is_clicks:
             about = f"{entry.ratings:,} events with no ratings · {films}"
         if entry.name == FILMS:
             _show_films(session, about, entry.terms)
@@ -48,6 +47,7 @@ def show(session: Session) -> None:
                 _offer_use(session, entry.name)
             else:
                 _offer_install(session, entry.name)
+        downloads.show_job(session, entry.name)
 
 
 def _show_films(session: Session, about: str, terms: str) -> None:
@@ -59,9 +59,10 @@ def _show_films(session: Session, about: str, terms: str) -> None:
         with _card(FILMS, f"{about} · now {plain(sources.edition)}", terms)[1]:
             _offer_use(session, FILMS)
     since = f" · installed on {sources.imdb.day}" if sources.imdb else ""
-    about = f"adds every well-known film up to today to {FILMS}{_size(IMDB, True)}{since}"
+    about = f"the well-known films up to today, as a part of “{FILMS}”{_size(IMDB, True)}{since}"
     with _card(IMDB, about, f"{TERMS} {CREDIT}" if sources.imdb else TERMS)[1], clear_errors():
         _offer_install(session, IMDB, is_installed=bool(sources.imdb))
+    downloads.show_job(session, IMDB)
 
 
 def _size(name: str, is_wanted: bool) -> str:
