@@ -52,6 +52,7 @@ def table_options(
     scale: Annotated[str | None, text_option("LOW..HIGH", "Its lowest and highest rating.")] = None,
     unrated: Annotated[str | None, text_option("NUMBER", 'Its value that means "not rated".')] = None,
     decimal: Annotated[str | None, text_option("MARK", "Its decimal mark: a point or a comma.")] = None,
+    dates: Annotated[str | None, text_option("ORDER", "Its dates: day-first or month-first.")] = None,
     sheet: Annotated[str | None, text_option("NAME", "Its sheet, in a workbook.")] = None,
     encoding: Annotated[str | None, text_option("NAME", "Its text's encoding, such as cp1251.")] = None,
     item_names: Annotated[str | None, text_option("FILE", "A table of its items' names and so on.")] = None,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
+from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.dataset import NO_TIME, STARS, Dataset, LoadReport, RatingArrays
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import LARGEST_RATING, Counts, describe, look_like_counts, spanned_scale
@@ -18,7 +18,7 @@ from igpl_engine.datasets.table_layout import DETAILS, IDS, check_layout, record
 from igpl_engine.datasets.table_options import NO_COLUMN, TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import is_total
-from igpl_engine.reading.headings import EVENT, ORDER, plain_heading
+from igpl_engine.reading.headings import EVENT, ORDER, names_role, plain_heading
 from igpl_engine.reading.ids import dense_ids
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.raw import RawTable
@@ -44,7 +44,10 @@ def read_events(
 class _Rows:
     def __init__(self, table: RawTable, layout: Layout, options: TableOptions, batches: int | None) -> None:
         self.table, self.layout, self.options = table, layout, options
-        self.columns = TableColumns(table, layout, options.decimal, batches)
+        self.columns = TableColumns(table, layout, options.decimal, options.day_first(), batches)
+        if self.columns.clock.unclear and (day_first := self.columns.clock.day_first) is not None:
+            table.overlong = 0  # only a later row showed which number is the day, so all are read again
+            self.columns = TableColumns(table, layout, options.decimal, day_first, batches)
         self.numbers = self.columns.numbers
         self.keep = np.ones(self.columns.rows, bool)
         self.dropped = Counter({"more cells than the table has columns": table.overlong})
@@ -72,6 +75,9 @@ class _Rows:
                 self._drop("the header again", users & items)
         self._drop("no user", no_user)
         self._drop("no item", no_item)
+        heading = self.layout.headings[self.layout.roles[ITEM]] if self.layout.has_header else ""
+        if YEAR in self.layout.roles and heading != ITEM and names_role(heading, TITLE):
+            self.columns.tell_namesakes_apart()
         if RATING in self.numbers:
             self._check_ratings(self.numbers[RATING])
 
@@ -117,6 +123,13 @@ class _Rows:
             raise self._nothing_left()
         unrated = int(np.isnan(net.values).sum())
         arrays = net if unrated == len(net) else one_row_for_each_pair(net)
+        if len(arrays) < len(net) and (date := self.columns.clock.unclear):
+            raise Question(
+                f"Some pairs are rated twice, and the later rating counts, but the date {date} could start "
+                "with the day or the month. Say which.",
+                "dates",
+                {f"The {part} comes first": {"dates": f"{part}-first"} for part in ("day", "month")},
+            )
         if unrated and RATING in self.numbers:
             self.notes.append(f"{np.isnan(arrays.values).sum():,} row(s) have no rating, and count as seen.")
         rows = len(net) + self.dropped.total()
@@ -207,7 +220,10 @@ class _Rows:
         else:
             return None
         if unknown := np.count_nonzero(self.keep & ~is_known):
-            self.notes.append(f"Kept {unknown:,} row(s) with no clear time. Write dates as 2024-01-31.")
+            advice = ", or say whether the day comes first" if self.columns.clock.unclear else ""
+            self.notes.append(
+                f"Kept {unknown:,} row(s) with no clear time. Write dates as 2024-01-31{advice}."
+            )
         return times if (self.keep & is_known).any() else None
 
     def _names(self, item_ids: pd.Index, items: np.ndarray, kept: slice | np.ndarray) -> pd.DataFrame | None:
@@ -231,6 +247,7 @@ class _Rows:
             "unrated": self.options.unrated_value(),
             "scale": scale and [scale.low, scale.high],
             "decimal": next(filter(None, marks), None),
+            "dates": self.options.dates,
             "event_weights": self.event_weights,
         }
 

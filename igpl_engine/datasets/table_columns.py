@@ -4,23 +4,36 @@ from collections import defaultdict
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from igpl_engine.core.columns import RATING, TIMESTAMP, WEIGHT
+from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, WEIGHT, YEAR
+from igpl_engine.core.dataset import NO_TIME
 from igpl_engine.reading.headings import ORDER
 from igpl_engine.reading.ids import IdColumn
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.raw import RawTable, check_rows
-from igpl_engine.reading.values import NumberColumn, TimeColumn
+from igpl_engine.reading.values import NumberColumn, TimeColumn, seconds_of_day
+
+TIME_OF_DAY = "time of day"
 
 
 class TableColumns:
     """`numbers` has the ratings, weights, times and order. `texts` has each other role's texts and codes."""
 
-    def __init__(self, table: RawTable, layout: Layout, decimal: str | None, batches: int | None) -> None:
+    def __init__(
+        self,
+        table: RawTable,
+        layout: Layout,
+        decimal: str | None,
+        day_first: bool | None,
+        batches: int | None,
+    ) -> None:
+        self.clock = TimeColumn(day_first)
         self.readers = {role: NumberColumn(decimal) for role in (RATING, WEIGHT, ORDER)}
-        readers: dict[str, NumberColumn | TimeColumn] = {**self.readers, TIMESTAMP: TimeColumn()}
+        readers = {role: reader.read for role, reader in self.readers.items()}
+        readers |= {TIMESTAMP: self.clock.read, TIME_OF_DAY: seconds_of_day}
         numbers: dict[str, bytearray] = defaultdict(bytearray)  # each grows in place
         texts = {role: IdColumn() for role in layout.roles if role not in readers}
         self.rows = 0
@@ -31,13 +44,29 @@ class TableColumns:
                 if role in texts:
                     texts[role].add(column)
                 else:
-                    numbers[role] += readers[role].read(column).data
+                    numbers[role] += readers[role](column).data
         self.texts = {role: column.written() for role, column in texts.items()}
         self.numbers = {
-            role: np.frombuffer(numbers[role], np.int64 if role == TIMESTAMP else float)
+            role: np.frombuffer(numbers[role], np.int64 if role in (TIMESTAMP, TIME_OF_DAY) else float)
             for role in layout.roles
             if role in readers
         }
+        if TIME_OF_DAY in self.numbers:
+            times = self.numbers[TIMESTAMP]
+            times += self.numbers.pop(TIME_OF_DAY) * ((times != NO_TIME) & (times % 86_400 == 0))
+
+    def tell_namesakes_apart(self) -> None:
+        """Where titles are the ids, one that comes with several years gets the year, as in "Dune (1984)"."""
+        (titles, items), (years, codes) = self.texts[ITEM], self.texts[YEAR]
+        both, keys = pd.factorize(items.astype(np.int64) * len(years) + codes)
+        owners, named = keys // len(years), pd.Series(years.take(keys % len(years)), dtype="str")
+        is_dated = (named != "").to_numpy()
+        is_shared = is_dated & (np.bincount(owners, is_dated)[owners] > 1)
+        # More than that, and the years are those of the ratings.
+        if 0 < is_shared.sum() <= max(2, len(keys) / 5):
+            ids = pd.Series(titles.take(owners), dtype="str")
+            ids = ids.mask(is_shared, ids + " (" + named + ")")
+            self.texts[ITEM] = pa.array(ids.tolist(), titles.type), both
 
     def equals(self, role: str, text: str) -> np.ndarray:
         texts, codes = self.texts[role]

@@ -9,17 +9,20 @@ from typing import Any
 from igpl_engine.core.columns import GENRES, ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.questions import Question
 from igpl_engine.datasets.repeats import are_event_kinds
+from igpl_engine.datasets.table_columns import TIME_OF_DAY
 from igpl_engine.datasets.table_options import NO_COLUMN, ROLES, Column, TableOptions, skipped_positions
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.cells import Rows, filled_cells, mostly_ratings, parse_number
+from igpl_engine.reading.cells import Rows, are_flags, filled_cells, mostly_ratings, parse_number
 from igpl_engine.reading.headings import EVENT, NEVER_A_RATING, ORDER
 from igpl_engine.reading.layout import Layout, find_layout
 from igpl_engine.reading.raw import RawTable
-from igpl_engine.reading.values import are_times
+from igpl_engine.reading.values import CLOCK, are_dates, are_times
 
 IDS = (USER, ITEM)
 DETAILS = (TITLE, YEAR, GENRES)
 _WIDEST_WITHOUT_HEADER = 8
+_OTHER_DATES = re.compile("birth|dob|releas|publi|sign|regist|join|since|expir|deliver|ship")
+_OPINIONS = re.compile("like|recommend|thumb|label|vote")
 
 Record = dict[str, Any]
 
@@ -56,13 +59,16 @@ def table_layout(table: RawTable, options: TableOptions, earlier: Record | None 
     roles = roles | assumed
     if TIMESTAMP in roles and ORDER in roles:
         del roles[TIMESTAMP if ORDER in chosen and TIMESTAMP not in chosen else ORDER]
+    clocks = [at for at in free if at not in roles.values() and _are_clocks(filled_cells(body, at))]
+    if TIMESTAMP in roles and len(clocks) == 1:
+        roles[TIME_OF_DAY] = clocks[0]
     return replace(layout, roles=roles, assumed=tuple(role for role in assumed if role in roles))
 
 
 def check_layout(table: RawTable, layout: Layout, options: TableOptions) -> None:
     """Refuse a table with no ids, and ask about a column of numbers that may be its ratings."""
     body, skipped = table.head[layout.start :], skipped_positions(options.columns)
-    if len(layout.free()) > _WIDEST_WITHOUT_HEADER and not layout.has_header and USER not in layout.roles:
+    if _is_bare_matrix(layout, body):
         raise IgplError(
             f"{table.name} has {len(layout.names):,} columns and no header. Give one row for each rating or "
             "event, and say which column is which. If it is a matrix, put the items' ids in a first row "
@@ -115,6 +121,9 @@ def _as_before(layout: Layout, chosen: dict[str, Column], earlier: Record) -> di
 
 def _is_credible(role: str, layout: Layout, body: Rows) -> bool:
     heading = layout.headings[layout.roles[role]]
+    if role == TIMESTAMP:
+        cells = filled_cells(body, layout.roles[role])
+        return not (cells and _are_clocks(cells))
     if role == EVENT:
         is_plain = RATING not in layout.roles and heading not in ("type", "kind")
         return is_plain or are_event_kinds(filled_cells(body, layout.roles[role]))
@@ -141,7 +150,10 @@ def _by_content(layout: Layout, body: Rows, free: list[int], chosen: dict[str, C
     for role, fits in ((TIMESTAMP, are_times), (EVENT, are_event_kinds)):
         fitting = [at for at in free[len(missing) :] if fits(filled_cells(body, at))]
         free = [at for at in free if at not in fitting]
-        if fitting and role in is_open and (missing or not layout.has_header or role == EVENT):
+        if role == TIMESTAMP and layout.has_header and not missing:  # a long number may be anything then
+            dated = [at for at in fitting if are_dates(filled_cells(body, at))]
+            fitting = [at for at in dated if not _OTHER_DATES.search(layout.headings[at])]
+        if fitting and role in is_open:
             found[role] = fitting[0]
     wants_rating = RATING in is_open and not {WEIGHT, EVENT} & {*layout.roles, *found}
     most = len(missing) + wants_rating if layout.has_header else _WIDEST_WITHOUT_HEADER
@@ -157,10 +169,26 @@ def _by_content(layout: Layout, body: Rows, free: list[int], chosen: dict[str, C
 
 def _may_be_ratings(layout: Layout, body: Rows, at: int) -> bool:
     cells = filled_cells(body, at)
+    if layout.has_header and are_flags(cells):
+        return bool(_OPINIONS.search(layout.headings[at]))
     is_other = (
         layout.has_header and NEVER_A_RATING.search(layout.headings[at]) and (at == 0 or layout.headings[at])
     )
     return not is_other and mostly_ratings(cells) and not are_times(cells)
+
+
+def _are_clocks(cells: list[str]) -> bool:
+    return all(re.match(CLOCK, cell.lower()) for cell in cells)
+
+
+def _is_bare_matrix(layout: Layout, body: Rows) -> bool:
+    """Whether a table with no header has too many columns, or several of which all could be ratings."""
+    if layout.has_header or (USER in layout.roles and USER not in layout.assumed):
+        return False
+    numbers = (parse_number(cell) for row in body for cell in row if cell)
+    is_small = len(body) > 2 and all(number is not None and abs(number) <= 10 for number in numbers)
+    filled = sum(bool(filled_cells(body, at)) for at in range(len(layout.names)))
+    return filled > (3 if is_small else _WIDEST_WITHOUT_HEADER) and (is_small or USER not in layout.roles)
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -52,10 +52,13 @@ class TableOptions:
     order: Column = None  # numbers that order each user's rows, where there are no times
     title: Column = None
     encoding: str | None = None
+    dates: str | None = None  # "day-first" or "month-first", where 01/02/2024 could be either
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise IgplError(f"The decimal mark is '.' or ',', not {self.decimal!r}.", "decimal")
+        if self.dates not in (None, "day-first", "month-first"):
+            raise IgplError(f"Dates are day-first or month-first, not {self.dates!r}.", "dates")
         check_encoding(self.encoding)
         self.chosen_columns(), self.chosen_name_columns()
         self.declared_scale(), self.unrated_value(), self.weights_of_events()
@@ -70,6 +73,9 @@ class TableOptions:
 
     def chosen_name_columns(self) -> dict[str, Column]:
         return _positions(self.names_columns, NAME_ROLES, "names_columns")
+
+    def day_first(self) -> bool | None:
+        return None if self.dates is None else self.dates == "day-first"
 
     def declared_scale(self) -> Scale | None:
         return as_scale(self.scale)

@@ -29,7 +29,7 @@ from igpl_engine.reading.sources import Source, TableLike, as_source
 _MOVIELENS_FILES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
 _TABLE_NAME = re.compile(r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|dat|data|inter|parquet|xlsx|(nd)?jsonl?|gz)")
 _NAMES_FILE = re.compile(r"(.*[-_. ])?(items|products)\.")
-_REMEMBERED = ("unrated", "decimal", "event_weights")
+_REMEMBERED = ("unrated", "decimal", "dates", "event_weights")
 
 
 @dataclass(frozen=True, eq=False)

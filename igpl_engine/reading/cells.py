@@ -13,6 +13,7 @@ Rows = list[list[str]]
 # Text that already looks guarded gets one more, which is what lets `unguard` undo it exactly.
 FORMULA = r"'*[ \t\r\n]*[=+\-@]"
 _GUARDED = re.compile("'" + FORMULA)
+FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _UNRATED = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "unrated", "\\n"})
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"})
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
@@ -67,6 +68,10 @@ def is_total(cell: str) -> bool:
 def mostly_ratings(cells: list[str]) -> bool:
     first = [cell for cell in cells[:200] if not is_unrated(cell)]
     return 2 * sum(map(is_rating, first)) >= max(len(first), 1)
+
+
+def are_flags(cells: list[str]) -> bool:
+    return bool(cells) and all(cell.lower() in FLAGS for cell in cells)
 
 
 def filled_cells(rows: Rows, position: int) -> list[str]:

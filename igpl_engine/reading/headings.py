@@ -39,10 +39,10 @@ _REMARK = re.compile(r":(token|float)(_seq)?$|(?<=.)[(\[/].*|\bout of\b.*|\s-?\d
 # For each role, the names that it goes by. An earlier pattern wins, so TMDB's "Your Rating" beats its
 # "Rating", which is the community's. An earlier role gets a heading that two roles share.
 HEADINGS = {
-    USER: [f"user{_KEY}", f"({_PEOPLE}){_KEY}|uid", "user", f"({_PEOPLE})(name)?"],
+    USER: [f"user{_KEY}", f"({_PEOPLE}){_KEY}|uid", "user", f"({_PEOPLE})(name)?", f"({_PEOPLE})?email"],
     ITEM: [
         f"item{_KEY}",
-        f"({_THINGS}){_KEY}|iid|isbn(10|13)?|(parent)?asin|sku|stockcode",
+        f"({_THINGS}){_KEY}|iid|isbn(10|13)?|(parent)?asin|(lineitem)?sku|stockcode",
         "item",
         _THINGS,
     ],
@@ -61,7 +61,7 @@ HEADINGS = {
         "(rating|review|order|purchase|event)?time(stamp)?|ts|zeit",
     ],
     WEIGHT: [
-        "quantity|qty|menge|anzahl|quantite|cantidad",
+        "(lineitem)?quantity|qty|menge|anzahl|quantite|cantidad",
         "(play|listen|view|click|purchase|visit)(s|counts?)|(num|n)(plays|views|clicks|purchases)|counts?|"
         "(hours|minutes)played|playtime(forever)?|hours|frequency|units",
         "weight|clicked|purchased|bought",
@@ -71,7 +71,7 @@ HEADINGS = {
     IMDB_ID: ["t?const|imdbid", f"(({_THINGS})?ids)?imdb"],
     TITLE: [
         f"({_THINGS})?title",
-        f"({_THINGS})name|titlename",
+        f"({_THINGS})name|titlename|lineitemname",
         "titles|titel|titre|titulo|titolo|bezeichnung|artikelbezeichnung",
         f"name|nom|nombre|nome|{_THINGS}|films|movies|pelicula|filme",
         f"({_THINGS})?description|beschreibung",

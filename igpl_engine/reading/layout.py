@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from igpl_engine.core.columns import WEIGHT
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.cells import Rows, filled_cells, is_rating, mostly_ratings
+from igpl_engine.reading.cells import Rows, are_flags, filled_cells, is_rating, mostly_ratings
 from igpl_engine.reading.headings import HEADINGS, VAGUE, names_role, plain_heading
 
 Chosen = Mapping[str, str | int | None]  # a column's name or position from 1; None if there is no such column
@@ -84,7 +85,8 @@ def find_layout(
 
 
 def _cells_agree(role: str, heading: str, cells: list[str]) -> bool:
-    return role not in VAGUE or not re.fullmatch(VAGUE[role], heading) or mostly_ratings(cells)
+    is_vague = role in VAGUE and re.fullmatch(VAGUE[role], heading)
+    return not is_vague or mostly_ratings(cells) or (role == WEIGHT and are_flags(cells))
 
 
 def _find_start(rows: Rows, wanted: tuple[str, ...], words: set[str]) -> tuple[int, bool]:

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from igpl_engine.core.dataset import NO_TIME
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.cells import is_unrated, parse_number, parse_rating
+from igpl_engine.reading.cells import FLAGS, is_unrated, parse_number, parse_rating
 
 LONGEST_CELL = 1_000
 UNREADABLE = np.inf
+CLOCK = r"^([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9]))?[.0-9]* ?(?:([ap])m)?$"
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4})"
 _SHORT_YEAR = r"^(\d\d?[/.]\d\d?[/.])([0-6]\d)\b"
 _HALF_DAY = r"(?i)\d ?[ap]m$"
@@ -123,7 +124,7 @@ class NumberColumn:
             return None
         if self._decimal and _THOUSANDS.fullmatch(text):
             return parse_number(text.replace("," if self._decimal == "." else ".", ""))
-        parsed = parse_rating({"true": "1", "false": "0"}.get(text.lower(), text))
+        parsed = parse_rating(FLAGS.get(text.lower(), text))
         if parsed is None:
             self.unreadable = self.unreadable or text[:40]
             return UNREADABLE
@@ -141,8 +142,9 @@ class NumberColumn:
 class TimeColumn:
     """Reads seconds since 1970 from dates, Excel's day numbers, or counts of seconds down to nanoseconds."""
 
-    def __init__(self) -> None:
-        self._day_first: bool | None = None
+    def __init__(self, day_first: bool | None = None) -> None:
+        self.day_first = day_first  # learned from the first date that shows it
+        self.unclear = ""  # a date such as 01/02/2024 that was left unread before then
         self._excel_days: bool | None = None
 
     def read(self, column: pa.Array) -> np.ndarray:
@@ -181,14 +183,16 @@ class TimeColumn:
     def _dates(self, column: pa.Array) -> np.ndarray:
         written, codes = distinct_texts(column)
         texts = pd.Series(written, dtype="str").str.replace(_SHORT_YEAR, r"\g<1>20\2", regex=True)
-        if self._day_first is None and (local := texts.str.match(_DAY_AND_MONTH)).any():
+        if self.day_first is None and (local := texts.str.match(_DAY_AND_MONTH)).any():
             parts = texts[local].str.extract(_DAY_AND_MONTH)
             if (parts[1] == ".").any() or (parts[0].astype(int) > 12).any():
-                self._day_first = True
+                self.day_first = True
             elif (parts[2].astype(int) > 12).any():
-                self._day_first = False
-        if self._day_first is not None:  # otherwise 01/02/2024 stays unread
-            order = r"\4-\3-\1" if self._day_first else r"\4-\1-\3"
+                self.day_first = False
+            else:
+                self.unclear = written[int(local.argmax())].as_py()
+        if self.day_first is not None:  # otherwise 01/02/2024 stays unread
+            order = r"\4-\3-\1" if self.day_first else r"\4-\1-\3"
             texts = texts.str.replace(_DAY_AND_MONTH, order, regex=True)
         seconds = _seconds(
             pd.to_datetime(texts.str.removesuffix(" UTC"), format="ISO8601", errors="coerce", utc=True)
@@ -201,6 +205,19 @@ class TimeColumn:
                 pd.to_datetime(worded, format="mixed", errors="coerce", utc=True)
             )
         return seconds[codes]
+
+
+def seconds_of_day(column: pa.Array) -> np.ndarray:
+    """For a column of times such as 14:30 beside one of dates. It is 0 where a cell holds no such time."""
+    texts, codes = distinct_texts(column)
+    parts = pd.Series(texts, dtype="str").str.lower().str.extract(CLOCK)
+    hours, minutes, seconds = parts[[0, 1, 2]].astype(float).fillna(0).to_numpy().T
+    hours = np.where(parts[3].isna(), hours, hours % 12 + 12 * (parts[3] == "p"))
+    return (3600 * hours + 60 * minutes + seconds).astype(np.int64)[codes]
+
+
+def are_dates(cells: list[str]) -> bool:
+    return 2 * sum(bool(_DATE.match(cell)) for cell in cells) > len(cells)
 
 
 def are_times(cells: list[str]) -> bool:

@@ -20,6 +20,7 @@ FIELDS = {
     "order": "Order column",
     "title": "Name column",
     "event_weights": "Weights of events",
+    "dates": "Dates",
     "encoding": "Encoding",
     "names_columns": "Item ids",
     "scale": "Scale",

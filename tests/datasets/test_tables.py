@@ -121,6 +121,15 @@ def test_a_rating_outlasts_a_later_row_with_none():
     assert load("user,item,rating,views\na,x,4,0\nb,x,2,900").arrays.weights is None
 
 
+def test_a_row_that_says_no_is_no_event():
+    assert events("email,sku,clicked\na,x,True\na,y,False") == [["a", "x", 1]]
+
+
+def test_a_title_with_two_years_is_two_items():
+    text = "User,Title,Year,Rating\nann,Dune,1984,2\nann,Dune,2021,5\nbob,Heat,1995,4\ncy,Heat,,3"
+    assert [item for _, item, _ in events(text)] == ["Dune (1984)", "Dune (2021)", "Heat", "Heat"]
+
+
 def test_one_bad_row_is_reported_and_left_out():
     for bad in "c,x,3,oops", "c,x,good", ",x,3", "c":
         dataset = load(f"user,item,rating\na,x,1\n{bad}\nb,x,2\nb,y,3")

@@ -212,6 +212,20 @@ def test_times(written):
     assert load(f"a,x,1,{written}\nb,x,2,{written}").ratings["timestamp"].tolist() == [1706659200] * 2
 
 
+def test_the_later_date_wins_however_it_is_written():
+    unclear = "user,item,rating,date\na,x,1,01/02/2024\na,x,5,02/01/2024\nb,x,3,02/01/2024"
+    with pytest.raises(IgplError, match="the day or the month"):
+        load(unclear)
+    assert [rows(load(unclear, dates=f"{part}-first"))[0][2] for part in ("day", "month")] == [1, 5]
+    apart = "user,item,rating,when,time\na,x,1,20240131,1:30 PM\na,x,5,20240131,09:00\nb,x,3,20240131,"
+    assert rows(load(apart)) == [["a", "x", 1, 1706659200 + 13.5 * 3600], ["b", "x", 3, 1706659200]]
+
+
+def test_a_late_row_shows_which_number_is_the_day(either_parser):
+    text = "".join(f"u{n},x,01/02/2024\n" for n in range(60)) + "v,x,31/01/2024"
+    assert load(text).arrays.timestamps.tolist() == [1706659200 + 86400] * 60 + [1706659200]
+
+
 def test_typed_times_and_unclear_dates():
     assert set(load_dataset(FRAME.assign(date=45322)).ratings["timestamp"]) == {1706659200}
     frame = FRAME.assign(date=pd.Timestamp("2024-01-31", tz="UTC"))
@@ -284,6 +298,8 @@ def test_a_comma_that_could_mean_thousands():
         ("- user: a\n  item: x\n- user: b\n  item: y", {}, "does not look like a table"),
         ("1 7 8 9 12\n2 7 9\n3 8\n4 7 8 9 11", {}, "does not look like a table"),
         ("user,isbn,rating\n1,9.78014E+12,4\n2,9.78045E+12,3", {}, "rounded long ids"),
+        ("5,3,0,1\n4,0,0,1\n1,1,0,5", {}, "If it is a matrix"),
+        ("user,item,liked\na,x,yes\na,y,no", {}, "liked holds"),
         ("K3,0002,4,5", {}, "decimal commas"),
         (CLEAN.encode() + b"\0" * 512 + b",1,2", {}, "not text"),
         (CLEAN, {"encoding": "ascii"}, "not text in ascii"),

@@ -26,6 +26,7 @@ _NAME_LABELS = {
     POPULARITY: "Popularity",
 }
 _MARKS = {".": "Point, as in 4.5", ",": "Comma, as in 4,5"}
+_DATES = {"day-first": "Day first, as in 31/01", "month-first": "Month first, as in 01/31"}
 _GUESSED = "Found for you"
 _SHOWN_ROWS, _SHOWN_COLUMNS, _FIELDS_IN_A_ROW = 5, 50, 4
 
@@ -99,19 +100,24 @@ def _show_rows(preview: TablePreview) -> None:
 
 
 def _correct_format(options: TableOptions, key: str) -> TableOptions:
-    with st.expander("Sheet, decimal mark and encoding"):
-        first, second, third = st.columns(3)
+    with st.expander("Sheet, decimal mark, dates and encoding"):
+        first, second, third, fourth = st.columns(4)
         sheet = first.text_input(FIELDS["sheet"], key=f"{key}-sheet", placeholder=_GUESSED)
         decimal = second.selectbox(
             FIELDS["decimal"], list(_MARKS), None, _MARKS.__getitem__, f"{key}-decimal", placeholder=_GUESSED
         )
-        encoding = third.text_input(
+        dates = third.selectbox(
+            FIELDS["dates"], list(_DATES), None, _DATES.__getitem__, f"{key}-dates", placeholder=_GUESSED
+        )
+        encoding = fourth.text_input(
             FIELDS["encoding"],
             key=f"{key}-encoding",
             placeholder=_GUESSED,
             help="Such as cp1251 or shift_jis.",
         )
-    return replace(options, sheet=sheet.strip() or None, decimal=decimal, encoding=encoding.strip() or None)
+    return replace(
+        options, sheet=sheet.strip() or None, decimal=decimal, dates=dates, encoding=encoding.strip() or None
+    )
 
 
 def _choose_columns(preview: TablePreview, labels: dict[str, str], key: str) -> dict[str, Any]:
