@@ -19,4 +19,4 @@ EFFECT = "effect"
 STATUS = "status"
 
 # No attribute of an item may have one of these names.
-RESERVED = frozenset(name for constant, name in list(globals().items()) if constant.isupper())
+RESERVED = frozenset(name for constant, name in list(globals().items()) if constant.isupper()) - {DIRECTORS}

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.dataset import NO_TIME, STARS, Dataset, LoadReport, RatingArrays
@@ -113,7 +112,10 @@ class _Rows:
         (user_ids, users), (item_ids, items) = (
             dense_ids(texts, codes[kept]) for texts, codes in map(self.columns.texts.pop, IDS)
         )
-        names = self._names(item_ids, items, kept)
+        chosen, roles = self.options.chosen_columns(), filter(self.columns.texts.get, DETAILS)
+        found = {role: self.columns.of_each_item(role, items, kept, role in chosen) for role in roles}
+        details = {role: column for role, column in found.items() if column is not None}
+        names = tidy_names(pd.DataFrame({ITEM: item_ids, **details})) if details else None
         read = RatingArrays(
             users, items, values[kept], *(c if c is None else c[kept] for c in (times, weights))
         )
@@ -225,21 +227,6 @@ class _Rows:
                 f"Kept {unknown:,} row(s) with no clear time. Write dates as 2024-01-31{advice}."
             )
         return times if (self.keep & is_known).any() else None
-
-    def _names(self, item_ids: pd.Index, items: np.ndarray, kept: slice | np.ndarray) -> pd.DataFrame | None:
-        """Each item's first title, year and genres, of the columns in which most items keep their value."""
-        names = {}
-        for role in (role for role in DETAILS if role in self.columns.texts):
-            texts, codes = self.columns.texts[role]
-            is_filled = ~self.columns.equals(role, "")[kept]
-            owners, codes = items[is_filled], codes[kept][is_filled]
-            first = np.full(len(item_ids), -1)
-            first[owners[::-1]] = codes[::-1]
-            differs, repeats = first[owners] != codes, len(owners) - (first >= 0).sum()
-            changes = len(pd.unique(owners[differs].astype(np.int64) << 32 | codes[differs]))
-            if changes <= max(1, repeats / 2) or role in self.options.chosen_columns():
-                names[role] = pd.array(pc.if_else(first < 0, "", texts.take(np.maximum(first, 0))), "str")
-        return tidy_names(pd.DataFrame({ITEM: item_ids, **names})) if names else None
 
     def _record(self) -> dict[str, object]:
         scale, marks = self.options.declared_scale(), [r.decimal for r in self.columns.readers.values()]

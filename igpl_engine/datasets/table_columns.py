@@ -76,3 +76,18 @@ class TableColumns:
     def text(self, role: str, row: int) -> str:
         texts, codes = self.texts[role]
         return texts[codes[row]].as_py()
+
+    def of_each_item(
+        self, role: str, items: np.ndarray, kept: slice | np.ndarray, is_chosen: bool
+    ) -> pd.Series | None:
+        """Each item's first text, if the user chose the column or most items keep their value in it."""
+        texts, codes = self.texts[role]
+        is_filled = ~self.equals(role, "")[kept]
+        owners, codes = items[is_filled], codes[kept][is_filled]
+        first = np.full(items.max() + 1, -1)
+        first[owners[::-1]] = codes[::-1]
+        differs, repeats = first[owners] != codes, len(owners) - (first >= 0).sum()
+        changes = len(pd.unique(owners[differs].astype(np.int64) << 32 | codes[differs]))
+        if changes > max(1, repeats / 2) and not is_chosen:
+            return None
+        return pd.Series(pc.if_else(first < 0, "", texts.take(np.maximum(first, 0))), dtype="str")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from igpl_engine import IgplError, load_dataset
+from igpl_engine import IgplError, cli, load_dataset
 from igpl_engine.core.questions import Question
 from igpl_engine.data.table import preview_table
 from igpl_engine.datasets.table_options import TableOptions
@@ -201,6 +201,19 @@ def test_an_addition_is_read_as_the_first_file_was():
     counts = load(of_ratings(PLAYS), weight="rating")
     for more in b"item,rating,user\nz,2,cy", b"cy,z,2":
         assert read_unsettled(more, TableOptions(), counts).arrays.weights.tolist() == [2]
+
+
+def test_the_command_takes_the_new_options(tmp_path, capsys):
+    (log := tmp_path / "log.csv").write_bytes("кто;что;как;сколько\nа;1;чек;2\nб;1;вид;1".encode("cp1251"))
+    (names := tmp_path / "names.csv").write_bytes("x;y\nЧайник;1".encode("cp1251"))
+    options = (
+        "--encoding cp1251 --columns user,item --event-column как --weight-column 4 --event-weights чек=5"
+    )
+    named = ["--item-names", str(names), "--names-columns", "title,item"]
+    assert cli.run(["datasets", "save", "log", str(log), *options.split(), *named]) == 0
+    assert "2 events with no ratings" in capsys.readouterr().err
+    saved = load_dataset("log")
+    assert (saved.arrays.weights.tolist(), saved.items["title"].tolist()) == ([10, 1], ["Чайник"])
 
 
 def test_the_preview_of_counts():

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from igpl_engine import Recommender
 from igpl_engine.reading.ids import find_ids
 from tests.reading.test_table import load
 
@@ -27,3 +28,11 @@ def test_ids_are_found_as_loading_reads_them(values, positions):
 def test_a_point_and_a_zero_go_only_from_whole_numbers():
     dataset = load("user,item\n1,1.0\n1.0,1.1")
     assert (dataset.user_ids.tolist(), dataset.item_ids.tolist()) == (["1"], ["1.0", "1.1"])
+
+
+def test_predict_reads_ids_as_loading_does(bundled):
+    predict = Recommender(bundled).predict
+    plain = predict(pd.DataFrame({"user": ["1", "1", "nobody"], "item": "2571"}))["predicted_rating"]
+    assert plain[0] != plain[2]
+    for users in [" 1", "1.0", None], pd.array([1, 1, None], "Float64"):
+        assert predict(pd.DataFrame({"user": users, "item": 2571.0}))["predicted_rating"].equals(plain)
