@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 import torch
 
 from igpl_engine import IgplError
-from igpl_engine.networks.workers import choose_device, thread_count
+from igpl_engine.compiling.devices import choose_device
+from igpl_engine.compiling.workers import thread_count
 
 SECTIONS = ("lists", "quality", "training", "kernels", "scale", "tables", "commands", "app", "films")
 
@@ -20,7 +21,8 @@ def main() -> None:
     sections = parser.parse_args().sections or SECTIONS
     if unknown := set(sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()!r}")
-    print(f"{platform.machine()}, {thread_count()} cores, torch {torch.__version__} on {choose_device()}")
+    device = choose_device(gains=True)
+    print(f"{platform.machine()}, {thread_count()} cores, torch {torch.__version__} on {device}")
     with TemporaryDirectory() as home:
         os.environ["IGPL_HOME"] = home
         for section in sections:

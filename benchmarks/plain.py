@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from torch_geometric.nn import RGCNConv, SortAggregation
 
 from benchmarks.timing import rng
+from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.enclosing import NO_CAP
-from igpl_engine.networks.workers import choose_device
 from igpl_engine.training.recipe import Recipe
 
 BATCH = 50
@@ -41,7 +41,7 @@ class PlainGraph:
             parts.append((labels, np.full(len(labels), number), np.hstack([ends, ends[::-1]]), relations))
             first += len(labels)
         columns = (np.concatenate(column, -1) for column in zip(*parts, strict=True))
-        return [torch.from_numpy(column).to(choose_device(), torch.long) for column in columns]
+        return [torch.from_numpy(column).to(choose_device(gains=True), torch.long) for column in columns]
 
 
 def _led_by(target: int, matrix: sparse.csr_matrix, row: int, cap: int) -> np.ndarray:
@@ -68,7 +68,7 @@ class PlainNetwork(nn.Module):
         )
         pooled = 32 * (k // 2 - 4) if k else 256
         self.head = nn.Sequential(nn.Linear(pooled, 128), nn.ReLU(), nn.Dropout(), nn.Linear(128, 1))
-        self.to(choose_device())
+        self.to(choose_device(gains=True))
 
     def forward(self, batch: list[Tensor], edge_dropout: float = 0.0) -> Tensor:
         labels, subgraphs, edges, relations = batch

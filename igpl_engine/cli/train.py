@@ -170,7 +170,11 @@ def _reporting() -> Iterator[Callable[["Progress"], None]]:
             nonlocal validation
             if now.validation_rmse is not None:
                 validation = f", validation {now.validation_rmse:.4f}"
-            figures = f"epoch {now.epoch:.1f}, RMSE {now.training_rmse:.4f}{validation}"
+            figures = (
+                f"epoch {now.epoch:.1f}, RMSE {now.training_rmse:.4f}{validation}"
+                if now.training_rmse
+                else "lists"
+            )
             bar.set_postfix_str(f"{bar.format_interval(now.seconds_left)} left, {figures}", refresh=False)
             bar.update(now.fraction - bar.n)
 

@@ -41,6 +41,13 @@ def helper(function: Callable[..., Any]) -> Any:
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def read_only(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Mapped files are read-only; treating all input so spares a second compilation."""
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
 # Indexing with an unsigned number skips numba's check for a negative index, which halves tight loops.
 unsigned = np.uint64
 

@@ -1,6 +1,6 @@
 """What a split asks of a method: a list for each of some people, and a rating for each of some pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from igpl_engine.core.merging import joined
 from igpl_engine.core.metrics import is_relevant, list_gains
 from igpl_engine.evaluation.intervals import Sample
 from igpl_engine.evaluation.splits import Split
-from igpl_engine.graph.rating_graph import NEW_USER, History
+from igpl_engine.graph.history import NEW_USER, History
 from igpl_engine.methods.method import Method, OnStep, Query, unwatched
 
 
@@ -74,6 +74,7 @@ def list_cases(split: Split, most: int | None = None, seed: int = 0) -> ListCase
     if most is not None:
         users = users[np.isin(users, wanted.users)][:most]
     in_graph = np.bincount(dataset.arrays.users, None, n_users) > 0
+    past = past if _is_later(wanted, past, n_users) else replace(past, timestamps=None)
     histories = _histories(past, users, np.where(in_graph[users], users, NEW_USER))
     relevant = _items_of(wanted, users)
     barred = [history.items for history in histories]
@@ -93,6 +94,15 @@ def rating_cases(split: Split, most: int | None = None) -> RatingArrays:
 
 def rating_errors(fitted: Method, cases: RatingArrays) -> Sample:
     return Sample((fitted.predict(cases.users, cases.items) - cases.values) ** 2, cases.users, root=True)
+
+
+def _is_later(wanted: RatingArrays, past: RatingArrays, n_users: int) -> bool:
+    """Whether the question is what people did next. Events from all over a history ask no order."""
+    if past.timestamps is None or wanted.timestamps is None or not len(wanted):
+        return True
+    last = np.full(n_users, np.iinfo(np.int64).min)
+    np.maximum.at(last, past.users, past.timestamps)
+    return bool(np.mean(wanted.timestamps >= last[wanted.users]) > 0.9)
 
 
 def _of(events: RatingArrays, users: np.ndarray, n_users: int) -> RatingArrays:

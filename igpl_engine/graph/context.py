@@ -15,6 +15,7 @@ from igpl_engine.graph.enclosing import Enclosure, Reach, enclose, new_workspace
 from igpl_engine.graph.rating_graph import DAMPING, Adjacency, Pairs
 
 WHOLE_CONTEXT = Reach(hops=1, user_cap=1000, item_cap=5000)
+UNRATED_CONTEXT = Reach(hops=1, user_cap=96, item_cap=160)  # with no ratings, a sample says as much
 
 # A context node's features. The last six repeat the start of its own and the other side's summary.
 RESIDUAL, RATING, SIDE, SIZE, BIAS, SPREAD = range(6)
@@ -77,7 +78,7 @@ def _lift_out(graph: Adjacency, pairs: Pairs, pair: int, subgraph: Enclosure) ->
             bias[1] += shift / (degrees[node] + DAMPING) / (degrees[1] + DAMPING)
             continue
         if user >= 0:
-            degrees[node] -= 1
+            degrees[node] = max(degrees[node] - 1, 0)  # the history may have events that the graph lacks
             bias[node] += (bias[node] + graph.bias[user] - ratings[node]) / (degrees[node] + DAMPING)
         total += ratings[node] - bias[node]
         degrees[0] += 1

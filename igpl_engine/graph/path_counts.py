@@ -3,7 +3,8 @@
 import numpy as np
 
 from igpl_engine.compiling.compiler import kernel, unsigned
-from igpl_engine.graph.rating_graph import Adjacency, History, RatingGraph
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import Adjacency, RatingGraph
 
 NEIGHBOURHOOD = 1000  # users; about as many as the shipped networks were trained among
 _MOST_RATINGS, _FEWEST_USERS = 400_000, 100  # of a neighbourhood, whose ratings decide what a list costs
@@ -55,20 +56,13 @@ def shared_raters(graph: RatingGraph, item: int) -> np.ndarray:
     return _gather_liking(graph.adjacency, weights)[:-1]
 
 
-def item_likeness(graph: RatingGraph, history: History, items: np.ndarray) -> np.ndarray:
-    """[items, history]: the cosine of their raters, up to a factor, raised where the person felt strongly."""
-    likeness = np.array([shared_raters(graph, item)[history.items] for item in items])
+def item_likeness(graph: RatingGraph, history: History, item: int) -> np.ndarray:
+    """For each of the history's items, the cosine of its raters with this one's, up to a factor, raised where
+    the person felt strongly.
+    """
     feeling = np.abs(history.ratings - history.ratings.mean()) / graph.adjacency.deviation
+    likeness = shared_raters(graph, item)[history.items]
     return likeness**2 / (graph.item_degrees[history.items] + 5) * (0.5 + feeling)
-
-
-def liked_counts(graph: RatingGraph) -> np.ndarray:
-    """For each item, the ratings above the data set's mean; where all are equal, every rating."""
-    adjacency = graph.adjacency
-    liked = adjacency.ratings[: graph.n_ratings] > np.float32(adjacency.mean)
-    if not liked.any():
-        return graph.item_degrees
-    return np.bincount(adjacency.neighbours[: graph.n_ratings][liked] - graph.n_users, None, graph.n_items)
 
 
 @kernel

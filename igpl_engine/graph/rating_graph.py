@@ -1,17 +1,19 @@
 """The bipartite graph of ratings, and the pairs that are asked of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel, unsigned
+from igpl_engine.compiling.compiler import kernel, read_only, unsigned
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
+from igpl_engine.graph.events import events_of
+from igpl_engine.graph.history import History
 
 DAMPING = 5.0  # pseudo-ratings that pull a bias towards zero
-NEW_USER = -1
 
 
 class Adjacency(NamedTuple):
@@ -25,27 +27,6 @@ class Adjacency(NamedTuple):
     mean: float
     deviation: float
     n_users: int
-
-
-class History(NamedTuple):
-    """A person's ratings, laid over the graph without changing it.
-
-    `user` is their node if they have one. That node is then left out of every subgraph, and the
-    history, which must be some of its ratings, takes its place. Each item is in it once.
-    """
-
-    items: np.ndarray
-    ratings: np.ndarray  # NaN where the item was met and not rated
-    user: int = NEW_USER
-    times: np.ndarray | None = None  # int64, larger is later; equal times have no order
-    weights: np.ndarray | None = None  # the summed weights, or the number, of the events with each item
-
-    def without(self, position: int) -> "History":
-        return self.take(np.arange(len(self.items)) != position)
-
-    def take(self, rows: np.ndarray) -> "History":
-        times, weights = (column if column is None else column[rows] for column in (self.times, self.weights))
-        return History(self.items[rows], self.ratings[rows], self.user, times, weights)
 
 
 class Pairs(NamedTuple):
@@ -65,12 +46,15 @@ class Pairs(NamedTuple):
 class RatingGraph:
     """Users and items joined by ratings. It never changes, so threads can share it."""
 
-    def __init__(self, arrays: RatingArrays, n_users: int, n_items: int, scale: Scale) -> None:
+    def __init__(
+        self, arrays: RatingArrays, n_users: int, n_items: int, scale: Scale, is_rated: bool = True
+    ) -> None:
+        self.is_rated = is_rated
         self.n_users, self.n_items, self.n_ratings, self.scale = n_users, n_items, len(arrays), scale
         columns = (
-            _read_only(arrays.users, np.int32),
-            _read_only(arrays.items, np.int32),
-            _read_only(arrays.values, np.float64),
+            read_only(arrays.users, np.int32),
+            read_only(arrays.items, np.int32),
+            read_only(arrays.values, np.float64),
         )
         indptr, neighbours, ratings, mean, deviation = _link(*columns, n_users, n_users + n_items + 1)
         bias, spread = _fit_biases(indptr, neighbours, ratings, mean, deviation)
@@ -86,6 +70,13 @@ class RatingGraph:
         rows = slice(*self.adjacency.indptr[user : user + 2])
         return History(self.adjacency.neighbours[rows] - self.n_users, self.adjacency.ratings[rows], user)
 
+    def readable(self, history: History) -> History:
+        """A history as this graph holds one: its ratings or, if the data has none, a 1 for each item."""
+        blank = np.isnan(history.ratings)
+        if not self.is_rated:
+            return history._replace(ratings=np.ones(len(blank), np.float32))
+        return history.take(~blank) if blank.any() else history
+
     def known_pairs(self, users: np.ndarray, items: np.ndarray) -> Pairs:
         """Pairs of the graph's own users and items, where -1 is an unknown one. Nothing is copied."""
         users, indptr = users.astype(np.int64), self.adjacency.indptr
@@ -95,7 +86,7 @@ class RatingGraph:
 
     def overlay_pairs(self, requests: Sequence[tuple[History, np.ndarray]]) -> Pairs:
         """Pair each history with each of the items beside it."""
-        histories, items = zip(*requests, strict=True)
+        histories, items = [self.readable(history) for history, _ in requests], [some for _, some in requests]
         bounds = np.cumsum([0, *(len(history.items) for history in histories)], dtype=np.int64)
         owner = np.repeat(np.arange(len(requests)), [len(some) for some in items])
         return Pairs(
@@ -117,7 +108,7 @@ class RatingGraph:
             self.adjacency.neighbours[rows] - np.int32(self.n_users),
             self.adjacency.ratings[rows],
         )
-        return RatingGraph(arrays, len(users), self.n_items, self.scale)
+        return RatingGraph(arrays, len(users), self.n_items, self.scale, self.is_rated)
 
 
 _graphs: WeakKeyDictionary[Dataset, RatingGraph] = WeakKeyDictionary()
@@ -126,23 +117,21 @@ _graphs: WeakKeyDictionary[Dataset, RatingGraph] = WeakKeyDictionary()
 def graph_of(dataset: Dataset) -> RatingGraph:
     """The graph of a data set's ratings, never of its test split. It is built once."""
     if dataset not in _graphs:
-        _graphs[dataset] = RatingGraph(
-            dataset.arrays, len(dataset.user_ids), len(dataset.items), dataset.scale
-        )
+        sizes = len(dataset.user_ids), len(dataset.items)
+        _graphs[dataset] = RatingGraph(graph_rows(dataset), *sizes, dataset.scale, dataset.has_ratings)
     return _graphs[dataset]
+
+
+def graph_rows(dataset: Dataset) -> RatingArrays:
+    """The graph's edges: the rated rows or, in a table with no ratings, each pair with a rating of 1."""
+    pairs = events_of(dataset).pairs
+    return pairs.rated() if dataset.has_ratings else replace(pairs, values=np.ones(len(pairs)))
 
 
 def as_typed(ratings: np.ndarray) -> np.ndarray:
     """The graph's float32 ratings as the float64 that people wrote: 0.219, not 0.21899999678."""
     distinct, which = np.unique(ratings, return_inverse=True)
     return distinct.astype(str).astype(np.float64)[which]
-
-
-def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
-    """Mapped files are read-only; treating all input so spares a second compilation."""
-    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 from igpl_engine.methods.ease import Ease
 from igpl_engine.methods.matrices import event_matrix, history_matrix
 from igpl_engine.methods.method import Method

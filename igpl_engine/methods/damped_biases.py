@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.rating_graph import DAMPING, History, graph_of
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import DAMPING, graph_of
 from igpl_engine.methods.method import LISTS, RATINGS, Method
 from igpl_engine.methods.registry import register
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.metrics import is_relevant
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 
 # What an entry is: 1 for any event, the rating as 0.2 to 1, or 1 for a high rating. No rating counts 1.
 ENTRIES = ("rated", "rating", "liked")

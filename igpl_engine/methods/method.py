@@ -10,7 +10,7 @@ import numpy as np
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.metrics import TOP
 from igpl_engine.errors import IgplError
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 
 RATINGS, LISTS = "ratings", "lists"  # the outputs that a method may have
 _SCORES_AT_ONCE = 4_000_000

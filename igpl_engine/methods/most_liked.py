@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.path_counts import liked_counts
-from igpl_engine.graph.rating_graph import History, graph_of
+from igpl_engine.graph.history import History
+from igpl_engine.graph.popularity import liked_counts
+from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.methods.method import Method
 from igpl_engine.methods.registry import register
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from igpl_engine.networks.model import Model
 
 _PROBE_EPOCHS = 0.05  # a dozen steps of one rating, which no number of cores can share out differently
+_LISTS_AT_ONCE = 64
 _BRIEF_MINUTES = 0.1
 
 
@@ -56,10 +57,9 @@ class NetworkMethod(Method):
         if not self.model.card.ranks:  # by predicted rating, one enthusiast would put an unknown item on top
             allowed = allowed & (self.ranker.graph.item_degrees >= self.ranker.enough_ratings())
         lists = list[Listed]()
-        for history, barred in queries:
-            left = allowed.copy()
-            left[barred] = False
-            lists.append(Listed(*self.ranker.top(history, left, n, exact=self.exact)))
+        for start in range(0, len(queries), _LISTS_AT_ONCE):
+            found = self.ranker.tops(queries[start : start + _LISTS_AT_ONCE], allowed, n, self.exact)
+            lists += (Listed(picks.items, picks.scores) for picks in found)
             on_step(len(lists) / len(queries))
         return lists
 
@@ -67,7 +67,7 @@ class NetworkMethod(Method):
         from igpl_engine.recommend.recommender import Recommender
 
         self.model, self.dataset = model, dataset
-        self.ranker = Recommender(dataset, model, self.device).ranker
+        self.ranker = Recommender(dataset, model, self.device, cache=False).ranker
 
     def _train(self, **how: Any) -> None:
         from igpl_engine.training.loop import train

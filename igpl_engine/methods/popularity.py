@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 from igpl_engine.methods.method import Method
 from igpl_engine.methods.registry import register
 

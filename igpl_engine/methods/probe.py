@@ -13,7 +13,7 @@ import pandas as pd
 from igpl_engine.core.columns import GENRES, ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 from igpl_engine.core.hashing import mix
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 from igpl_engine.methods.method import RATINGS, Method, Query
 
 _USERS, _ITEMS = 24, 20

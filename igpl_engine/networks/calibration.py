@@ -23,7 +23,12 @@ def scorer_for(dataset: Dataset, model: Model, device: torch.device) -> Scorer:
     """The model on this data. IGPL and IGMC transfer as their papers have them, unchanged."""
     scorer, data = Scorer(dataset, model.networks, model.card.ranks, device), model.card.data
     is_own = data.ratings == len(dataset.arrays) and data.fingerprint == dataset.fingerprint
-    if CORRECTION in model.networks[0].outputs and len(dataset.arrays) >= _FEWEST_RATINGS and not is_own:
+    if (
+        CORRECTION in model.networks[0].outputs
+        and dataset.has_ratings
+        and scorer.graph.n_ratings >= _FEWEST_RATINGS
+        and not is_own
+    ):
         size = _SAMPLE_OF_LARGE if scorer.graph.most_raters > NEIGHBOURHOOD else _SAMPLE
         scorer.trust = _fit_trust(scorer, _sample(dataset, size))
     return scorer
@@ -40,7 +45,7 @@ def _fit_trust(scorer: Scorer, known: RatingArrays) -> float:
 
 def _sample(dataset: Dataset, size: int) -> RatingArrays:
     """About `size` ratings, drawn by their ids, so row order is ignored and new rows change little."""
-    arrays = dataset.arrays
+    arrays = dataset.arrays.rated()
     user_keys, item_keys = (
         pd.util.hash_array(ids.to_numpy(object), categorize=False).astype(np.uint32)
         for ids in (dataset.user_ids, dataset.item_ids)

@@ -4,13 +4,13 @@ import os
 
 from safetensors import SafetensorError
 from safetensors.torch import load
-from torch import nn
 
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL
+from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.library import LEARNED_KEY, damaged, find_model, read_card
-from igpl_engine.networks.model import Model, weights_hash
+from igpl_engine.networks.model import Model, all_weights, weights_hash
 from igpl_engine.networks.network import build_network
 
 
@@ -22,17 +22,18 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, network: type | Non
     path = find_model(name)
     card = read_card(path)
     networks = tuple(build_network(card.design, card.shape, network) for _ in range(card.members))
+    mixer = Mixer() if card.mixes else None
     try:
         tensors = load(path.read_bytes())
         memory = tensors.pop(LEARNED_KEY, None)
         learned = None if memory is None else LearnedPairs.from_bytes(memory.numpy().tobytes())
-        nn.ModuleList(networks).load_state_dict(tensors)
+        all_weights(networks, mixer).load_state_dict(tensors)
     except (SafetensorError, OSError, ValueError):
         raise damaged(path) from None
     except RuntimeError as error:
         if networks[0].own_class:
             raise IgplError(f"{path.name} was saved from a class with other layers. {error}") from None
         raise damaged(path) from None
-    if weights_hash(networks) != card.weights_hash:
+    if weights_hash(networks, mixer) != card.weights_hash:
         raise damaged(path)
-    return Model(card, networks, learned)
+    return Model(card, networks, learned, mixer)

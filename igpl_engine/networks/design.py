@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.networks.architecture import Architecture
 from igpl_engine.networks.igpl_plus import IGPL_PLUS, IgplPlusDesign
 from igpl_engine.networks.papers import PapersDesign
@@ -41,6 +42,11 @@ class TrainingData(Settings):
     items: int
     fingerprint: str
 
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        sizes = {"ratings": len(dataset.arrays), "users": len(dataset.user_ids), "items": len(dataset.items)}
+        return cls(name=dataset.name, fingerprint=dataset.fingerprint, **sizes)
+
 
 class Card(Settings):
     """A checkpoint's account of itself."""
@@ -50,6 +56,7 @@ class Card(Settings):
     design: Design
     shape: Shape
     ranks: bool  # whether it learned "will watch and like"; otherwise lists go by predicted rating
+    mixes: bool = False  # whether it has a mixer, which then orders its lists
     members: int = Field(default=1, ge=1, le=32)  # networks whose outputs are averaged
     weights_hash: str
     recipe: dict[str, Any]
@@ -58,3 +65,8 @@ class Card(Settings):
     validation: dict[str, float]  # empty where nothing was held out
     steps: int
     seconds: float
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether training did no better on held-out events, and so kept the weights that it began with."""
+        return self.started_from == self.weights_hash

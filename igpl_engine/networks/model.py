@@ -11,6 +11,7 @@ from safetensors.torch import save
 from torch import nn
 
 from igpl_engine.networks.design import Card
+from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.library import CARD_KEY, LEARNED_KEY
 from igpl_engine.networks.network import Network
@@ -22,6 +23,7 @@ class Model:
     card: Card
     networks: tuple[Network, ...]  # on the CPU; their outputs are averaged
     learned: LearnedPairs | None = None  # None in a checkpoint of version 1
+    mixer: Mixer | None = None
 
     def __repr__(self) -> str:
         return f"Model({self.label}, trained on {self.card.data.name!r})"
@@ -41,16 +43,20 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a safetensors checkpoint. The file appears whole or not at all."""
-        weights = nn.ModuleList(self.networks).state_dict()
+        weights = all_weights(self.networks, self.mixer).state_dict()
         tensors = {name: value.contiguous().clone() for name, value in weights.items()}
         if self.learned is not None:
             tensors[LEARNED_KEY] = torch.frombuffer(bytearray(self.learned.to_bytes()), dtype=torch.uint8)
         write_whole(Path(path).expanduser(), save(tensors, {CARD_KEY: self.card.model_dump_json()}))
 
 
-def weights_hash(networks: Sequence[Network]) -> str:
+def all_weights(networks: Sequence[Network], mixer: Mixer | None) -> nn.Module:
+    return nn.ModuleList([*networks, mixer] if mixer else networks)
+
+
+def weights_hash(networks: Sequence[Network], mixer: Mixer | None = None) -> str:
     """safetensors has no checksum, and a flipped byte would otherwise give wrong ratings silently."""
     digest = hashlib.sha256()
-    for _, value in sorted(nn.ModuleList(networks).state_dict().items()):
+    for _, value in sorted(all_weights(networks, mixer).state_dict().items()):
         digest.update(value.numpy().tobytes())
     return digest.hexdigest()[:16]

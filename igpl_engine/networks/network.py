@@ -22,9 +22,11 @@ from igpl_engine.networks.shape import Shape
 RATING = "rating"
 # The part of the rating that was added to the damped biases. A network that has it can be calibrated.
 CORRECTION = "correction"
+# A row for each pair, of all that the network found. A mixer joins it with signals from the whole graph.
+EVIDENCE = "evidence"
 _MOST_GENRES = 100
 
-Outputs = dict[str, Tensor]  # each holds a number for each pair
+Outputs = dict[str, Tensor]  # each but EVIDENCE holds a number for each pair
 
 
 class Noise(NamedTuple):
@@ -66,6 +68,9 @@ class Network(nn.Module, ABC):
         if counts.empty:
             raise IgplError(f"The items of {dataset.name} have no genres. Train without the genres option.")
         return Shape(genres=tuple(sorted(counts.index[:_MOST_GENRES])))
+
+    def reach_in(self, graph: RatingGraph) -> Reach:
+        return self.reach
 
     def node_counts(self, graph: RatingGraph, pairs: Pairs) -> np.ndarray:
         """An upper bound on the nodes that each pair adds to a batch."""

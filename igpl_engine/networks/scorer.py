@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from igpl_engine.compiling.workers import is_worker, share_out, thread_count
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.enclosing import check_reach
-from igpl_engine.graph.rating_graph import History, Pairs, RatingGraph, graph_of
-from igpl_engine.networks.network import CORRECTION, RATING, Network, readable_part
-from igpl_engine.networks.workers import share_out, thread_count
+from igpl_engine.graph.enclosing import check_reach, extract_one
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
+from igpl_engine.networks.network import CORRECTION, EVIDENCE, RATING, Network, readable_part
 
 # Nodes in one batch: on the CPU, few enough for the processor's cache.
 _BATCH_NODES = {"cpu": 5000, "cuda": 200_000}
@@ -24,6 +25,7 @@ OnProgress = Callable[[int, int], object]  # done, total
 class Scores(NamedTuple):
     ratings: np.ndarray  # on the data's scale
     scores: np.ndarray  # what a list is ordered by: log of "will watch and like", or the unclipped rating
+    evidence: np.ndarray  # [pairs, width]: what a network hands to a mixer, if it has anything for one
 
 
 def split_by_size(sizes: np.ndarray, budget: int, parts: int) -> list[slice]:
@@ -34,27 +36,13 @@ def split_by_size(sizes: np.ndarray, budget: int, parts: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(cuts) if stop > start]
 
 
-def _rated_only(pairs: Pairs, graph: RatingGraph) -> Pairs:
-    """The same pairs, without the items of their histories that have no rating."""
-    if pairs.history_ratings is graph.adjacency.ratings:
-        return pairs
-    rated = ~np.isnan(pairs.history_ratings)
-    before = np.concatenate([[0], np.cumsum(rated)])
-    return pairs._replace(
-        history_nodes=pairs.history_nodes[rated],
-        history_ratings=pairs.history_ratings[rated],
-        starts=before[pairs.starts],
-        stops=before[pairs.stops],
-    )
-
-
 class Scorer:
     """Networks bound to a data set and a device. It holds no state between calls."""
 
     def __init__(
         self, dataset: Dataset, networks: Sequence[Network], ranks: bool, device: torch.device
     ) -> None:
-        self.graph = graph_of(readable_part(dataset, networks[0].design))
+        self.dataset, self.graph = dataset, graph_of(readable_part(dataset, networks[0].design))
         self.ranks, self.device = ranks, device
         self.networks = [
             network if next(network.parameters()).device == device else deepcopy(network).to(device)
@@ -64,49 +52,51 @@ class Scorer:
         self.trust = 1.0  # the share of the output CORRECTION that a rating keeps
         check_reach(self.graph, networks[0].reach)
 
-    def readable(self, history: History) -> History:
-        """The part of a history that these networks read."""
-        needs_ratings = self.networks[0].design.kind.needs_ratings
-        return history.take(~np.isnan(history.ratings)) if needs_ratings else history
-
     def __call__(
         self, pairs: Pairs, graph: RatingGraph | None = None, on_progress: OnProgress | None = None
     ) -> Scores:
         """Score pairs of the data set's graph, or of a neighbourhood drawn from it."""
         graph = graph or self.graph
-        if self.networks[0].design.kind.needs_ratings:
-            pairs = _rated_only(pairs, graph)
         output = self.outputs(pairs, graph, on_progress)
         if self.trust < 1:
-            output[RATING] -= (1 - self.trust) * output[CORRECTION]
+            output[RATING] = output[RATING] - (1 - self.trust) * output[CORRECTION]
         offset, slope = self.networks[0].rating_units(graph)
-        ratings = offset + slope * output[RATING]
+        ratings = offset + slope * output[RATING].astype(np.float64)
         # No network has been trained on a subgraph of someone about whom nothing at all is known.
         strangers, adjacency = (pairs.users < 0) & (pairs.starts == pairs.stops), graph.adjacency
         ratings[strangers] = adjacency.mean + adjacency.deviation * adjacency.bias[pairs.targets[strangers]]
-        scores = self.networks[0].list_scores(output) if self.ranks else ratings
-        return Scores(ratings.clip(graph.scale.low, graph.scale.high), scores)
+        scores = self.networks[0].list_scores(output).astype(np.float64) if self.ranks else ratings
+        return Scores(
+            ratings.clip(graph.scale.low, graph.scale.high), scores, output.get(EVIDENCE, np.empty(0))
+        )
+
+    def items_read(self, graph: RatingGraph, history: History, item: int) -> np.ndarray:
+        """A mask of the history's items that are in this item's subgraph. A cap leaves the others out."""
+        pairs = graph.overlay_pairs([(history, np.array([item]))])
+        nodes = extract_one(graph.adjacency, pairs, 0, self.networks[0].reach_in(graph), 0).nodes
+        return np.isin(history.items + graph.n_users, nodes[2:])
 
     def outputs(
         self, pairs: Pairs, graph: RatingGraph, on_progress: OnProgress | None = None
     ) -> dict[str, np.ndarray]:
-        """The networks' mean outputs by name, each with a number for each pair."""
-        names, total = self.networks[0].outputs, len(pairs.targets)
-        outputs = [np.empty((len(names), 0))]
+        """The networks' mean outputs by name, each with a row for each pair."""
+        names, total, batches = self.networks[0].outputs, len(pairs.targets), []
         for start in range(0, total, _REPORT_EVERY):
-            outputs += self._run(graph, pairs.take(slice(start, start + _REPORT_EVERY)))
+            batches += self._run(graph, pairs.take(slice(start, start + _REPORT_EVERY)))
             if on_progress:
                 on_progress(min(start + _REPORT_EVERY, total), total)
-        return dict(zip(names, np.concatenate(outputs, 1), strict=True))
+        return {name: np.concatenate([batch[name] for batch in batches] or [np.empty(0)]) for name in names}
 
-    def _run(self, graph: RatingGraph, pairs: Pairs) -> list[np.ndarray]:
-        def run_batch(rows: slice) -> np.ndarray:
+    def _run(self, graph: RatingGraph, pairs: Pairs) -> list[dict[str, np.ndarray]]:
+        def run_batch(rows: slice) -> dict[str, np.ndarray]:
             batch = self.networks[0].extract(graph, pairs.take(rows))
             with torch.inference_mode():
-                outputs = [network(batch, self.genres) for network in self.networks]
-            names = self.networks[0].outputs
-            return np.mean([[output[name].cpu().numpy() for name in names] for output in outputs], 0)
+                first, *others = (network(batch, self.genres) for network in self.networks)
+                totals = {name: sum((other[name] for other in others), first[name]) for name in first}
+            return {name: total.cpu().numpy() / len(self.networks) for name, total in totals.items()}
 
         sizes, budget = self.networks[0].node_counts(graph, pairs), _BATCH_NODES[self.device.type]
-        parts = min(thread_count(), 1 + int(sizes.sum()) // 1000)  # tiny batches are all overhead
+        parts = (
+            1 if is_worker() else min(thread_count(), 1 + int(sizes.sum()) // 1000)
+        )  # tiny ones are all overhead
         return share_out(run_batch, split_by_size(sizes, budget, parts))

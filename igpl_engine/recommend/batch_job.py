@@ -76,7 +76,7 @@ def run_locally(job: BatchJob, parts: list[range]) -> Results:
 
     Where forking is unsafe (off Linux, or with a GPU), each list is split over the threads instead.
     """
-    from igpl_engine.networks.workers import thread_count
+    from igpl_engine.compiling.workers import thread_count
 
     workers = min(thread_count(), len(parts))
     if workers == 1 or sys.platform != "linux" or job.recommender.ranker.scorer.device.type != "cpu":
@@ -96,7 +96,7 @@ def run_locally(job: BatchJob, parts: list[range]) -> Results:
 
 def keep_to_one_core() -> None:
     """For a worker process, before it scores anything."""
-    from igpl_engine.networks.workers import thread_count
+    from igpl_engine.compiling.workers import thread_count
 
     os.environ["IGPL_THREADS"] = "1"
     thread_count.cache_clear()

@@ -21,6 +21,10 @@ class Filters(Settings):
     min_ratings: int | None = Field(default=None, ge=1, description="None lets the model's kind decide")
     discovery: float = Field(default=0.0, ge=0, le=1, description="From well known (0) to hidden gems (1)")
     watchlist: Literal["include", "only", "exclude"] = "include"
+    again: bool = Field(default=False, description="Offer items that the person has met already, too")
+    recency: float | None = Field(
+        default=None, ge=0, le=1, description="From all-time (0) to recent taste (1)"
+    )
 
     @field_validator("genres", "without_genres", mode="before")
     @classmethod

@@ -1,15 +1,9 @@
-"""Why a score is what it is: how far it drops when each of the person's ratings is taken away."""
+"""Why a score is what it is: how far it drops when each of the person's events is taken away."""
 
 import numpy as np
 
-from igpl_engine.graph.path_counts import item_likeness
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 from igpl_engine.recommend.ranker import Ranker
-
-# Ratings tried for each item. Every try on a large graph draws a new neighbourhood, so it gets fewer.
-_TRIES, _TRIES_ON_LARGE_GRAPH = 40, 10
-_BUDGET = 20_000  # tries × history length for each item, since a long history makes each try dearer
-_FEWEST_TRIES = 10
 
 
 def effects(ranker: Ranker, history: History, items: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -33,19 +27,14 @@ def effects(ranker: Ranker, history: History, items: np.ndarray) -> list[tuple[n
 
 
 def _worth_trying(ranker: Ranker, history: History, items: np.ndarray) -> np.ndarray:
-    """A mask [items, history]. An item's own rating never reaches its subgraph, so it is not a reason."""
-    tried = history.items[None, :] != items[:, None]
-    length = len(history.items)
-    tries = (
-        _TRIES_ON_LARGE_GRAPH
-        if ranker.is_large
-        else np.clip(_BUDGET // max(length, 1), _FEWEST_TRIES, _TRIES)
-    )
-    if length <= tries or not len(items):
+    """A mask [items, history], of the events that the model reads for each item."""
+    tried = ranker.reads(history, items)
+    length = int(tried.any(0).sum())
+    if not length or length <= (tries := ranker.tries(length)):
         return tried
-    graph, overlay, _ = ranker.surroundings(history)
-    promise = item_likeness(graph, overlay, items) * tried
-    if ranker.is_large:  # the items share their tries, as they then share the neighbourhoods
+    promise = ranker.promise(history, items) * tried
+    tried &= promise > 0
+    if ranker.shares_tries:
         promise = np.tile((promise / (promise.max(1, keepdims=True) + 1e-9)).sum(0), (len(items), 1))
     likeliest = np.zeros_like(tried)
     np.put_along_axis(likeliest, np.argsort(-promise, axis=1, kind="stable")[:, :tries], True, axis=1)

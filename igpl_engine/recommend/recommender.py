@@ -1,30 +1,38 @@
 """Lists, predictions, reasons and subgraphs: frames out, text ids in."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.columns import EFFECT, ITEM, PREDICTED_RATING, RANK, RATING, SCORE, TITLE, USER
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import extract_one
+from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
-from igpl_engine.graph.rating_graph import History, as_typed
+from igpl_engine.graph.rating_graph import as_typed
 from igpl_engine.networks.calibration import scorer_for
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.levels import rating_levels
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress
-from igpl_engine.networks.workers import choose_device
 from igpl_engine.reading.ids import find_ids
+from igpl_engine.recommend.audience import likely_users
+from igpl_engine.recommend.fame import fame_handicap, fewest_events
 from igpl_engine.recommend.filters import Catalogue, Filters
+from igpl_engine.recommend.mixed_ranker import ranker_for
 from igpl_engine.recommend.people import Person, Who, find_items, find_person
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.ranker import Picks
 from igpl_engine.recommend.reasons import effects
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph, list_edges, name_nodes
+from igpl_engine.signals.cache import signals_of
+from igpl_engine.signals.influence import similar_to
+from igpl_engine.signals.reading import best_of
 
 _GROUP_CANDIDATES = 10  # from each person's own list, for each place on the group's
 _REASONS_SHOWN = 3
@@ -33,8 +41,11 @@ _REASONS_SHOWN = 3
 class Recommender:
     """A model on a data set. No call changes it, so threads and visitors can share one.
 
-    `who` is a dict from item id to rating, a Profile, or the id of a user in the data set.
-    `neighbours` is how many of the most similar users a list is drawn from on a large data set.
+    `who` is a dict from item id to rating, a list of item ids from the oldest on, a Profile, or the id of
+    a user in the data set. Where the data has no ratings, no frame has the column predicted_rating.
+
+    `on_progress` hears how far the data set's signals are, when they are first worked out, and `cache` keeps
+    them on disk. A model with no signals draws a list from the `neighbours` most similar users on large data.
     """
 
     def __init__(
@@ -43,12 +54,21 @@ class Recommender:
         model: Model | None = None,
         device: str = "auto",
         neighbours: int = NEIGHBOURHOOD,
+        *,
+        on_progress: OnProgress | None = None,
+        cache: bool = True,
     ) -> None:
         if not isinstance(dataset, Dataset) or not isinstance(model, Model | None):
             raise IgplError("A Recommender takes the results of load_dataset and load_model, in that order.")
         _check_count("neighbours", neighbours)
         self.dataset, self.model = dataset, model or load_model()
-        self.ranker = Ranker(scorer_for(dataset, self.model, choose_device(device)), neighbours)
+        self._signals = partial(signals_of, dataset, device, on_progress, cache)
+        self.ranker = ranker_for(
+            scorer_for(dataset, self.model, choose_device(device)),
+            self.model.mixer,
+            neighbours,
+            self._signals,
+        )
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -68,11 +88,10 @@ class Recommender:
         `exact` scores every item instead of a shortlist. `reasons` adds the columns because and despite.
         """
         _check_count("n", n)
-        person, filters = find_person(self.dataset, who), filters or Filters()
-        items, scores = self.ranker.top(
-            person.history, self.allowed([person], filters), n, filters.discovery, exact
-        )
-        frame = self._list(items, self.ranker.ratings(person.history, items), scores)
+        filters = filters or Filters()
+        person, handicap = self._person(who, filters), fame_handicap(self.ranker, filters.discovery)
+        picks = self.ranker.top(person.history, self.allowed([person], filters), n, handicap, exact)
+        frame, items = self._list(picks), picks.items
         if not reasons:
             return frame
         explained = self._explain(person.history, items)
@@ -91,36 +110,73 @@ class Recommender:
         rate below the data set's mean come last.
         """
         _check_count("n", n)
-        group, filters = [find_person(self.dataset, who) for who in people.values()], filters or Filters()
+        filters = filters or Filters()
+        group, handicap = (
+            [self._person(who, filters) for who in people.values()],
+            fame_handicap(self.ranker, filters.discovery),
+        )
         histories = [person.history for person in group if len(person.history.items)]
         if not histories:
             raise IgplError("Nobody in this group has rated anything yet. Add some ratings first.")
         allowed, wanted = self.allowed(group, filters), _GROUP_CANDIDATES * n
         items = np.unique(
-            np.hstack([self.ranker.top(one, allowed, wanted, filters.discovery)[0] for one in histories])
+            np.hstack([self.ranker.top(one, allowed, wanted, handicap).items for one in histories])
         )
-        ratings = np.array([self.ranker.ratings(person.history, items) for person in group])
-        own = np.array(self.ranker.scores([(one, items) for one in histories]))
-        own -= self.ranker.fame(filters.discovery)[items]
+        judged = [
+            self.ranker.handicapped(self.ranker.judge(person.history, items), handicap) for person in group
+        ]
+        ratings = np.array([picks.ratings for picks in judged])
+        own = np.array(
+            [picks.scores for picks, one in zip(judged, group, strict=True) if len(one.history.items)]
+        )
         standing = (own - own.max(1, keepdims=True, initial=-np.inf)).min(0)
-        disliked = ratings.min(0) < self.ranker.graph.adjacency.mean
+        disliked = self.dataset.has_ratings & (ratings.min(0) < self.ranker.graph.adjacency.mean)
         scores = standing + disliked * (standing.min(initial=0) - 1)
         order = np.argsort(-scores, kind="stable")[:n]
-        each = {f"rating for {name}": row[order] for name, row in zip(people, ratings, strict=True)}
-        return self._list(items[order], ratings.min(0)[order], scores[order]).assign(**each)
+        frame = self._list(Picks(items, scores, ratings.min(0)).take(order))
+        each = {
+            f"rating for {name}": self._backed(items, row)[order]
+            for name, row in zip(people, ratings, strict=True)
+        }
+        return frame.assign(**each) if self.dataset.has_ratings else frame
 
-    def score(self, who: Who, items: Iterable[str]) -> pd.DataFrame:
+    def score(self, who: Who, items: Iterable[str], *, filters: Filters | None = None) -> pd.DataFrame:
         """Any items, in the given order: item, title, predicted_rating, score.
 
-        A rated item's own rating is hidden.
+        A rated item's own rating is hidden. Of the `filters`, only the recency matters.
         """
-        history = find_person(self.dataset, who).history
         rows = find_items(self.dataset, [items] if isinstance(items, str) else items)
-        (scores,) = self.ranker.scores([(history, rows)])
-        return self._list(rows, self.ranker.ratings(history, rows), scores).drop(columns=RANK)
+        return self._list(self.ranker.judge(self._person(who, filters).history, rows)).drop(columns=RANK)
+
+    def similar(self, item: str, n: int = 10, *, filters: Filters | None = None) -> pd.DataFrame:
+        """The items most like this one, by who met them and by their attributes: rank, item, title, score."""
+        _check_count("n", n)
+        (row,) = find_items(self.dataset, [item])
+        nobody = self._person({}, None)._replace(dismissed=np.array([row]))
+        others, scores = np.flatnonzero(self.allowed([nobody], filters or Filters())), self._likeness(row)
+        others = others[best_of(scores[others], n)]
+        others = others[np.argsort(-scores[others], kind="stable")]
+        ranks = np.arange(1, len(others) + 1)
+        return pd.DataFrame({RANK: ranks, **self._names(others), SCORE: scores[others].astype(np.float64)})
+
+    def likely_users(self, item: str, n: int = 10, *, again: bool = False) -> pd.DataFrame:
+        """The users of the data set who are likeliest to want this item: rank, user, score.
+
+        Those who have met it already are left out, unless `again`.
+        """
+        _check_count("n", n)
+        (row,) = find_items(self.dataset, [item])
+        users, scores = likely_users(self.ranker, self._likeness(row), row, n, again)
+        return pd.DataFrame(
+            {RANK: np.arange(1, len(users) + 1), USER: self.dataset.user_ids[users], SCORE: scores}
+        )
 
     def predict(self, pairs: pd.DataFrame, on_progress: OnProgress | None = None) -> pd.DataFrame:
         """The same rows plus predicted_rating. An unknown user gets the item's damped mean."""
+        if not self.dataset.has_ratings:
+            raise IgplError(
+                f"{self.dataset.name} has no ratings, so none can be predicted. Ask for lists instead."
+            )
         if not isinstance(pairs, pd.DataFrame) or not {USER, ITEM} <= set(pairs.columns):
             raise IgplError("Give the pairs as a data frame with the columns user and item.")
         users = find_ids(self.dataset.user_ids, pairs[USER])
@@ -128,23 +184,25 @@ class Recommender:
         scores = self.ranker.scorer(self.ranker.graph.known_pairs(users, items), on_progress=on_progress)
         return pairs.assign(**{PREDICTED_RATING: scores.ratings})
 
-    def explain(self, who: Who, item: str) -> pd.DataFrame:
-        """The person's ratings by their effect, largest first: item, title, rating, effect.
+    def explain(self, who: Who, item: str, *, filters: Filters | None = None) -> pd.DataFrame:
+        """The person's events by their effect, largest first: item, title, rating, effect.
 
-        The effect is exactly how far the item's score drops without that rating. Of a long history, only
-        the ratings likeliest to matter are tried and listed.
+        The effect is exactly how far the item's score drops without that event, whose rating is NaN if it
+        has none. Of a long history, only the events likeliest to matter are tried and listed.
         """
-        return self.explain_many(who, [item])[0]
+        return self.explain_many(who, [item], filters=filters)[0]
 
-    def explain_many(self, who: Who, items: Iterable[str]) -> list[pd.DataFrame]:
+    def explain_many(
+        self, who: Who, items: Iterable[str], *, filters: Filters | None = None
+    ) -> list[pd.DataFrame]:
         """`explain` for each item, in one batch."""
-        return self._explain(find_person(self.dataset, who).history, find_items(self.dataset, items))
+        return self._explain(self._person(who, filters).history, find_items(self.dataset, items))
 
     def subgraph(self, who: Who, item: str) -> Subgraph:
         """The enclosing subgraph that the pair's score is read from."""
         history, target = find_person(self.dataset, who).history, find_items(self.dataset, [item])
         graph, overlay, users = self.ranker.surroundings(history)
-        reach = self.model.networks[0].reach
+        reach = self.model.networks[0].reach_in(graph)
         enclosure = extract_one(graph.adjacency, graph.overlay_pairs([(overlay, target)]), 0, reach, 0)
         nodes = np.where(enclosure.labels % 2, enclosure.nodes - graph.n_users, enclosure.nodes)
         if users is not None:
@@ -162,24 +220,43 @@ class Recommender:
 
     def allowed(self, people: list[Person], filters: Filters) -> np.ndarray:
         """A mask of the items that may be offered to all of these people."""
-        degrees, listed = self.ranker.graph.item_degrees, np.concatenate([one.watchlist for one in people])
+        counts, listed = self.ranker.events.item_counts, np.concatenate([one.watchlist for one in people])
         if filters.watchlist == "only":  # a person's own picks need no crowd behind them
-            mask = np.isin(np.arange(len(degrees)), listed) & (degrees >= (filters.min_ratings or 0))
+            mask = np.isin(np.arange(len(counts)), listed) & (counts >= (filters.min_ratings or 0))
         else:
-            mask = degrees >= (filters.min_ratings or self.ranker.enough_ratings(filters.discovery))
+            mask = counts >= (filters.min_ratings or fewest_events(self.ranker, filters.discovery))
             mask[listed] &= filters.watchlist == "include"
-        mask[np.concatenate([one.unwanted for one in people])] = False
+        for person in people:
+            mask[person.history.items] &= filters.again
+            mask[person.dismissed] = False
         return mask & self.catalogue.passing(filters)
 
-    def _list(self, items: np.ndarray, ratings: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-        ranks = np.arange(1, len(items) + 1)
-        return pd.DataFrame({RANK: ranks, **self._names(items), PREDICTED_RATING: ratings, SCORE: scores})
+    def ready(self) -> Self:
+        """Work out the data set's signals now, or read them from the cache, and not at the first list."""
+        self.ranker.ready()
+        return self
+
+    def _person(self, who: Who, filters: Filters | None) -> Person:
+        return find_person(self.dataset, who, filters.recency if filters else None)
+
+    def _likeness(self, item: int) -> np.ndarray:
+        return similar_to(self._signals(), item)
+
+    def _list(self, picks: Picks) -> pd.DataFrame:
+        ratings = (
+            {PREDICTED_RATING: self._backed(picks.items, picks.ratings)} if self.dataset.has_ratings else {}
+        )
+        ranks = np.arange(1, len(picks.items) + 1)
+        return pd.DataFrame({RANK: ranks, **self._names(picks.items), **ratings, SCORE: picks.scores})
+
+    def _backed(self, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+        """An item that nobody has rated gets no predicted rating."""
+        return np.where(self.ranker.graph.item_degrees[items] > 0, ratings, np.nan)
 
     def _names(self, items: np.ndarray) -> dict[str, object]:
         return {column: self.dataset.items[column].array.take(items) for column in (ITEM, TITLE)}
 
     def _explain(self, history: History, items: np.ndarray) -> list[pd.DataFrame]:
-        history = self.ranker.scorer.readable(history)
         return [
             pd.DataFrame(
                 {**self._names(history.items[rows]), RATING: as_typed(history.ratings[rows]), EFFECT: drops}
@@ -191,13 +268,14 @@ class Recommender:
         known, test = as_typed(history.ratings[history.items == item]), self.dataset.test_arrays
         if test and not len(known):
             known = test.values[(test.users == history.user) & (test.items == item)]
-        return float(known[0]) if len(known) else None
+        return float(known[0]) if len(known) and not np.isnan(known[0]) else None
 
 
 def _in_words(table: pd.DataFrame) -> str:
     shown = table.head(_REASONS_SHOWN)
     return "; ".join(
-        f"{title} ({rating:g})" for title, rating in zip(shown[TITLE], shown[RATING], strict=True)
+        title if np.isnan(rating) else f"{title} ({rating:g})"
+        for title, rating in zip(shown[TITLE], shown[RATING], strict=True)
     )
 
 

@@ -1,21 +1,26 @@
 """From a data set and a recipe to a trained model."""
 
+import math
 import os
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from igpl_engine import __version__
+from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import reserve
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
 from igpl_engine.networks.learned import LearnedPairs, learned_by
 from igpl_engine.networks.model import Model, weights_hash
-from igpl_engine.networks.network import readable_part
-from igpl_engine.networks.scorer import Scorer
-from igpl_engine.networks.workers import choose_device
+from igpl_engine.networks.network import Network, readable_part
+from igpl_engine.training.lists.teaching import Check, teach_mixer
 from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.ranking import RankingObjective
@@ -23,7 +28,7 @@ from igpl_engine.training.recipe import Recipe, check_architecture, make_recipe
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import run_steps
-from igpl_engine.training.validation import held_out_rmse, validation_figures
+from igpl_engine.training.validation import Referee, has_held_out_ratings, held_out_rmse
 
 _MOST_VALIDATION = 5000
 
@@ -43,7 +48,10 @@ def train(
     resume: str | os.PathLike[str] | None = None,
     keep: Callable[[Model], object] | None = None,
 ) -> Model:
-    """Train a model on a data set's ratings, from scratch or on from `start`.
+    """Train a model on a data set's events, from scratch or on from `start`.
+
+    A run from `start` keeps what it learned only if that is better on held-out events. Otherwise the result
+    has the weights of `start`, and its `card.is_unchanged`.
 
     `architecture`, `epochs`, `minutes` and `seed` change the `recipe`, or else the default one. The
     architecture is a name, or the class of a network of your own. When `should_stop` returns true,
@@ -56,44 +64,91 @@ def train(
     )
     split = _hold_out(readable_part(dataset, recipe), recipe)
     if len(split.arrays) < 2:
-        raise IgplError(f"{dataset.name} has too few ratings to train on. Add more, or use a shipped model.")
-    where = choose_device(device)
+        raise IgplError(f"{dataset.name} has too few rows to train on. Add more, or use a shipped model.")
+    where = choose_device(device, recipe.kind.trains_faster_on_gpu)
     network = starting_network(split, recipe, start, architecture if isinstance(architecture, type) else None)
-    state = RunState(network.to(where), recipe, dataset.fingerprint, Path(resume) if resume else None)
-    objective = (RankingObjective if recipe.ranks else RatingObjective)(split, network, recipe, where)
-    held_out, scorer = split.test_arrays, Scorer(split, [network], recipe.ranks, where)
-    validate = partial(held_out_rmse, scorer, held_out) if held_out else None
-    run_steps(state, objective, validate, on_progress, should_stop)
+    share = _network_share(split, recipe, start)
+    stage = (
+        recipe.model_copy(update={"minutes": share * recipe.minutes}) if share and recipe.minutes else recipe
+    )
+    state = RunState(network.to(where), stage, dataset.fingerprint, Path(resume) if resume else None)
+    if share:
+        _train_network(
+            split, state, where, on_progress and partial(_report_part, on_progress, share), should_stop
+        )
+    referee = Referee(split, start, recipe, where)
+    networks, mixer, checks = referee.better_networks(state.finished_networks()), None, list[Check]()
 
-    networks = state.finished_networks()
-    validation = validation_figures(Scorer(split, networks, recipe.ranks, where), held_out)
+    seconds = 60 * (1 - share) * (recipe.minutes or math.inf)
+
+    def on_step(done: float) -> None:
+        state.stop_if_asked(should_stop)
+        if on_progress:
+            spent = state.seconds + time.perf_counter() - began
+            on_progress(Progress(state.step, 0, share + (1 - share) * done, spent, None))
+
+    began = time.perf_counter()
+    if recipe.mixes:
+        mixer, checks = teach_mixer(
+            split, networks, start.mixer if start else None, recipe, seconds, device, on_step
+        )
+    left = seconds - (time.perf_counter() - began)
+    result = referee.decide(networks, mixer, checks, left, on_step)
+    if recipe.mixes:
+        on_step(1)
     card = Card(
         product_version=__version__,
-        design=recipe.design,
+        design=recipe.design if result.is_new or not start else start.card.design,
         shape=networks[0].shape,
-        ranks=recipe.ranks,
-        members=len(networks),
-        weights_hash=weights_hash(networks),
+        ranks=recipe.ranks if result.is_new or not start else start.card.ranks,
+        mixes=result.mixer is not None,
+        members=len(result.networks),
+        weights_hash=weights_hash(result.networks, result.mixer),
         recipe=recipe.model_dump(mode="json"),
         started_from=start.card.weights_hash if start else None,
-        data=TrainingData(
-            name=dataset.name,
-            ratings=len(dataset.arrays),
-            users=len(dataset.user_ids),
-            items=len(dataset.items),
-            fingerprint=dataset.fingerprint,
-        ),
-        validation=validation,
+        data=TrainingData.of(dataset),
+        validation=result.figures,
         steps=state.step,
-        seconds=state.seconds,
+        seconds=state.seconds + recipe.mixes * (time.perf_counter() - began),
     )
     learned = learned_by(start.card, start.learned, dataset) if start else LearnedPairs()
-    model = Model(card, networks, learned.with_events(split))
+    model = Model(
+        card, result.networks, learned.with_events(split) if result.is_new else learned, result.mixer
+    )
     state.stop_if_asked(should_stop)
     if keep:
         keep(model)
     state.forget()
     return model
+
+
+def _network_share(split: Dataset, recipe: Recipe, start: Model | None) -> float:
+    """Of the time. With no ratings, a trained network has nothing to learn that the mixer cannot."""
+    if not recipe.mixes:
+        return 1.0
+    return (0.35 if split.has_ratings else 0.0) if start else (0.65 if split.has_ratings else 0.4)
+
+
+def _train_network(
+    split: Dataset,
+    state: RunState[Network],
+    device: torch.device,
+    on_progress: Callable[[Progress], None] | None,
+    should_stop: Callable[[], bool] | None,
+) -> None:
+    recipe, network = state.recipe, state.network
+    objective = (RankingObjective if recipe.ranks else RatingObjective)(split, network, recipe, device)
+    validate = partial(held_out_rmse, split, [network], device) if has_held_out_ratings(split) else None
+
+    def report(now: Progress) -> None:
+        if on_progress:
+            on_progress(now if split.has_ratings else replace(now, training_rmse=None))
+
+    run_steps(state, objective, validate, on_progress and report, should_stop)
+
+
+def _report_part(on_progress: Callable[[Progress], None], share: float, now: Progress) -> None:
+    on_progress(replace(now, fraction=share * now.fraction))
 
 
 def _hold_out(dataset: Dataset, recipe: Recipe) -> Dataset:

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from igpl_engine.compiling.workers import begin, thread_count
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
+from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of, graph_rows
 from igpl_engine.networks.network import Gradient, Network, Noise, Outputs
 from igpl_engine.networks.scorer import split_by_size
-from igpl_engine.networks.workers import begin, thread_count
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.steps import Share
 
@@ -24,7 +24,7 @@ class RatingObjective:
     """The mean squared error of the ratings, and the network's penalty if it has one."""
 
     def __init__(self, dataset: Dataset, network: Network, recipe: Recipe, device: torch.device) -> None:
-        self.arrays, self.graph = dataset.arrays, graph_of(dataset)
+        self.arrays, self.graph = graph_rows(dataset), graph_of(dataset)
         self.network, self.recipe, self.side_by_side = network, recipe, network.trains_side_by_side
         self.parts = min(thread_count(), _MOST_PARTS) if device.type == "cpu" and self.side_by_side else 1
         _, self.rating_unit = network.rating_units(self.graph)

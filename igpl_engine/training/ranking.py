@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD, neighbourhood, path_weights, shared_raters
-from igpl_engine.graph.rating_graph import History, RatingGraph
+from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.igpl_plus.network import LIKE, WATCH
 from igpl_engine.networks.network import RATING, Network, Noise, on_device
 from igpl_engine.training.objectives import RatingObjective
@@ -65,7 +66,7 @@ class RankingObjective(RatingObjective):
         loss = functional.softplus(unwatched - logits[:, :_POSITIVES])
         loss = loss + 0.25 * (rating[:, :_POSITIVES] - wanted).square()
         liked = (wanted > 0).to(like.dtype)
-        loss = loss + functional.binary_cross_entropy_with_logits(
+        loss = loss + graph.is_rated * functional.binary_cross_entropy_with_logits(
             like[:, :_POSITIVES], liked, reduction="none"
         )
         return 0.5 * loss.sum() / (_POSITIVES * self.recipe.ranking_rows)

@@ -9,7 +9,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL, Design
 from igpl_engine.networks.registry import BUILT_IN, find_architecture
 
-DEFAULT_MINUTES = 5.0
+DEFAULT_MINUTES, TUNING_MINUTES = 5.0, 1.0
 
 
 class Recipe(Design):
@@ -25,6 +25,9 @@ class Recipe(Design):
     batch_size: int = Field(default=50, ge=1, le=100_000, description="Ratings in a step")
     ranking_rows: int = Field(
         default=0, ge=0, le=1000, description="Histories in a step that teach IGPL+ to rank"
+    )
+    list_examples: int = Field(
+        default=0, ge=0, le=200_000, description="Histories that teach IGPL+'s mixer; fewer under 1 epoch"
     )
     learning_rate: float = Field(default=0.001, gt=0, le=1e6, description="Adam's largest step size")
     schedule: Literal["cosine", "constant"] = Field(
@@ -58,6 +61,10 @@ class Recipe(Design):
     def ranks(self) -> bool:
         return "ranking_rows" in self.kind.settings and self.ranking_rows > 0
 
+    @property
+    def mixes(self) -> bool:
+        return self.ranks and self.signals
+
     def as_read(self) -> dict[str, Any]:
         """The settings that this architecture reads, as JSON, without those that only others read."""
         optional = {name for architecture in BUILT_IN.values() for name in architecture.settings}
@@ -71,14 +78,18 @@ def make_recipe(
 ) -> Recipe:
     """An architecture's default recipe with some settings changed.
 
-    Unless the settings give `epochs`, it stops within five minutes at any size of data.
-    `start` is the design of a model that training will go on from.
+    Unless the settings give `epochs`, it stops within five minutes at any size of data, or within one
+    where `start` is the design of a model that training will go on from.
     """
     kind = find_architecture(architecture)
     settings, fields = settings or {}, {"architecture": kind.name, **kind.recipe}
     if start:
         fields |= start.model_dump() | {"learning_rate": fields["learning_rate"] / 4, "min_steps": 0}
-    fields |= {"min_steps": 0} if "epochs" in settings else {"minutes": DEFAULT_MINUTES}
+    fields |= (
+        {"min_steps": 0}
+        if "epochs" in settings
+        else {"minutes": TUNING_MINUTES if start else DEFAULT_MINUTES}
+    )
     return Recipe(**fields | dict(settings))
 
 

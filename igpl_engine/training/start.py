@@ -19,7 +19,7 @@ def starting_network(
 ) -> Network:
     design = recipe.design
     if start is not None:
-        fixed = [name for name in Design.model_fields if name != "cap"]
+        fixed = [name for name in Design.model_fields if name not in ("cap", "signals")]
         for name in fixed:
             if getattr(design, name) != getattr(start.card.design, name):
                 raise IgplError(

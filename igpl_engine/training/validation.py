@@ -1,35 +1,91 @@
-"""The figures that a run reports about itself, on the ratings that it held out."""
+"""What a run measures on the events that it held out, and whether that beats the model it started from."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+import torch
 
-from igpl_engine.core.dataset import RatingArrays
-from igpl_engine.core.metrics import TOP, ndcg, relevant_from, rmse
+from igpl_engine.compiling.devices import CPU
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.metrics import rmse
+from igpl_engine.networks.igpl_plus.mixer import Mixer
+from igpl_engine.networks.model import Model
+from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
+from igpl_engine.recommend.mixed_ranker import ranker_for
 from igpl_engine.recommend.ranker import Ranker
-
-_USERS = 100
-
-
-def validation_figures(scorer: Scorer, held_out: RatingArrays | None) -> dict[str, float]:
-    """The card's rmse and, for a network that ranks, its ndcg."""
-    if not held_out:
-        return {}
-    figures = {"rmse": held_out_rmse(scorer, held_out)}
-    gains = _list_gains(Ranker(scorer), held_out) if scorer.ranks else []
-    return figures | ({"ndcg": float(np.mean(gains))} if gains else {})
+from igpl_engine.training.lists.teaching import Check, OnStep, judge_lists
+from igpl_engine.training.recipe import Recipe
 
 
-def held_out_rmse(scorer: Scorer, held_out: RatingArrays) -> float:
+class Result(NamedTuple):
+    networks: tuple[Network, ...]
+    mixer: Mixer | None
+    figures: dict[str, float]  # rmse and ndcg where they were measured, and the start's as "... before"
+    is_new: bool = True
+
+
+class Referee:
+    def __init__(self, split: Dataset, start: Model | None, recipe: Recipe, device: torch.device) -> None:
+        self.split, self.start, self.recipe, self.device = split, start, recipe, device
+        self.figures: dict[str, float] = {}
+
+    def better_networks(self, trained: tuple[Network, ...]) -> tuple[Network, ...]:
+        """The trained networks, unless those of the start predict the held-out ratings as well."""
+        if not has_held_out_ratings(self.split):
+            return trained
+        self.figures["rmse"] = held_out_rmse(self.split, trained, self.device)
+        if self.start is None:
+            return trained
+        before = self.figures["rmse before"] = held_out_rmse(self.split, self.start.networks, self.device)
+        if self.figures["rmse"] < before:
+            return trained
+        self.figures["rmse"] = before
+        return self.start.networks
+
+    def decide(
+        self,
+        networks: tuple[Network, ...],
+        mixer: Mixer | None,
+        checks: Sequence[Check],
+        seconds: float,
+        on_step: OnStep,
+    ) -> Result:
+        """The new weights if their lists are better, or if their ratings are and their lists are level.
+
+        Level means within one standard error.
+        """
+        start, figures = self.start, self.figures
+        rankers = [partial(_ranker, networks, mixer, self.recipe.ranks)]
+        if start:
+            rankers.append(partial(_ranker, start.networks, start.mixer, start.card.ranks))
+        gains = judge_lists(checks, rankers, seconds, on_step)
+        figures |= dict(
+            zip(("ndcg", "ndcg before"), gains.mean(1).tolist() if gains.size else (), strict=False)
+        )
+        if start is None or not self.recipe.validation:
+            return Result(networks, mixer, figures)
+        is_better = figures.get("rmse", 0) < figures.get("rmse before", 0)
+        if gains.size:
+            lead = gains[0] - gains[1]
+            is_better = lead.mean() > -is_better * lead.std() / np.sqrt(len(lead))
+        if is_better:
+            return Result(networks, mixer, figures)
+        kept = {name: figures[f"{name} before"] for name in ("rmse", "ndcg") if name in figures}
+        return Result(start.networks, start.mixer, figures | kept, is_new=False)
+
+
+def has_held_out_ratings(split: Dataset) -> bool:
+    return bool(split.has_ratings and split.test_arrays and split.test_arrays.rated())
+
+
+def held_out_rmse(split: Dataset, networks: Sequence[Network], device: torch.device) -> float:
+    assert split.test_arrays is not None
+    scorer, held_out = Scorer(split, networks, False, device), split.test_arrays.rated()
     return rmse(scorer(scorer.graph.known_pairs(held_out.users, held_out.items)).ratings, held_out.values)
 
 
-def _list_gains(ranker: Ranker, held_out: RatingArrays) -> list[float]:
-    graph, gains = ranker.graph, []
-    good = held_out.take(
-        (held_out.values >= relevant_from(graph.scale)) & (graph.user_degrees[held_out.users] > 0)
-    )
-    for user in np.random.default_rng(0).permutation(np.unique(good.users))[:_USERS]:
-        history, allowed = graph.history(user), graph.item_degrees >= ranker.enough_ratings()
-        allowed[history.items] = False
-        gains.append(ndcg(ranker.top(history, allowed, TOP)[0], good.items[good.users == user]))
-    return gains
+def _ranker(networks: Sequence[Network], mixer: Mixer | None, ranks: bool, dataset: Dataset) -> Ranker:
+    return ranker_for(Scorer(dataset, networks, ranks, CPU), mixer)

@@ -8,6 +8,9 @@ from igpl_engine.training.progress import Progress
 
 
 def show_loss_curve(reports: list[Progress]) -> None:
+    reports = [report for report in reports if report.training_rmse is not None]
+    if not reports:
+        return
     checked = [report for report in reports if report.validation_rmse is not None]
     figure = go.Figure()
     figure.add_scatter(

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from igpl_engine.graph import context, path_counts
-from igpl_engine.graph.rating_graph import DAMPING, History, graph_of
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import DAMPING, graph_of
 from tests.builders import random_dataset, untrained
 
 HISTORY = History(np.array([1, 4, 9, 17, 22, 30]), np.array([5.0, 1.0, 3.0, 4.0, 2.0, 5.0]))

@@ -5,7 +5,8 @@ import pytest
 from igpl_engine import IgplError
 from igpl_engine.graph import enclosing
 from igpl_engine.graph.enclosing import NO_CAP, Reach, extract_one, most_nodes
-from igpl_engine.graph.rating_graph import DAMPING, History, graph_of
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import DAMPING, graph_of
 from tests.builders import random_dataset
 
 

@@ -7,7 +7,7 @@ import torch
 from igpl_engine import IgplError
 from igpl_engine.core.dataset import RatingArrays
 from igpl_engine.core.metrics import rmse
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 from igpl_engine.methods import ease
 from igpl_engine.methods.gcmc import Gcmc
 from igpl_engine.methods.gcmc import network as gcmc

@@ -10,7 +10,7 @@ import pytest
 from igpl_engine import IgplError
 from igpl_engine.core.dataset import Scale
 from igpl_engine.core.merging import joined
-from igpl_engine.graph.rating_graph import History
+from igpl_engine.graph.history import History
 from igpl_engine.methods import probe as probing
 from igpl_engine.methods.method import LISTS, RATINGS, Query
 from igpl_engine.methods.registry import make_method, method_names

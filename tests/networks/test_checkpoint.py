@@ -21,9 +21,12 @@ def with_card(path, change):
 def test_a_shipped_checkpoint_and_its_card_say_the_same(name, bundled):
     path, card = find_model(name), igpl.load_model(name).card
     assert path.stat().st_size < 5_000_000
-    assert (card.design.architecture, card.data.fingerprint) == (name, bundled.fingerprint)
     text = path.with_suffix(".md").read_text()
-    assert card.weights_hash in text
+    assert card.design.architecture == name and card.weights_hash in text
+    if card.mixes:
+        assert all(f"`{table}`" in text for table in card.recipe.get("tables", ()))
+        return
+    assert card.data.fingerprint == bundled.fingerprint
     assert f"{card.validation['rmse']:.3f}" in text
     assert f"--epochs {card.recipe['epochs']:g} " in text
 

@@ -144,8 +144,8 @@ def test_compiled_igpl_plus_equals_the_path_that_other_devices_take(settings, wh
     plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.genre_table(DATASET)
     batch = compiled.extract(GRAPH, PAIRS, noise)
     assert_same_values_and_gradients(
-        torch.stack([*compiled(batch, genres, noise).values()]),
+        torch.column_stack([*compiled(batch, genres, noise).values()]),
         [*compiled.parameters()],
-        torch.stack([*plain(batch, genres, noise).values()]),
+        torch.column_stack([*plain(batch, genres, noise).values()]),
         [*plain.parameters()],
     )

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.networks import workers
+from igpl_engine.compiling import workers
 from igpl_engine.recommend import batch_files, batch_job
 from igpl_engine.recommend.batch import BatchResult, recommend_all
 from tests.builders import random_dataset, with_values
@@ -34,6 +34,9 @@ def recommender():
     return igpl.Recommender(random_dataset(0, n_users=14), device="cpu")
 
 
+BLANK = {"because": "", "despite": ""}
+
+
 def one_by_one(recommender, n, **options):
     lists = {user: recommender.recommend(user, n, **options) for user in recommender.dataset.user_ids}
     return pd.concat(lists, names=["user"]).reset_index("user").reset_index(drop=True)
@@ -53,7 +56,7 @@ def test_the_file_holds_each_users_own_list(recommender, tmp_path, name):
     result = recommend_all(
         recommender, tmp_path / name, 3, on_progress=lambda *now: seen.append(now), **options
     )
-    read = pd.read_parquet if name.endswith("parquet") else lambda path: pd.read_csv(path).fillna("")
+    read = pd.read_parquet if name.endswith("parquet") else lambda path: pd.read_csv(path).fillna(BLANK)
     expected = one_by_one(recommender, 3, **options)
     pd.testing.assert_frame_equal(read(tmp_path / name), expected, check_dtype=False, atol=1e-4)
     assert result == BatchResult(14, len(expected), 0)

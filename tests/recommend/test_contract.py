@@ -21,8 +21,9 @@ def test_a_list_is_ranked_and_holds_nothing_already_seen(each):
     assert first.score.is_monotonic_decreasing
     assert first.predicted_rating.between(0.5, 5).all()
     assert not set(first.item) & set(MINE)
-    later = each.recommend(igpl.Profile(MINE, seen={first.item[0]}, dismissed={first.item[1]}), n=8)
+    later = each.recommend(igpl.Profile(MINE, dismissed=set(first.item[:2])), n=8)
     assert list(later.item) == list(first.item[2:])
+    assert first.item[0] not in set(each.recommend(igpl.Profile(MINE, seen={first.item[0]})).item)
 
 
 def test_no_ratings_give_the_most_liked(each, bundled):
@@ -105,7 +106,8 @@ def test_tiny_and_constant_data_give_finite_answers(each, kept):
     for mine in ({}, {unrated: 2}):
         listed = recommender.recommend(mine, reasons=True)
         assert len(listed) > 0
-        assert np.isfinite(listed[["predicted_rating", "score"]]).all(axis=None)
+        assert np.isfinite(listed.score).all()
+        assert np.isfinite(listed.predicted_rating).equals(listed.item.isin(dataset.ratings.item))
 
 
 @pytest.mark.parametrize("length", [5, 150])
@@ -163,7 +165,7 @@ def test_cuda_agrees_with_the_cpu(each, bundled):
         (lambda r: r.recommend({"1": 7}), "from 0.5 to 5"),
         (lambda r: r.recommend({"1": float("nan")}), "from 0.5 to 5"),
         (lambda r: r.recommend({"1": "good"}), "from 0.5 to 5"),
-        (lambda r: r.recommend(["1"]), "dict from item id"),
+        (lambda r: r.recommend(1), "dict from item id"),
         (lambda r: r.recommend("nobody"), "no user 'nobody'"),
         (lambda r: r.recommend(MINE, n=0), "1 or more"),
         (lambda r: r.recommend(igpl.Profile(MINE, catalogue="other")), "another catalogue"),

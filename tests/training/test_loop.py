@@ -45,7 +45,7 @@ def test_a_cancelled_run_resumes_to_the_same_model(architecture, tmp_path):
         igpl.train(RANDOM, recipe=recipe, seed=1, resume=saved)
     reports = []
     resumed = igpl.train(RANDOM, recipe=recipe, resume=saved, on_progress=reports.append)
-    assert reports[0].fraction > 0.7
+    assert reports[0].step > 0.7 * whole.card.steps
     assert (reports[-1].fraction, reports[-1].step) == (1, whole.card.steps)
     assert (resumed.card.weights_hash, resumed.card.members) == (whole.card.weights_hash, 2)
     assert not saved.exists()

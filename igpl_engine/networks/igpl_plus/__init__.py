@@ -13,6 +13,7 @@ class IgplPlusDesign(CommonDesign):
     )
     degrees: bool = Field(default=True, description="Tell nodes their degree and bias in the whole graph")
     votes: bool = Field(default=True, description="Weigh each node's vote by a learned weight")
+    signals: bool = Field(default=False, description="Order lists by a mixer that adds whole-graph signals")
 
 
 IGPL_PLUS = Architecture(
@@ -21,6 +22,8 @@ IGPL_PLUS = Architecture(
     f"{__name__}.network:IgplPlus",
     recipe={
         "cap": 96,
+        "signals": True,
+        "list_examples": 16_000,
         "epochs": 3,
         "min_steps": 600,
         "batch_size": 64,
@@ -29,7 +32,9 @@ IGPL_PLUS = Architecture(
         "weight_decay": 0.05,
         "gradient_limit": 1.0,
     },
-    settings=frozenset({"rounds", "width", "likeness", "degrees", "votes", "ranking_rows"}),
+    settings=frozenset(
+        {"rounds", "width", "likeness", "degrees", "votes", "signals", "ranking_rows", "list_examples"}
+    ),
     most_hops=1,
     needs_ratings=False,
 )

@@ -7,7 +7,14 @@ import torch
 from torch import nn
 
 from igpl_engine.graph import context
-from igpl_engine.graph.context import FEATURES, SUMMARY, WHOLE_CONTEXT, ContextBatch, context_batch
+from igpl_engine.graph.context import (
+    FEATURES,
+    SUMMARY,
+    UNRATED_CONTEXT,
+    WHOLE_CONTEXT,
+    ContextBatch,
+    context_batch,
+)
 from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
 from igpl_engine.kernels.dense import SILU
@@ -15,12 +22,23 @@ from igpl_engine.kernels.neighbour_sums import MESSAGE
 from igpl_engine.networks.dense import dense, through
 from igpl_engine.networks.igpl_plus import IgplPlusDesign
 from igpl_engine.networks.igpl_plus.exchange import exchange
-from igpl_engine.networks.network import CORRECTION, RATING, Network, Noise, Outputs, genres_of, on_device
+from igpl_engine.networks.network import (
+    CORRECTION,
+    EVIDENCE,
+    RATING,
+    Network,
+    Noise,
+    Outputs,
+    genres_of,
+    on_device,
+)
 from igpl_engine.networks.shape import Shape
 
 WATCH, LIKE = "watch", "like"  # logits that the user watches the item, and that they then like it
 _HEADS = 8
 _HIDDEN = 64
+_POOLED = 4 * _HEADS + 2 * SUMMARY
+RATING_IN_EVIDENCE, EVIDENCE_WIDTH = _POOLED, _POOLED + 3
 _FROM_WHOLE_GRAPH = [
     context.TARGET_SIZE,
     context.MEAN_SIZE,
@@ -34,7 +52,7 @@ class IgplPlus(Network):
     """Its RATING is standardised: in standard deviations from the data's mean."""
 
     design: IgplPlusDesign
-    outputs = (RATING, WATCH, LIKE, CORRECTION)
+    outputs = (RATING, WATCH, LIKE, CORRECTION, EVIDENCE)
 
     def __init__(self, design: IgplPlusDesign, shape: Shape) -> None:
         super().__init__(design, shape)
@@ -45,23 +63,27 @@ class IgplPlus(Network):
             torch.empty(MESSAGE, width).uniform_(-0.25, 0.25) for _ in range(design.rounds)
         )
         self.vote = nn.Sequential(nn.Linear(width, width), nn.SiLU(), nn.Linear(width, 2 * _HEADS))
-        pooled = 4 * _HEADS + 2 * SUMMARY
         self.head = nn.Sequential(
-            nn.Linear(pooled, _HIDDEN),
+            nn.Linear(_POOLED, _HIDDEN),
             nn.SiLU(),
             nn.Linear(_HIDDEN, _HIDDEN),
             nn.SiLU(),
             nn.Linear(_HIDDEN, 3),
         )
-        self.shortcut = nn.Linear(pooled, 3)
+        self.shortcut = nn.Linear(_POOLED, 3)
         nn.init.zeros_(self.shortcut.weight)
+
+    def reach_in(self, graph: RatingGraph) -> Reach:
+        return self.reach if graph.is_rated else UNRATED_CONTEXT
 
     def node_counts(self, graph: RatingGraph, pairs: Pairs) -> np.ndarray:
         return most_nodes(graph, pairs, Reach(1, self.keep, self.keep))
 
     def extract(self, graph: RatingGraph, pairs: Pairs, noise: Noise | None = None) -> ContextBatch:
         seed, room = noise.seed if noise else 0, int(self.node_counts(graph, pairs).sum())
-        batch = context_batch(graph.adjacency, pairs, self.reach, seed, room, self.keep, self.design.likeness)
+        batch = context_batch(
+            graph.adjacency, pairs, self.reach_in(graph), seed, room, self.keep, self.design.likeness
+        )
         if not self.design.likeness:
             batch.x[:, context.OVERLAP : context.LEFT_OUT] = batch.summaries[:, :, context.MEAN_LIFT :] = 0
         if not self.design.degrees:
@@ -100,7 +122,14 @@ class IgplPlus(Network):
         pooled = torch.cat([votes.view(len(summaries), -1), summaries.flatten(1)], 1)
         offset, watch, liking = (self.head(pooled) + self.shortcut(pooled)).unbind(1)
         rating = offset + summaries[:, :, context.TARGET_BIAS].sum(1)
-        return {RATING: rating, WATCH: 3 * watch, LIKE: liking + 2 * rating, CORRECTION: offset}
+        evidence = torch.cat([pooled, torch.stack([rating, watch, liking], 1)], 1)
+        return {
+            RATING: rating,
+            WATCH: 3 * watch,
+            LIKE: liking + 2 * rating,
+            CORRECTION: offset,
+            EVIDENCE: evidence,
+        }
 
     def list_scores(self, outputs: Mapping[str, np.ndarray]) -> np.ndarray:
         """The log of "will watch and like"."""

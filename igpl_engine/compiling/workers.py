@@ -1,28 +1,18 @@
-"""Where networks run: the device, and the threads that share a job's subgraphs on the CPU."""
+"""The threads that share a job's work on the CPU."""
 
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
+from threading import local
 from typing import TypeVar
 
 import numpy as np
 import torch
 
-from igpl_engine.errors import IgplError
-
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-
-def choose_device(name: str | torch.device = "auto") -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    available = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    name = "cuda:0" if name == "cuda" else str(name)
-    if name not in available:
-        raise IgplError(f"There is no device {name!r} here. Choose auto, {', '.join(available)}.")
-    return torch.device(name)
+_thread = local()
 
 
 @cache
@@ -46,12 +36,17 @@ def _use_one_thread() -> None:
     """Whole batches to a core each are faster than small operations split over all cores."""
     torch.get_num_threads()
     torch.set_num_threads(1)
+    _thread.is_worker = True
     torch.set_flush_denormal(True)  # saturated units give gradients so small that they stall the processor
 
 
 def share_out(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-    """Run the tasks on the worker threads. `work` must not share out work of its own."""
-    return list(_pool().map(work, tasks))
+    """Run the tasks on the worker threads. A worker does its own tasks in turn."""
+    return list((map if is_worker() else _pool().map)(work, tasks))
+
+
+def is_worker() -> bool:
+    return getattr(_thread, "is_worker", False)
 
 
 def begin(work: Callable[[], Result]) -> Future[Result]:
@@ -61,7 +56,7 @@ def begin(work: Callable[[], Result]) -> Future[Result]:
 
 def on_worker(work: Callable[[], Result]) -> Result:
     """On the caller's thread, torch would wake a team of threads that then spin on the workers' cores."""
-    return begin(work).result()
+    return work() if is_worker() else begin(work).result()
 
 
 if hasattr(os, "register_at_fork"):

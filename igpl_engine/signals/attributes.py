@@ -1,0 +1,53 @@
+"""Items as weighted tokens: their genres and other attributes, and the words of their titles."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, YEAR
+from igpl_engine.signals.links import Related
+
+_YEARS_IN_A_TAG = 5
+
+
+def tags(items: pd.DataFrame, degrees: np.ndarray) -> tuple[Related, np.ndarray]:
+    """Each item's genres, attributes and period, and the share of all events that has each of them."""
+    columns = [
+        column
+        for name, column in items.items()
+        if name not in (ITEM, TITLE, IMDB_ID) and pd.api.types.is_string_dtype(column)
+    ]
+    columns.append((items[YEAR] // _YEARS_IN_A_TAG).astype("str"))
+    flags = sparse.hstack([_flags(column, r"\|") for column in columns], format="csr")
+    return _weighted(flags), (flags.T @ degrees / max(degrees.sum(), 1)).astype(np.float32)
+
+
+def words(items: pd.DataFrame) -> Related:
+    """The words of each title, without its year. An item that shows its id has none."""
+    titles = items[TITLE].where(items[TITLE] != items[ITEM], "").str.replace(r"\(\d{4}\)", "", regex=True)
+    return _weighted(_flags(titles.str.lower(), r"[^\pL\pN]+"))
+
+
+def _flags(column: pd.Series, separator: str) -> sparse.csr_array:
+    """Items by the tokens that at least two of them have."""
+    cells = pa.chunked_array(pa.array(column.fillna(""), pa.large_string())).combine_chunks()
+    lists = pc.split_pattern_regex(cells, separator)
+    tokens, rows = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
+    filled = pc.not_equal(tokens, "")
+    coded = tokens.filter(filled).dictionary_encode()
+    places = rows[filled.to_numpy(zero_copy_only=False)], coded.indices.to_numpy()
+    flags = sparse.csr_array((np.ones(len(coded), np.float32), places), (len(column), len(coded.dictionary)))
+    flags.data[:] = 1
+    return flags[:, flags.sum(0) > 1]
+
+
+def _weighted(flags: sparse.csr_array) -> Related:
+    """Rare tokens count most, and an item's weights have a length of just under 1."""
+    weights = np.log(flags.shape[0] / np.maximum(flags.sum(0), 1))[flags.indices]
+    rows = np.repeat(np.arange(flags.shape[0]), np.diff(flags.indptr))
+    weights /= np.sqrt(np.bincount(rows, weights**2, flags.shape[0]) + 1)[rows]
+    return Related(
+        flags.indptr.astype(np.int64), flags.indices.astype(np.int32), weights.astype(np.float32)[:, None]
+    )

@@ -1,0 +1,87 @@
+"""What is known of each item and each event, before any history is given."""
+
+import numpy as np
+import pandas as pd
+
+from igpl_engine.core.columns import POPULARITY, YEAR
+from igpl_engine.core.dataset import Dataset, RatingArrays
+
+# An item's facts. The last five need times.
+SIZE, FAME, QUALITY, LIKED, CROWD, DEPTH, RETURNS, AGE, LATENESS, TREND = range(10)
+TRENDS = (0.004, 0.025, 0.15)  # each counts events with a weight that falls by e over this share of all
+FACTS = TREND + len(TRENDS)
+USUAL_DAMPING = 5.0
+_FEWEST_TO_FIT = 20
+
+
+def usual_rating(total: np.ndarray, count: np.ndarray, mean: float) -> np.ndarray:
+    """What a person's ratings are measured against: half way from everyone's mean to their own."""
+    return mean + 0.5 * (total - count * mean) / (count + USUAL_DAMPING)
+
+
+def liking_of(pairs: RatingArrays, mean: float, deviation: float) -> np.ndarray:
+    """Each rating against its user's usual one, in deviations. A row with no rating has 0."""
+    rated = ~np.isnan(pairs.values)
+    usual = usual_rating(
+        np.bincount(pairs.users, np.nan_to_num(pairs.values)), np.bincount(pairs.users, rated), mean
+    )
+    return np.nan_to_num((pairs.values - usual[pairs.users]) / deviation).astype(np.float32)
+
+
+def calendar_of(times: np.ndarray) -> np.ndarray:
+    """The times before which 0, 0.1%, 0.2% and so on of the events lie."""
+    return np.quantile(np.sort(times)[:: len(times) // 100_000 + 1][::-1], np.linspace(0, 1, 1001))
+
+
+def share_before(calendar: np.ndarray, times: np.ndarray) -> np.ndarray:
+    return (np.searchsorted(calendar, times, side="right") / len(calendar)).astype(np.float32)
+
+
+def item_facts(
+    dataset: Dataset, pairs: RatingArrays, liking: np.ndarray, lateness: np.ndarray, dated: bool
+) -> np.ndarray:
+    """[items, FACTS]. `liking` and `lateness` have a value for each of the `pairs`."""
+    n_items = len(dataset.items)
+    degrees = np.bincount(pairs.items, minlength=n_items)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(pairs.items, values, n_items)
+
+    def against_all(values: np.ndarray, damping: float) -> np.ndarray:
+        return (total(values) - degrees * values.sum() / max(len(values), 1)) / (degrees + damping)
+
+    facts = np.zeros((n_items, FACTS), np.float32)
+    facts[:, SIZE] = np.log1p(degrees)
+    facts[:, FAME] = _fame(dataset.items, facts[:, SIZE])
+    facts[:, QUALITY], facts[:, LIKED] = 2 * against_all(liking, 5), 4 * against_all(liking > 0.3, 5)
+    facts[:, CROWD] = against_all(np.log1p(np.bincount(pairs.users), dtype=np.float32)[pairs.users], 2)
+    if pairs.weights is not None:
+        depth = np.log(pairs.weights)
+        facts[:, DEPTH] = against_all(depth, 5) / (depth.std() + 0.1)
+    facts[:, RETURNS] = np.log1p(np.bincount(dataset.arrays.items, minlength=n_items)) - facts[:, SIZE]
+    years = dataset.items[YEAR].astype("Float64")
+    facts[:, AGE] = (1 - 2 * years.rank(pct=True)).fillna(0).to_numpy(np.float32)
+    facts[:, LATENESS] = 4 * against_all(lateness, 2)
+    for column, share in enumerate(TRENDS if dated else (), TREND):
+        weights = np.exp((lateness - 1) / np.float32(share))
+        expected = degrees * weights.sum() / len(weights)
+        facts[:, column] = np.log((total(weights) + 0.3) / (expected + 0.3))
+    return facts
+
+
+def _fame(items: pd.DataFrame, sizes: np.ndarray) -> np.ndarray:
+    """The size that an item's popularity suggests, where that is more than it has.
+
+    The n-th most popular of the items with events lends the n-th largest size.
+    """
+    if POPULARITY not in items:
+        return sizes
+    popularity = items[POPULARITY].to_numpy(np.float64, na_value=np.nan)
+    both = (sizes > 0) & ~np.isnan(popularity)
+    if both.sum() < _FEWEST_TO_FIT:
+        suggested = (
+            sizes.max() * np.log1p(popularity.clip(0)) / np.log1p(np.fmax.reduce(popularity, initial=1))
+        )
+    else:
+        suggested = np.interp(popularity, np.sort(popularity[both]), np.sort(sizes[both]))
+    return np.fmax(sizes, suggested)

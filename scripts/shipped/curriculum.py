@@ -1,0 +1,118 @@
+"""What the shipped IGPL+ learns from: several tables, each also thinned, cut, turned or stripped."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.training.lists.episodes import Mix
+from igpl_engine.training.lists.variants import core, in_order, long_tail, plain, swapped, thinned
+
+BUNDLED = "bundled"
+TABLES = {  # the file of each, without .csv.gz, and that of its items
+    "ml-32m-sample": None,
+    "movietweetings-100k": "movietweetings-100k-items.dat.gz",
+    "anime": "anime-items.tsv.gz",
+    "amazon-games": None,
+    "book-crossing": None,
+    "lastfm-2k": None,
+    "steam-200k": None,
+    "online-retail": "online-retail-items.csv.gz",
+}
+FILMS, TWEETS, ANIME, GAMES, BOOKS, MUSIC, STEAM, SHOP = TABLES
+
+Change = Callable[[Dataset, np.random.Generator], Dataset]
+
+
+def same(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+    return dataset
+
+
+def clicks(fewest: int, **shares: float) -> Change:
+    return lambda dataset, rng: core(plain(thinned(dataset, rng, **shares)), fewest)
+
+
+def sequences(fewest: int, **shares: float) -> Change:
+    return lambda dataset, rng: in_order(clicks(fewest, **shares)(dataset, rng), rng)
+
+
+def turned(fewest: int) -> Change:
+    return lambda dataset, rng: core(swapped(dataset), fewest)
+
+
+def tail(most: int, fewest: int) -> Change:
+    return lambda dataset, rng: core(long_tail(plain(dataset), most), fewest)
+
+
+def part(**shares: float) -> Change:
+    return lambda dataset, rng: thinned(dataset, rng, **shares)
+
+
+# The subgraph network's graphs, each with its share of the steps.
+GRAPHS: list[tuple[str, Change, float]] = [
+    (BUNDLED, same, 5),
+    (BUNDLED, part(items=0.5), 1),
+    (FILMS, same, 3),
+    (FILMS, part(events=0.25), 1),
+    (TWEETS, same, 2),
+    (ANIME, part(users=0.3), 2),
+    (ANIME, part(events=0.1), 1),
+    (GAMES, same, 1),
+    (MUSIC, same, 0.5),
+    (BOOKS, same, 0.5),
+    (STEAM, same, 0.5),
+    (SHOP, same, 0.5),
+]
+
+
+class Lesson(NamedTuple):
+    table: str
+    change: Change
+    mix: Mix
+    episodes: int
+    unheard: float = 0.0  # the share of the items that lose their events
+
+
+SPLIT, PEOPLE, LAST = Mix(split=0.85, newcomer=0.1), Mix(split=0.6, newcomer=0.25), Mix(last=0.95)
+LESSONS = [
+    *[Lesson(BUNDLED, same, PEOPLE, 6000)] * 2,
+    Lesson(BUNDLED, part(events=0.8, items=0.6), PEOPLE, 6000),
+    *[Lesson(BUNDLED, same, PEOPLE, 5000, unheard=0.15)] * 2,
+    Lesson(BUNDLED, clicks(8), PEOPLE, 4000),
+    Lesson(BUNDLED, same, Mix(later=0.15), 3000),
+    Lesson(BUNDLED, same, LAST, 1000),
+    Lesson(BUNDLED, sequences(3, events=0.4), LAST, 1000),
+    *[Lesson(FILMS, same, PEOPLE, 6000)] * 2,
+    Lesson(FILMS, clicks(10), PEOPLE, 4000),
+    Lesson(FILMS, same, Mix(later=0.2), 3000),
+    Lesson(FILMS, sequences(5), LAST, 1000),
+    Lesson(TWEETS, same, PEOPLE, 2500),
+    Lesson(TWEETS, same, Mix(later=0.15), 3000),
+    Lesson(TWEETS, clicks(1), Mix(later=0.4), 3000),
+    Lesson(TWEETS, sequences(5), LAST, 3000),
+    Lesson(TWEETS, same, Mix(split=0.9), 2000, unheard=0.2),
+    Lesson(ANIME, same, PEOPLE, 3000),
+    Lesson(ANIME, part(users=0.5), PEOPLE, 2500, unheard=0.15),
+    Lesson(ANIME, clicks(10), SPLIT, 3000),
+    Lesson(ANIME, clicks(5, events=0.25), SPLIT, 2500),
+    Lesson(ANIME, turned(10), SPLIT, 2000),
+    Lesson(GAMES, same, LAST, 12_000),
+    Lesson(GAMES, sequences(5, users=0.7), LAST, 8000),
+    Lesson(GAMES, sequences(4, items=0.6), LAST, 6000),
+    Lesson(GAMES, same, SPLIT, 4000),
+    Lesson(GAMES, clicks(8), SPLIT, 3000),
+    Lesson(GAMES, turned(5), SPLIT, 3000),
+    Lesson(BOOKS, same, SPLIT, 2500),
+    Lesson(BOOKS, turned(1), SPLIT, 2500),
+    Lesson(MUSIC, same, PEOPLE, 3000),
+    Lesson(MUSIC, clicks(3), SPLIT, 2000),
+    Lesson(MUSIC, tail(60, 3), SPLIT, 2000),
+    Lesson(MUSIC, turned(1), SPLIT, 2500),
+    Lesson(STEAM, same, PEOPLE, 2500),
+    Lesson(STEAM, clicks(5), SPLIT, 2500),
+    Lesson(SHOP, same, Mix(later=0.12), 4000),
+    Lesson(SHOP, part(users=0.7), Mix(later=0.45), 3000),
+    Lesson(SHOP, clicks(1), SPLIT, 3000),
+    Lesson(SHOP, sequences(1, events=0.3), LAST, 2000),
+]

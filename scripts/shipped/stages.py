@@ -1,0 +1,83 @@
+"""The two stages: the subgraph network on several graphs at once, and then the mixer on all lessons."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from igpl_engine.compiling.devices import CPU
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.networks.igpl_plus.mixer import Mixer
+from igpl_engine.networks.network import Network
+from igpl_engine.networks.scorer import Scorer
+from igpl_engine.recommend.mixed_ranker import MixedRanker
+from igpl_engine.signals.cache import signals_of
+from igpl_engine.training.lists.episodes import UNHEARD, draw_episodes
+from igpl_engine.training.lists.examples import Examples, make_examples
+from igpl_engine.training.lists.objective import fit_mixer
+from igpl_engine.training.lists.teaching import new_mixer
+from igpl_engine.training.lists.variants import with_unheard_items
+from igpl_engine.training.ranking import RankingObjective
+from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.start import starting_network
+from igpl_engine.training.state import RunState
+from igpl_engine.training.steps import Share, run_steps
+from scripts.shipped.curriculum import BUNDLED, GRAPHS, LESSONS
+
+_ROUGH_EPISODES, _ROUGH_STEPS = 600, 500
+
+
+class Turns:
+    """An objective whose rating shares and ranking shares each come from a graph drawn for that step."""
+
+    side_by_side, rating_unit, steps_per_epoch = True, 1.0, 1
+
+    def __init__(self, objectives: Sequence[RankingObjective], shares: Sequence[float], seed: int) -> None:
+        self.objectives, self.seed = objectives, seed
+        rated = np.array([objective.graph.is_rated for objective in objectives])
+        self.chances = [weights / weights.sum() for weights in (np.multiply(shares, rated), np.array(shares))]
+
+    def shares(self, step: int) -> tuple[list[Share], list[Share]]:
+        rng = np.random.default_rng([self.seed, step])
+        rating, ranking = (self.objectives[rng.choice(len(chances), p=chances)] for chances in self.chances)
+        return rating.shares(step)[0], ranking.shares(step)[1]
+
+
+def train_network(tables: Mapping[str, Dataset], recipe: Recipe) -> Network:
+    rng, network = np.random.default_rng(recipe.seed), starting_network(tables[BUNDLED], recipe, None)
+    graphs = [(change(tables[name], rng), share) for name, change, share in GRAPHS if name in tables]
+    objectives = [RankingObjective(graph, network, recipe, CPU) for graph, _ in graphs]
+    state = RunState(network, recipe, "")
+    with tqdm(total=recipe.min_steps, desc="Network", mininterval=20) as bar:
+        turns = Turns(objectives, [share for _, share in graphs], recipe.seed)
+        run_steps(state, turns, on_progress=lambda now: bar.update(now.step - bar.n))
+    return state.finished_networks()[-1]
+
+
+def collect_lessons(
+    tables: Mapping[str, Dataset], network: Network, seed: int, device: str
+) -> list[Examples]:
+    """A rough mixer, fitted on a little of the lessons so far, chooses whose subgraphs are read."""
+    rng, mixer = np.random.default_rng(seed), new_mixer(seed)
+    groups, samples = list[Examples](), list[Examples]()
+    lessons = [lesson for lesson in LESSONS if lesson.table in tables]
+    for number, place in enumerate(tqdm(rng.permutation(len(lessons)), "Lessons", mininterval=20)):
+        lesson = lessons[place]
+        whole = lesson.change(tables[lesson.table], rng)
+        graph, episodes = draw_episodes(whole, lesson.mix, lesson.episodes, rng)
+        if lesson.unheard:
+            graph = with_unheard_items(graph, rng, lesson.unheard, whole)
+            episodes[::3] = [episode._replace(kind=UNHEARD) for episode in episodes[::3]]
+        signals_of(graph, device)
+        scorer = Scorer(graph, [network], True, CPU)
+        if number < 8 or number % 8 == 0:
+            samples += filter(
+                None, [make_examples(MixedRanker(scorer, mixer), episodes[:_ROUGH_EPISODES], False)]
+            )
+            mixer = fit_mixer(mixer, samples, _ROUGH_STEPS // 4, 0.003, seed + number)
+        groups += filter(None, [make_examples(MixedRanker(scorer, mixer), episodes[: lesson.episodes])])
+    return groups
+
+
+def train_mixer(groups: Sequence[Examples], steps: int, seed: int) -> Mixer:
+    return fit_mixer(new_mixer(seed), groups, steps, 0.004, seed)

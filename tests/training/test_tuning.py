@@ -1,0 +1,84 @@
+"""Teaching the mixer: what it may see, and when its result is kept."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import igpl_engine as igpl
+from igpl_engine.core.dataset import pair_keys
+from igpl_engine.errors import Cancelled
+from igpl_engine.training.lists import teaching
+from igpl_engine.training.lists.episodes import AGAIN, Mix, draw_episodes
+from igpl_engine.training.recipe import make_recipe
+
+
+@pytest.fixture(scope="module")
+def contrary():
+    """Everyone's last item is a rare one of their own kind, which no other table would suggest."""
+    rng, rows = np.random.default_rng(0), []
+    for user in range(900):
+        items = [*(f"common{n}" for n in rng.choice(30, 5, False)), f"rare{rng.integers(90)}"]
+        rows += [(f"u{user}", item, order) for order, item in enumerate(items)]
+    return igpl.load_dataset(pd.DataFrame(rows, columns=["user", "item", "order"]))
+
+
+def tuned(dataset, **how):
+    start = igpl.load_model()
+    recipe = make_recipe("igpl-plus", {"epochs": 1, "list_examples": 1500}, start.card.design)
+    return start, igpl.train(dataset, start=start, recipe=recipe, **how)
+
+
+@pytest.mark.parametrize("mix", [Mix(split=0.5, newcomer=0.2, last=0.3), Mix(later=0.2)])
+def test_no_wanted_event_is_in_the_graph_or_the_history(bundled, mix):
+    graph, episodes = draw_episodes(bundled, mix, 400, np.random.default_rng(0))
+    known = pd.Index(pair_keys(graph.arrays))
+    assert len(episodes) > 50
+    for episode in episodes:
+        assert episode.kind != AGAIN
+        assert (known.get_indexer((int(episode.user) << 32) | episode.wanted.astype(np.int64)) < 0).all()
+        assert not np.isin(episode.wanted, episode.history.items).any()
+
+
+def test_tuning_learns_a_tables_own_habits_and_survives_saving(contrary, tmp_path):
+    fractions = []
+    start, model = tuned(contrary, on_progress=lambda now: fractions.append(now.fraction))
+    assert model.card.validation["ndcg"] > model.card.validation["ndcg before"]
+    assert "rmse" not in model.card.validation and not model.card.is_unchanged
+    assert fractions == sorted(fractions) and len(fractions) > 3
+    model.save(tmp_path / "tuned.safetensors")
+    history, models = (
+        ["common1", "common2", "common3"],
+        (start, model, igpl.load_model(tmp_path / "tuned.safetensors")),
+    )
+    before, after, reloaded = (igpl.Recommender(contrary, one).recommend(history) for one in models)
+    assert after["item"].str.startswith("rare").sum() > before["item"].str.startswith("rare").sum()
+    pd.testing.assert_frame_equal(after, reloaded)
+
+
+def test_a_tuning_that_does_harm_is_not_kept(contrary, monkeypatch):
+    def ruined(mixer, *_):
+        ruin = teaching.new_mixer(0)
+        with torch.no_grad():
+            ruin.load_state_dict(mixer.state_dict())
+            ruin.first_out.weight *= -5
+        return ruin
+
+    start, good = tuned(contrary)
+    monkeypatch.setattr(teaching, "fit_mixer", ruined)
+    model = igpl.train(contrary, start=good, epochs=0.1)
+    assert (
+        model.card.is_unchanged
+        and model.card.weights_hash == good.card.weights_hash != start.card.weights_hash
+    )
+
+
+def test_cancel_is_heard_while_the_mixer_learns(contrary):
+    with pytest.raises(Cancelled):
+        tuned(contrary, should_stop=lambda: True)
+
+
+def test_clicks_train_from_scratch(contrary):
+    model = igpl.train(contrary, epochs=0.1)
+    assert model.card.started_from is None and model.card.mixes
+    assert len(igpl.Recommender(contrary, model).recommend("u1")) == 10
