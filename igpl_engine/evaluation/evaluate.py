@@ -28,6 +28,7 @@ SPLITS = ("random", "time", "last", "test")
 _ENOUGH_RATINGS, _ENOUGH_USERS = 200, 30  # with fewer, the intervals themselves cannot be trusted
 _FEWEST_USERS, _MOST_USERS, _USERS_OF_SLOW_MODELS, _VALIDATION_USERS = 200, 3000, 50, 500
 _USERS_TIMES_EVENTS = 1e9  # a list costs more on large data
+_LARGE, _RATINGS_OF_LARGE = 1_000_000, 5000  # and so does a predicted rating
 _WANTED_ERROR = 0.1  # the standard error of the best baseline's NDCG, as a share of it
 
 
@@ -170,12 +171,13 @@ def _measure(
     report: Callable[[float], None],
 ) -> tuple[dict[str, dict[str, Sample]], dict[str, dict[str, Any]]]:
     """Each metric's sample for each method, the subject's first, and the settings that tuning chose."""
-    affordable = int(np.clip(_USERS_TIMES_EVENTS / len(split.known.arrays), _FEWEST_USERS, _MOST_USERS))
+    events = len(split.known.arrays)
+    affordable = int(np.clip(_USERS_TIMES_EVENTS / events, _FEWEST_USERS, _MOST_USERS))
     if users is None and isinstance(subject, Checkpoint) and not subject.start.card.ranks:
         users = _USERS_OF_SLOW_MODELS
     people, pairs = (
         list_cases(split, affordable if users is None else users, seed),
-        rating_cases(split, MOST_HIDDEN),
+        rating_cases(split, MOST_HIDDEN if events <= _LARGE else _RATINGS_OF_LARGE),
     )
     validation = validation_cases(split, _VALIDATION_USERS) if people or pairs else None
     samples: dict[str, dict[str, Sample]] = {NDCG: {}, RMSE: {}}

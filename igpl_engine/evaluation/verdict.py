@@ -11,7 +11,7 @@ _WORDS = {NDCG: ("Its lists are", "NDCG@10"), RMSE: ("Its ratings are", "RMSE")}
 _ADVICE = {
     BETTER: "The model can be used as it is.",
     LEVEL: "The model can be used as it is, though no gain over the baselines shows on this data.",
-    WORSE: "Tuning IGPL+ on this data may help.",
+    WORSE: "Training it on this data may help.",
 }
 
 
@@ -27,10 +27,11 @@ class Comparison(NamedTuple):
     def __str__(self) -> str:
         subject, unit = _WORDS[self.metric]
         relation = {BETTER: "better than", LEVEL: "not clearly different from", WORSE: "worse than"}
-        value, low, high = self.lead
+        low, value, high = sorted(-one if self.metric == RMSE else one for one in self.lead)
+        digits = 3 if high - low > 0.01 else 4
         return (
-            f"{subject} {relation[self.outcome]} those of {self.rival}: "
-            f"it leads by {value:+.3f} {unit} ({low:+.3f} to {high:+.3f})."
+            f"{subject} {relation[self.outcome]} those of {self.rival}: the difference in {unit} is "
+            f"{value:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})."
         )
 
 

@@ -137,7 +137,7 @@ class Trial:
         return {**_with_margin("rmse", errors), "ratings": len(errors.values)}
 
     def _list_metrics(self) -> dict[str, float]:
-        metrics = {}
+        metrics: dict[str, float] = {}
         for column, judged in self.judged().items():
             figures = {
                 **_with_margin("ndcg", judged.ndcg),

@@ -37,7 +37,7 @@ class Als(Method):
         return "" if find_spec("implicit") else "needs `pip install igpl-explorer[als]`"
 
     def choices(self, dataset: Dataset) -> dict[str, Sequence[Any]]:
-        return {"confidence": (1.5, 4, 16, 64, 256), "penalty": (1, 10, 30, 100, 300)}
+        return {"confidence": (1.5, 4, 16, 64, 256), "penalty": (1, 10, 30, 100, 300, 1000)}
 
     def within_seconds(self, dataset: Dataset) -> Self | None:
         too_large = len(dataset.arrays) > _QUICK_EVENTS

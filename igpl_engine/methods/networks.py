@@ -16,6 +16,7 @@ from igpl_engine.methods.method import LISTS, RATINGS, Listed, Method, OnStep, Q
 from igpl_engine.methods.registry import register
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.learned import LearnedPairs, learned_by
+from igpl_engine.training.progress import Progress
 from igpl_engine.training.recipe import Recipe, make_recipe
 
 if TYPE_CHECKING:
@@ -72,11 +73,14 @@ class NetworkMethod(Method):
     def _train(self, **how: Any) -> None:
         from igpl_engine.training.loop import train
 
+        def follow(progress: Progress) -> None:
+            self.on_step(progress.fraction)
+
         def run(resume: Path | None = None, keep: Callable[["Model"], object] | None = None) -> "Model":
             return train(
                 self.dataset,
                 device=self.device,
-                on_progress=lambda progress: self.on_step(progress.fraction),
+                on_progress=follow,
                 resume=resume,
                 keep=keep,
                 **how,

@@ -37,7 +37,7 @@ def _outputs(fitted: Method, output: str) -> np.ndarray:
     if output == RATINGS:
         return fitted.predict(np.arange(8) * 3, np.arange(8) * 2)
     # Scores and not items, as rounding may swap two items that are level.
-    histories = [History(np.arange(start, 12, 3), np.float32([2, -1, 1, 0])) for start in (0, 1)]
+    histories = [History(np.arange(start, 12, 3), np.array([2, -1, 1, 0], np.float32)) for start in (0, 1)]
     lists = fitted.top([Query(one, one.items) for one in histories], np.ones(_ITEMS, bool), 4)
     # A shift of all of a list's scores changes nothing, so training lets it drift with the rounding.
     return np.concatenate([listed.scores - listed.scores.mean() for listed in lists])
@@ -48,9 +48,9 @@ def _table() -> Dataset:
     """Its scale lies around 0, so that the output of a barely trained network is not clipped."""
     draws = mix(np.arange(_USERS * _ITEMS, dtype=np.uint64)).reshape(_USERS, _ITEMS).astype(np.uint32)
     users, items = np.nonzero(draws % 100 < 65 - 2 * np.arange(_ITEMS))
-    draws = draws[users, items].astype(np.int64) >> 8
-    ratings = np.where(users % 2 == items % 2, 0.0, -2.0) + draws % 3
-    events = RatingArrays(users.astype(np.int32), items.astype(np.int32), ratings, 10**9 + draws)
+    rest = draws[users, items].astype(np.int64) >> 8
+    ratings = np.where(users % 2 == items % 2, 0.0, -2.0) + rest % 3
+    events = RatingArrays(users.astype(np.int32), items.astype(np.int32), ratings, 10**9 + rest)
     ids = [f"i{item}" for item in range(_ITEMS)]
     columns = {
         ITEM: ids,

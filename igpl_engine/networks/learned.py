@@ -111,7 +111,7 @@ class LearnedPairs:
         """Raises ValueError where they are damaged."""
         if len(content) < 5 or zlib.crc32(content[4:]) != int.from_bytes(content[:4]):
             raise ValueError("the memory of learned pairs is damaged")
-        filters, start = [], 5
+        filters, start = list[_Filter](), 5
         while start + _HEADER.size < len(content):
             probes, size = _HEADER.unpack_from(content, start)
             if not size or len(filters) == _MOST_FILTERS:
