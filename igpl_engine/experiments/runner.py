@@ -14,7 +14,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.merging import joined
 from igpl_engine.data.library import Library
 from igpl_engine.data.loading import load_dataset
-from igpl_engine.datasets.named import NAMED
+from igpl_engine.datasets.named import NAMED, load_named
 from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.evaluation.splits import Split, by_time, given_test
 from igpl_engine.experiments import protocols
@@ -211,8 +211,8 @@ def experiment_job(
             report({"run": str(step.run), "done": step.done, "total": step.total, "fraction": step.fraction})
             reported = time.monotonic()
 
-    source = arguments["dataset"]
-    dataset = load_dataset(source) if source in NAMED else Library(arguments["library"]).open(source)
+    source, library = arguments["dataset"], Library(arguments["library"])
+    dataset = load_named(source) if source in NAMED and source not in library else library.open(source)
     records = run_experiment(
         arguments["experiment"],
         Choice(methods=arguments["methods"], quick=arguments["quick"]),

@@ -24,7 +24,7 @@ _ROOMY, _TIGHT = 16, 2
 _SMALLEST, _USUAL, _LARGEST = 2**15, 2**23, 2**26  # bits
 _MOST_FILTERS, _MOST_PROBES = 16, 8
 _CHUNK, _SAMPLE = 1_000_000, 200_000  # events
-_MOST_BY_CHANCE = 0.15  # the share of pairs that two unrelated tables with numbered ids may have in common
+_MOST_BY_CHANCE = 0.3  # the share of pairs that two unrelated tables with numbered ids may have in common
 _HEADER = struct.Struct("<BI")  # a filter's probes and bytes
 _SHIPPED_FIRST = ("883f7e4c5fdc7e5a", "471cbe22f02ba721", "1434d425db26cfdc")  # the weights of 0.1.0's models
 _MOST_VALIDATED_FIRST = 5000
@@ -129,10 +129,11 @@ class LearnedPairs:
             return [0.0] * len(self.filters)
         rng = np.random.default_rng(0)
         real = events.take(rng.choice(len(events), min(len(events), _SAMPLE), replace=False))
+        real = real.take(np.unique(pair_keys(real), return_index=True)[1])
         made_up = replace(real, items=rng.permutation(real.items))
-        made_up = made_up.take(~np.isin(pair_keys(made_up), pair_keys(real)))
-        sides = list(zip(_keys(dataset, real), _keys(dataset, made_up), strict=False))
-        return [max(_excess(one, *map(np.unique, keys)) for keys in sides) for one in self.filters]
+        unmoved = float(np.isin(pair_keys(made_up), pair_keys(real)).mean())
+        sides = list(zip(_keys(dataset, real), _keys(dataset, made_up), strict=True))
+        return [max(_excess(one, *keys, unmoved) for keys in sides) for one in self.filters]
 
 
 def learned_by(card: Card, stored: LearnedPairs | None, dataset: Dataset) -> LearnedPairs:
@@ -154,15 +155,18 @@ def learned_by(card: Card, stored: LearnedPairs | None, dataset: Dataset) -> Lea
     return memory.with_events(dataset.hold_out(*held_out))
 
 
-def _excess(memory: _Filter, real: np.ndarray, made_up: np.ndarray) -> float:
+def _excess(memory: _Filter, real: np.ndarray, made_up: np.ndarray, unmoved: float) -> float:
+    """`unmoved` is the share of the made-up pairs that are real too. In a dense table that is most."""
     found, claimed = memory.holds(real).mean(), memory.fill**memory.probes
     if claimed > 0.99:
         return 1.0
-    chance = claimed
-    if len(made_up) > len(real) / 10:
-        chance = np.clip(memory.holds(made_up).mean(), claimed, claimed + _MOST_BY_CHANCE * (1 - claimed))
-    noise = np.sqrt(chance * (1 - chance) * (1 / len(real) + 1 / max(len(made_up), len(real) / 10)))
-    return float((found - chance) / (1 - chance)) if found > min(chance + 3 * noise, 0.999) else 0.0
+    chance, samples = claimed, float(len(real))
+    if unmoved < 0.5:
+        others = (memory.holds(made_up).mean() - unmoved * found) / (1 - unmoved)
+        chance = np.clip(others, claimed, claimed + _MOST_BY_CHANCE * (1 - claimed))
+        samples *= (1 - unmoved) / 2
+    is_beyond_chance = found > min(chance + 4 * np.sqrt(chance * (1 - chance) / samples), 0.999)
+    return float((found - chance) / (1 - chance)) if is_beyond_chance else 0.0
 
 
 def _keys(dataset: Dataset, events: RatingArrays) -> list[np.ndarray]:
