@@ -24,7 +24,6 @@ from igpl_engine.methods.probe import agree, probe
 
 QUICK_LISTS = 200
 _VALIDATION_USERS = 3000
-_MOST_OVERLAP = 0.01  # of the test events with a checkpoint's training pairs, beyond chance
 
 
 @dataclass(eq=False)
@@ -52,9 +51,7 @@ class Trial:
         if not isinstance(self.method, Checkpoint):
             return False
         memory, test = self.method.learned(self.testing), self.testing.test_arrays
-        return not memory.complete or (
-            test is not None and memory.overlap(self.testing, test) > _MOST_OVERLAP
-        )
+        return not memory.complete or (test is not None and memory.overlap(self.testing, test) > 0)
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
