@@ -79,7 +79,9 @@ def update(
 
 def _prepare(progress: Progress) -> None:
     """Fill the caches: the parsed ratings, the joined catalogue and the model's signals."""
-    load_films(installed_sources())
+    from igpl_engine.recommend.recommender import Recommender
+
+    Recommender(load_films(installed_sources()), on_progress=progress).ready()
 
 
 def start_update(wanted: Mapping[str, Sequence[Upload]]) -> Job:

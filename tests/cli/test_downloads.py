@@ -23,7 +23,7 @@ def test_a_failure_names_the_addresses_and_a_folder_is_installed_instead(igpl, h
     igpl("datasets", "install", "imdb", "fetched")
     assert len(list(Path("fetched").iterdir())) == 3
     Path("mine.csv").write_text("title,year,rating\nAlien,1979,5\nThe Long Thaw,2024,4\n")
-    assert "2 matched" in igpl("recommend", "mine.csv", "--dataset", "films", "--from-year", "2024").err
+    assert "Tin Harbour" in igpl("recommend", "mine.csv", "--dataset", "films", "--from-year", "2024").out
 
 
 def test_what_is_installed_or_unknown_is_not_fetched(igpl, host):

@@ -24,7 +24,7 @@ def ended(job):
     return job.outcome()
 
 
-def test_films_changes_only_once_it_is_prepared_and_one_failure_spares_the_rest(host):
+def test_films_changes_only_once_it_is_prepared_and_one_failure_spares_the_rest(host, monkeypatch):
     host.put_imdb()
     editions = {}
 
@@ -37,6 +37,10 @@ def test_films_changes_only_once_it_is_prepared_and_one_failure_spares_the_rest(
     assert editions["prepare"] == ("bundled", "bundled+imdb")
     assert igpl.load_dataset("films").edition == "bundled+imdb"
     assert not (downloads_dir() / "imdb").exists()
+    for slow in ("signals.cache.build_index", "datasets.imdb.cache.with_imdb"):
+        monkeypatch.setattr(f"igpl_engine.{slow}", None)
+    listed = igpl.Recommender(igpl.load_dataset("films")).recommend({"tt30000003": 5, "1214": 5})
+    assert len(listed) == 10
 
 
 def test_files_that_arrive_damaged_are_fetched_anew(host):
