@@ -107,7 +107,8 @@ def _import() -> Rows:
 
 
 def _known_films(dataset: Dataset, count: int) -> pd.DataFrame:
-    films = dataset.items.sample(count, weights=dataset.items[POPULARITY].fillna(0) ** 0.5, random_state=rng)
+    fame = np.sqrt(dataset.items[POPULARITY].to_numpy(float, na_value=0))
+    films = dataset.items.iloc[rng.choice(len(fame), count, replace=False, p=fame / fame.sum())]
     return films.assign(**{TITLE: [names(title)[0] for title in films[TITLE]]})
 
 
