@@ -1,5 +1,7 @@
 """The people whom a list is for, with an account of each file's rows."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +10,13 @@ from igpl_engine.cli.output import say
 from igpl_engine.core.columns import ITEM, STATUS, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.profiles.entries import CANDIDATES
-from igpl_engine.profiles.importing import read_profile
+from igpl_engine.profiles.entries import CANDIDATES, FILM, Mark, Reading
+from igpl_engine.profiles.exports import export_of, some_names
+from igpl_engine.profiles.importing import WhichList, read_entries
 from igpl_engine.profiles.profile import Profile
+from igpl_engine.profiles.resolving import to_profile
 from igpl_engine.titles.matching import Status
+from igpl_engine.titles.spelling import with_year
 
 _ROWS_NAMED, _CANDIDATES_NAMED = 10, 3
 _REASONS = {
@@ -20,10 +25,23 @@ _REASONS = {
     Status.TOO_NEW: "is too new for the catalogue",
     Status.TV: "is TV, which the catalogue lacks",
 }
+# What this command calls the reader's options.
+_OPTIONS = {"scale": "file_scale", "encoding": "file_encoding", "person": "person"}
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    seen: Sequence[str] = ()
+    wanted: Sequence[str] = ()
+    one_person: bool = False
+    person: str | None = None
+    file_scale: str | None = None
+    file_encoding: str | None = None
+    all_rows: bool = False
 
 
 def gather_people(
-    dataset: Dataset, files: list[str], users: list[str], saved: list[str], scale: str | None, all_rows: bool
+    dataset: Dataset, files: list[str], users: list[str], saved: list[str], options: FileOptions
 ) -> dict[str, Profile | str]:
     """Everyone, by the name that heads their column in a group's list."""
     for user in users:
@@ -32,13 +50,7 @@ def gather_people(
                 f"There is no user {user!r} in {dataset.name}, whose ids are like {dataset.user_ids[0]!r}. "
                 "For someone new, give a FILE of their ratings."
             )
-    profiles = {file: _read(file, dataset, scale, len(files) > 1) for file in files}
-    for file, profile in profiles.items():
-        say(f"{file}: {profile.summary()}")
-        unused = _unused_rows(profile, dataset, None if all_rows else _ROWS_NAMED)
-        say(*(f"  Not used: {line}" for line in unused))
-        if more := int(profile.report[ITEM].isna().sum()) - len(unused):
-            say(f"  And {more:,} more, which --all-rows names.")
+    profiles = _read_people(dataset, files, options)
     stems = [Path(file).stem for file in profiles]
     names = stems if len({*stems, *saved}) == len(stems) + len(saved) else list(profiles)
     people = dict(zip(names, profiles.values(), strict=True))
@@ -49,29 +61,79 @@ def gather_people(
             f"profile {name}" if name in people else name: ProfileStore().load(name, dataset)
             for name in saved
         }
-    if len(people) == 1 and not users and not any(profile.ratings for profile in people.values()):
+    if len(people) == 1 and not users and not any(one.ratings or one.seen for one in people.values()):
         say("With no ratings to go by, these are the most liked.")
     return {**people, **{f"user {user}": user for user in users}}
 
 
-def _read(file: str, dataset: Dataset, scale: str | None, is_one_of_many: bool) -> Profile:
-    try:
-        profile = read_profile(file, dataset, scale=scale)
-    except IgplError as error:
-        option = "file_scale" if error.option == "scale" else None  # the others are for the data set
-        raise IgplError(f"{file}: " * is_one_of_many + error.message, option) from None
-    if len(profile.report) and profile.report[ITEM].isna().all():
-        examples = " ".join(_unused_rows(profile, dataset, 3))
+def _read_people(dataset: Dataset, files: list[str], options: FileOptions) -> dict[str, Profile]:
+    """A profile for each person, by their first file.
+
+    The files of an export are one person's, and so are files of which only one has ratings.
+    """
+    lists = dict.fromkeys(options.seen, Mark.SEEN) | dict.fromkeys(options.wanted, Mark.WATCHLIST)
+    exports: dict[str, list[str]] = {}
+    for file in dict.fromkeys([*files, *lists]):
+        exports.setdefault(file if file in lists else export_of(file), []).append(file)
+    readings, account = {}, []
+    for group in exports.values():
+        readings[group[0]] = _read(group, dataset, options, lists.get(group[0]), len(exports) > 1)
+        account += _account(some_names(group), readings[group[0]], dataset, options, len(exports) > 1)
+    rated = [file for file, reading in readings.items() if reading.scale]
+    if len(readings) > 1 and (options.one_person or len(rated) == 1 or (lists and not rated)):
+        account.append("These files are read as one person's.")
+        entries = [entry for reading in readings.values() for entry in reading.entries]
+        readings = {next(iter(rated or readings)): Reading(entries, "", None)}
+    elif len(readings) > 1 and lists:
         raise IgplError(
-            f"Nothing in {file} matches the data set {dataset.name}. {examples} "
+            "--seen and --wanted add to one person's files, and several of these have ratings. If they are "
+            "all one person's, add --one-person."
+        )
+    say(*account)
+    return {file: to_profile(reading, dataset) for file, reading in readings.items()}
+
+
+def _read(
+    files: list[str], dataset: Dataset, options: FileOptions, mark: Mark | None, is_one_of_many: bool
+) -> Reading:
+    name = some_names(files)
+    try:
+        return read_entries(
+            files,
+            dataset,
+            scale=options.file_scale,
+            encoding=options.file_encoding,
+            unrated_as=mark,
+            person=options.person,
+        )
+    except WhichList as error:
+        raise IgplError(f"{error.message} Put --seen or --wanted before the file's name.") from None
+    except IgplError as error:
+        start = f"{name}: " * (is_one_of_many and Path(name).name not in error.message)
+        raise IgplError(start + error.message, _OPTIONS.get(error.option or "")) from None
+
+
+def _account(
+    name: str, reading: Reading, dataset: Dataset, options: FileOptions, is_one_of_many: bool
+) -> list[str]:
+    """What became of the rows of one export or list."""
+    profile = to_profile(reading, dataset)
+    unmatched = profile.report[profile.report[ITEM].isna()].drop_duplicates(FILM)
+    if len(unmatched) and profile.report[ITEM].isna().all() and (reading.scale or not is_one_of_many):
+        raise IgplError(
+            f"Nothing in {name} matches the data set {dataset.name}. "
+            f"{' '.join(_unused_rows(unmatched, dataset, 3))} "
             "Check the titles or ids, or choose another --dataset."
         )
-    return profile
+    unused = _unused_rows(unmatched, dataset, None if options.all_rows else _ROWS_NAMED)
+    lines = [f"{name}: {profile.summary()}", *(f"  Not used: {line}" for line in unused)]
+    if more := len(unmatched) - len(unused):
+        lines.append(f"  And {more:,} more, which --all-rows names.")
+    return lines
 
 
-def _unused_rows(profile: Profile, dataset: Dataset, most: int | None) -> list[str]:
+def _unused_rows(rows: pd.DataFrame, dataset: Dataset, most: int | None) -> list[str]:
     """A sentence for each row that matched nothing, those that a person can mend first."""
-    rows = profile.report[profile.report[ITEM].isna()]
     rows = pd.concat([rows[rows[STATUS] == status] for status in _REASONS])[:most]
     lines = []
     for title, year, status, candidates in rows[[TITLE, YEAR, STATUS, CANDIDATES]].itertuples(index=False):
@@ -84,4 +146,4 @@ def _unused_rows(profile: Profile, dataset: Dataset, most: int | None) -> list[s
 
 
 def _quoted(title: str, year: int) -> str:
-    return f'"{title[:100]}"' if pd.isna(year) or f"({year})" in title else f'"{title[:100]} ({year})"'
+    return f'"{with_year(title[:100], year)}"'

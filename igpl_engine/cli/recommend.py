@@ -46,7 +46,19 @@ def filter_options(
     """The fields of Filters."""
 
 
-@with_options(steering=filter_options, table=table_options)
+def file_options(
+    seen: Annotated[list[str] | None, text_option("FILE", "A list of titles that you have seen.")] = None,
+    wanted: Annotated[list[str] | None, text_option("FILE", "A list of titles that you want to see.")] = None,
+    one_person: Annotated[bool, Option("--one-person", help="Read every FILE as one person's.")] = False,
+    person: Annotated[str | None, text_option("NAME", "Whose rows to read, as of a Netflix account.")] = None,
+    file_scale: Annotated[str | None, text_option("LOW..HIGH", "The scale that FILE is rated on.")] = None,
+    file_encoding: Annotated[str | None, text_option("NAME", "FILE's encoding, such as cp1251.")] = None,
+    all_rows: Annotated[bool, Option("--all-rows", help="Name every row of FILE that is not used.")] = False,
+) -> None:
+    """The fields of people.FileOptions."""
+
+
+@with_options(steering=filter_options, reading=file_options, table=table_options)
 def recommend(
     *,
     files: Annotated[
@@ -64,8 +76,7 @@ def recommend(
     reasons: Annotated[bool, Option("--reasons", help="Name the ratings for and against each item.")] = False,
     exact: Annotated[bool, Option("--exact", help="Score every item instead of a shortlist.")] = False,
     steering: Fields,
-    file_scale: Annotated[str | None, text_option("LOW..HIGH", "The scale that FILE is rated on.")] = None,
-    all_rows: Annotated[bool, Option("--all-rows", help="Name every row of FILE that is not used.")] = False,
+    reading: Fields,
     all_users: Annotated[bool, Option("--all-users", help="Write every user's list to --out.")] = False,
     out: Annotated[Path | None, text_option("FILE", "A .parquet or .csv file for --all-users.")] = None,
     overwrite: OverwriteOption = False,
@@ -75,7 +86,8 @@ def recommend(
 ) -> None:
     """Recommend from someone's ratings. Several people get one list for all of them."""
     files, users, profiles = files or [], users or [], profiles or []
-    count = len(files) + len(users) + len(profiles)
+    has_files = bool(files or reading.get("seen") or reading.get("wanted"))
+    count = has_files + len(users) + len(profiles)
     if all_users and (count or not out):
         raise IgplError("--all-users takes --out FILE, and no ratings file, --user or --profile.")
     if not all_users and (out or ray):
@@ -84,12 +96,14 @@ def recommend(
         raise IgplError(
             "Say whom the list is for: a FILE of ratings, --user ID, --profile NAME or --all-users."
         )
-    if count > 1 and (reasons or exact):
-        raise IgplError("--reasons and --exact are for one person's list. Leave them out for a group.")
-    if files and not file_scale and not os.path.exists(dataset or ""):  # noqa: PTH110 (it never raises)
-        file_scale = table.pop("scale", None)  # with no table to describe, --scale can only mean FILE's
+    if has_files and not os.path.exists(dataset or ""):  # noqa: PTH110 (it never raises)
+        for name in {
+            "scale",
+            "encoding",
+        } & table.keys():  # with no table to describe, they can only be FILE's
+            reading.setdefault(f"file_{name}", table.pop(name))
 
-    from igpl_engine.cli.people import gather_people
+    from igpl_engine.cli.people import FileOptions, gather_people
     from igpl_engine.recommend.batch import check_request
     from igpl_engine.recommend.filters import Catalogue, Filters
 
@@ -98,13 +112,15 @@ def recommend(
         check_request(out, filters, overwrite, ray)
     data = open_dataset(dataset, table)
     Catalogue(data.items).passing(filters)  # refuses an unknown genre before the wait for torch
-    people = gather_people(data, files, users, profiles, file_scale, all_rows)
+    people = gather_people(data, files, users, profiles, FileOptions(**reading))
+    if len(people) > 1 and (reasons or exact):
+        raise IgplError("--reasons and --exact are for one person's list. Leave them out for a group.")
     recommender = open_recommender(data, model, device)
     settings: Fields = {"filters": filters, "exact": exact, "reasons": reasons}
     if out:
         _write_all(recommender, out, settings | {"n": n, "overwrite": overwrite, "ray": ray})
         return
-    if count > 1:
+    if len(people) > 1:
         frame = recommender.recommend_together(people, n, filters=filters)
     else:
         (who,) = people.values()

@@ -133,17 +133,14 @@ def read_log(db: sqlite3.Connection, profile: int, after: int, dataset: Dataset)
     )
     log, answers = [], {} if after else read_answers(db, profile)  # an answer makes readers start again
     for row, import_id, absent_from, mark, label, rating, low, high, removed, time, *said in rows:
-        reference = Reference(*said)
-        if import_id is not None and (label, reference) in answers:
-            reference = answers[label, reference]
-        elif absent_from in (dataset.name, BUNDLED):  # version 1 kept "None of these" as a data set's name
-            reference = matcher_for(dataset if absent_from == dataset.name else _bundled()).turn_down(
-                reference
-            )
+        written = Reference(*said)
+        answer = None if import_id is None else answers.get((label, written))
+        # Version 1 kept "None of these" as the name of a data set.
+        if answer is None and absent_from in (dataset.edition, BUNDLED):
+            answer = matcher_for(dataset if absent_from == dataset.edition else _bundled()).turn_down(written)
         scale = None if rating is None else Scale(low, high)
-        log.append(
-            (row, Entry(Mark(mark), reference, label, rating, scale, bool(removed), time, import_id is None))
-        )
+        entry = Entry(Mark(mark), written, label, rating, scale, bool(removed), time, import_id is None)
+        log.append((row, entry._replace(reference=answer, before_answer=written) if answer else entry))
     return log
 
 

@@ -13,6 +13,7 @@ FILM = "film"
 MATCHED_TITLE = "matched_title"
 CANDIDATES = "candidates"
 LIST = "list"
+NAMESAKE = "namesake"
 
 
 class Mark(StrEnum):
@@ -34,6 +35,11 @@ class Entry(NamedTuple):
     removed: bool = False
     time: int = NO_TIME
     is_click: bool = False
+    before_answer: Reference | None = None  # what the row said, where `reference` is the person's answer
+
+    @property
+    def as_written(self) -> Reference:
+        return self.before_answer or self.reference
 
 
 @dataclass(frozen=True)

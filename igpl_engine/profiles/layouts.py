@@ -1,14 +1,17 @@
-"""Which site wrote a person's file, and which column holds what where its header does not say."""
+"""Which column of a person's file holds what, also where its header does not say."""
 
 import re
 from collections.abc import Container
 from dataclasses import dataclass, field
+from typing import NoReturn
 
 from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TIMESTAMP, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Scale
 from igpl_engine.core.scales import find_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles.cells import is_year, whole_number
+from igpl_engine.profiles.entries import Entry
+from igpl_engine.profiles.sites import TYPED, Site, site_of
 from igpl_engine.reading.cells import Rows, filled_cells, is_rating, mostly_ratings
 from igpl_engine.reading.headings import (
     CATALOGUE,
@@ -17,35 +20,24 @@ from igpl_engine.reading.headings import (
     NEVER_A_RATING,
     ORIGINAL_TITLE,
     SCALE,
+    SEEN,
     names_role,
+    plain_heading,
 )
 from igpl_engine.reading.layout import Layout, find_layout
 from igpl_engine.reading.raw import HEAD_ROWS
 from igpl_engine.titles.matching import Matcher, Reference
 from igpl_engine.titles.spelling import split_year
 
+LETTERBOXD_LIST = "Letterboxd list export"
 _EXPECTED = (
-    "Give an export from Letterboxd, IMDb, movielens.org, TMDB or Criticker, or a list whose first row "
-    "names its columns: title,rating or item,rating."
+    "Give an export from Letterboxd, IMDb, Trakt, Simkl, Netflix, movielens.org, TMDB or Criticker, or a "
+    "list whose first row names its columns: title,rating or item,rating."
 )
 _KEYS = (TITLE, ORIGINAL_TITLE, ITEM, IMDB_ID)
-_ROLES = (*_KEYS, YEAR, RATING, MEDIUM, TIMESTAMP, USER, LIST, SCALE, CATALOGUE)
-
-
-@dataclass(frozen=True)
-class Site:
-    name: str
-    signs: frozenset[str] = frozenset()
-    scale: Scale | None = None
-
-
-LETTERBOXD = Site("Letterboxd", frozenset({"letterboxduri"}), Scale(0.5, 5.0))
-TMDB = Site("TMDB", frozenset({"tmdbid", "yourrating"}), Scale(1.0, 10.0))
-IMDB = Site("IMDb", frozenset({"const"}), Scale(1.0, 10.0))
-MOVIELENS = Site("movielens.org", frozenset({"movieid", "imdbid", "averagerating"}), Scale(0.5, 5.0))
-CRITICKER = Site("Criticker", frozenset({"score", "filmname", "imdbid"}), Scale(0.0, 100.0))
-OWN = Site("IGPL Explorer", frozenset({"item", "catalogue", "scale"}))
-TYPED = Site("Your own list")
+_ROLES = (*_KEYS, YEAR, RATING, MEDIUM, TIMESTAMP, USER, LIST, SEEN, SCALE, CATALOGUE)
+_OUT_OF = re.compile(r"ratings?(?:outof)?(10|100)")
+_ROWS_TRIED = 50
 
 
 @dataclass(frozen=True)
@@ -57,39 +49,80 @@ class ProfileLayout:
     headings: list[str] = field(default_factory=list)
     scale: Scale | None = None  # as the rating column's heading states it
 
+    def heading(self, role: str) -> str:
+        return self.headings[self.columns[role]] if self.headings and role in self.columns else ""
+
+    @property
+    def has_viewing_dates(self) -> bool:
+        return self.heading(TIMESTAMP).startswith(("watched", "viewed", "datewatched"))
+
+
+def without_preamble(rows: Rows) -> Rows:
+    """A Letterboxd list starts with a small table about the list itself."""
+    if not rows[0][0].startswith(LETTERBOXD_LIST):
+        return rows
+    start = next((at for at, row in enumerate(rows) if row[:2] == ["Position", "Name"]), None)
+    if start is None:
+        raise IgplError("This Letterboxd list holds no films. Export it again.")
+    return rows[start:]
+
 
 def profile_layout(rows: Rows, matcher: Matcher, has_header: bool | None = None) -> ProfileLayout:
-    if rows[0][0].startswith("Letterboxd list export"):
-        raise IgplError("This Letterboxd list holds no ratings. Give the whole zip, or its ratings.csv.")
-    layout = find_layout(rows[:HEAD_ROWS], _ROLES, has_header=has_header)
-    if not layout.roles.keys() & {*_KEYS, RATING} and "id" not in layout.headings:
-        return _without_header(rows, matcher)
-    body, columns = rows[layout.start :], dict(layout.roles)
-    sites = (OWN, LETTERBOXD, TMDB, IMDB, MOVIELENS, CRITICKER)
-    site = next((site for site in sites if site.signs.issubset(layout.headings)), TYPED)
-    if USER in columns and len(set(filled_cells(body, columns[USER]))) > 1:
-        raise IgplError(
-            "This table holds several users' ratings. Load it as a data set, or keep one user's rows."
-        )
+    is_export = site_of(list(map(plain_heading, rows[0]))) is not TYPED
+    layout = find_layout(rows[:HEAD_ROWS], _ROLES, has_header=is_export or has_header)
+    body, columns, site = rows[layout.start :], dict(layout.roles), site_of(layout.headings)
     if site is TYPED:
+        if not columns.keys() & {*_KEYS, RATING} and "id" not in layout.headings:
+            if has_header or USER in columns:
+                _refuse_columns(layout)
+            return _without_header(rows, matcher)
         _complete(columns, layout, body, matcher.rows)
-    scale = find_scale(layout.names[columns[RATING]].lower()) if RATING in columns else None
+    scale = None
+    if RATING in columns:
+        top = _OUT_OF.fullmatch(layout.headings[columns[RATING]])
+        scale = find_scale(layout.names[columns[RATING]].lower()) or (top and Scale(1.0, float(top[1])))
     return ProfileLayout(site, columns, layout.start, len(layout.names), list(layout.headings), scale)
+
+
+def _refuse_columns(layout: Layout) -> NoReturn:
+    shown = ", ".join(name[:30] for name in layout.names[:8]) + ", …" * (len(layout.names) > 8)
+    is_matrix = USER in layout.roles and len(layout.names) > 3
+    hint = " A matrix with a column for each item is a data set, not one person's list." * is_matrix
+    raise IgplError(f"No column is named title or item. The columns are: {shown}.{hint} {_EXPECTED}")
+
+
+def check_are_titles(entries: list[Entry], layout: ProfileLayout, matcher: Matcher) -> None:
+    """Any text has lines. With no heading to vouch for them, some must be known titles or ids."""
+    is_vague = TITLE in layout.columns and RATING not in layout.columns and "tit" not in layout.heading(TITLE)
+    if layout.headings and not is_vague:
+        return
+    tried = entries[:: len(entries) // _ROWS_TRIED + 1]
+    matches = [matcher.match(entry.reference) for entry in tried]
+    known = sum(
+        bool(match.item or entry.reference.year or entry.reference.imdb_id or entry.reference.medium)
+        or (bool(match.candidates) and (entry.rating is not None or len(tried) < 5))
+        for entry, match in zip(tried, matches, strict=True)
+    )
+    if len(tried) > 2 and known < len(tried) / 5:
+        example = next(entry.label for entry, match in zip(tried, matches, strict=True) if not match.item)
+        raise IgplError(
+            f"This does not look like a list of titles or ids from {matcher.name}: it has lines such as "
+            f"{example[:60]!r}. {_EXPECTED}"
+        )
 
 
 def _complete(columns: dict[str, int], layout: Layout, body: Rows, ids: Container[str]) -> None:
     """Settle the columns of a person's own list that its header leaves open."""
     headings, named = layout.headings, [role for role in _KEYS if role in columns]
-    spare = [
-        at for at in layout.free() if headings[at] != "id"
-    ]  # beside titles, most likely the rows' numbers
+    # Beside titles, "id" is most likely the rows' numbers.
+    spare = [at for at in layout.free() if headings[at] != "id"]
     numeric = [at for at in spare if mostly_ratings(filled_cells(body, at))]
     if not named and "id" in headings:
         columns[ITEM] = headings.index("id")
     elif not named:
         text = [at for at in spare if at not in numeric and filled_cells(body, at)] or spare
         if len(text) != 1:
-            raise IgplError(f"No column is named title or item. {_EXPECTED}")
+            _refuse_columns(layout)
         columns[_key_role(filled_cells(body, text[0]), ids)] = text[0]
     elif ITEM in columns and TITLE not in columns and names_role(headings[columns[ITEM]], TITLE):
         at = columns.pop(ITEM)  # a heading such as "film" may stand over ids or titles
@@ -112,7 +145,7 @@ def _without_header(rows: Rows, matcher: Matcher) -> ProfileLayout:
     item_ids = matcher.rows
     first = next((n for n, row in enumerate(rows) if any(map(is_rating, row[1:]))), None)
     if first is None:
-        if any(any(row[2:]) for row in rows) or all(len(row) > 1 and row[1] for row in rows):
+        if 2 * sum(any(row[2:]) for row in rows) > len(rows) or all(any(row[1:]) for row in rows):
             raise IgplError(f"No ratings were found in this file. {_EXPECTED}")
         return ProfileLayout(TYPED, {_key_role(filled_cells(rows, 0), item_ids): 0}, 0, 1)
     body = rows[first:]

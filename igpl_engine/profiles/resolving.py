@@ -13,6 +13,7 @@ from igpl_engine.profiles.entries import (
     FILM,
     LIST,
     MATCHED_TITLE,
+    NAMESAKE,
     ROW,
     Entry,
     Mark,
@@ -75,7 +76,7 @@ def _standing(resolved: Sequence[Resolved]) -> list[Resolved]:
             standing[entry.mark, film] = row
         if entry.removed and entry.mark is Mark.SEEN:  # with all else that would keep it on that list
             standing.pop((Mark.LIKED, film), None)
-            if (rated := standing.get((Mark.RATED, film))) and rated.rating is None:
+            if (rated := standing.get((Mark.RATED, film))) and rated.entry.scale and rated.rating is None:
                 del standing[Mark.RATED, film]
     return [row for row in standing.values() if not row.entry.removed]
 
@@ -93,7 +94,7 @@ def build_report(resolved: Sequence[Resolved], dataset: Dataset) -> pd.DataFrame
     items = [row.match.item for row in resolved]
     numbers: dict[object, int] = {}
     films = [
-        numbers.setdefault(row.match.item or (row.entry.label, row.entry.reference), len(numbers))
+        numbers.setdefault(row.match.item or (row.entry.label, row.entry.as_written), len(numbers))
         for row in resolved
     ]
     return pd.DataFrame(
@@ -101,11 +102,12 @@ def build_report(resolved: Sequence[Resolved], dataset: Dataset) -> pd.DataFrame
             TITLE: pd.array([row.entry.label for row in resolved], "str"),
             ITEM: pd.array(items, "str"),
             STATUS: pd.array([_status(row, rated, dataset).value for row in resolved], "str"),
-            YEAR: pd.array([row.entry.reference.year for row in resolved], "Int64"),
+            YEAR: pd.array([row.entry.as_written.year for row in resolved], "Int64"),
             RATING: pd.array([row.rating for row in resolved], "float64"),
             LIST: pd.array([row.entry.mark.value for row in resolved], "str"),
             MATCHED_TITLE: pd.array([item and matcher.titles[matcher.rows[item]] for item in items], "str"),
             CANDIDATES: pd.Series([row.match.candidates for row in resolved], dtype=object),
+            NAMESAKE: pd.array([row.entry.as_written.namesake for row in resolved], "str"),
             ROW: pd.array([row.row for row in resolved], "int64"),
             FILM: pd.array(films, "int64"),
         }

@@ -22,6 +22,7 @@ ORDER = "order"
 ORIGINAL_TITLE = "original_title"
 MEDIUM = "medium"
 LIST = "list"
+SEEN = "seen"
 SCALE = "scale"
 CATALOGUE = "catalogue"
 
@@ -54,7 +55,7 @@ HEADINGS = {
         "rate|grade|vote|mark|points|note|nota|voto",
     ],
     TIMESTAMP: [
-        "watched(date|at)",
+        "watched(date|at|on)|datewatched",
         "timestamp(ms)?|unix(review)?time",
         "(rating|review|order|invoice|purchase|event|transaction)?(date|datetime)|daterated|"
         "(rat|creat|purchas|play|view)edat|datum|fecha",
@@ -85,7 +86,8 @@ HEADINGS = {
     POPULARITY: ["popularity", "members|(num)?votes|(vote|ratings?|reviews?)count|numratings|sales|sold"],
     RUNTIME: ["runtime(minutes|mins)?"],
     MEDIUM: ["titletype", "type"],
-    LIST: ["list"],
+    LIST: ["list", "status|shelf"],
+    SEEN: ["seen|watched"],
     SCALE: ["scale"],
     CATALOGUE: ["catalogue"],
 }

@@ -16,6 +16,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.titles.index import TitleIndex
 from igpl_engine.titles.spelling import fold
 
+EITHER = "film or tv"  # the medium of a row from a site that lists both alike
 _REMEMBERED_MATCHES = 50_000
 _MOST_ROUNDS = 50  # of five candidates each
 
@@ -42,7 +43,7 @@ class Reference(NamedTuple):
     imdb_id: str = ""
     item: str = ""
     catalogue: str = ""  # the only catalogue in which `item` means anything
-    medium: str = ""  # "tv", "mini-series", "game", or empty for a film
+    medium: str = ""  # "tv", "mini-series", "game", EITHER, or empty for a film
     namesake: str = ""  # its address on a site that has another film of the same title and year
     turned_down: str = ""  # the items that the person says it is not, as "catalogue:item catalogue:item"
 
@@ -124,9 +125,10 @@ class Matcher:
         if wanted.medium == "game":
             return Match(Status.NOT_FOUND)
         too_new = bool(wanted.year and self.last_year and wanted.year > self.last_year)
+        is_tv = wanted.medium not in ("", EITHER)
         if wanted.medium != "tv" and (wanted.title or wanted.original_title):
             rows, sure = self._index.find([wanted.original_title, wanted.title], wanted.year, refused)
-            if wanted.medium and not (sure and self.years[rows[0]] == wanted.year):
+            if is_tv and not (sure and self.years[rows[0]] == wanted.year):
                 return Match(Status.TV)
             other_id = bool(rows) and self._has_another_id(rows[0], wanted)
             if sure and not (too_new or other_id or wanted.namesake):
@@ -134,7 +136,7 @@ class Matcher:
             # Sites do merge and renumber their entries, so a sure title under another id is worth a look.
             if sure or (rows and not too_new and not other_id):
                 return Match(Status.CHECK, None, tuple(self.items[row] for row in rows))
-        return Match(Status.TV if wanted.medium else Status.TOO_NEW if too_new else Status.NOT_FOUND)
+        return Match(Status.TV if is_tv else Status.TOO_NEW if too_new else Status.NOT_FOUND)
 
     def _has_another_id(self, row: int, wanted: Reference) -> bool:
         same_catalogue = wanted.item not in ("", wanted.imdb_id) and wanted.catalogue == self.catalogue

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from numbers import Integral
 
 _ARTICLES = frozenset({"the", "a", "an", "le", "la", "les", "l", "el", "los", "las", "il", "der", "das"})
 _TRAILING_ARTICLE = re.compile(
@@ -95,3 +96,8 @@ def split_year(title: str) -> tuple[str, int | None]:
     """Take a bracketed year off the end of a title."""
     found = _YEAR_IN_BRACKETS.search(title)
     return (title[: found.start()], int(found[1])) if found else (title, None)
+
+
+def with_year(title: str, year: object) -> str:
+    """The title with its year in brackets, unless that is unknown or there already."""
+    return f"{title} ({year})" if isinstance(year, Integral) and f"({year})" not in title else title

@@ -95,7 +95,7 @@ def test_unused_rows_are_named_and_the_advice_works(igpl):
 
 def test_a_watchlist_alone_gives_its_most_liked_and_says_so(igpl):
     Path("watchlist.csv").write_text("title\nAlien\nToy Story\n")
-    _, out, err = igpl("recommend", "watchlist.csv", "--watchlist", "only", "--format", "csv")
+    _, out, err = igpl("recommend", "--wanted", "watchlist.csv", "--watchlist", "only", "--format", "csv")
     assert set(read_csv(out)["item"]) == {"1", "1214"}
     assert "most liked" in err and "Only 2" in err
 

@@ -31,11 +31,12 @@ def zipped(files):
     return data.getvalue()
 
 
-def table(bundled, ids, titles=None, **changes):
+def table(bundled, ids, titles=None, rated=True, **changes):
     ids = pd.Series(ids, dtype="str")
     years = pd.array([None] * len(ids), "Int64")
     items = pd.DataFrame({"item": ids, "title": titles or ids, "year": years, "genres": ""})
     arrays = bundled.arrays.take(bundled.arrays.items < len(ids))
+    arrays = arrays if rated else replace(arrays, values=arrays.values * float("nan"))
     return replace(bundled, items=items, arrays=arrays, **{"catalogue": "table"} | changes)
 
 
@@ -117,7 +118,7 @@ def test_a_first_film_with_no_rating_is_not_taken_for_a_heading(bundled):
 def test_titles_that_look_like_ids_or_ratings(bundled):
     assert read_profile(b"300,4\n2012,2\nToy Story,5", bundled).ratings == {"51662": 4, "72378": 2, "1": 5}
     assert read_profile(b"Apollo 13,5\nToy Story 2,5", bundled).ratings == {"150": 5, "3114": 5}
-    only_titles = read_profile(b"Toy Story 2\nToy Story 3\nApollo 13", bundled)
+    only_titles = read_profile(b"Toy Story 2\nToy Story 3\nApollo 13", bundled, unrated_as="seen")
     assert (only_titles.ratings, only_titles.seen) == ({}, {"3114", "78499", "150"})
 
 
@@ -130,15 +131,15 @@ def test_titles_that_look_like_ids_or_ratings(bundled):
         ),
         ("1,0", "the rating 0 is off the scale"),
         ("title,rating\nHeat,11/10", "off the scale of 1 to 10"),
-        ("title,rating\nHeat,4\nAlien,great", r"Row 2 \('Alien'\): 'great' is not a rating"),
+        ("title,rating\nHeat,good\nAlien,great\nFargo,4", r"Row 1 \('Heat'\): 'good' is not a rating"),
         ("title,rating\nHeat,inf", "not a rating"),
-        ("title,rating\nHeat,4\nToy Story,4,5", "Write decimals with a point"),
+        ("title,rating\nHeat,4\nToy Story,4,5\nAlien,3,5", "Write decimals with a point"),
         ("title,plot,acting\nHeat,4,5", "name it"),
         ("title,rating,rating\nHeat,4,5", "could each be the rating"),
         ("user,item,rating\na,1,4\nb,1,5", "several users"),
         ("1,1,4\n2,1,5", "which column"),
-        ("Date Joined,Username,Email Address\n2020-01-01,a,a@example.com", "No ratings"),
-        ("Letterboxd list export v7\nDate,Name,Tags,URL\n2020-01-01,Best,,x", "holds no ratings"),
+        ("Date Joined,Username,Email Address\n2020-01-01,a,a@example.com", "No column is named title"),
+        ("Letterboxd list export v7\nDate,Name,Tags,URL\n2020-01-01,Best,,x", "holds no films"),
         ("title,rating\n", "no rows"),
         ("\n\n", "empty"),
     ],
@@ -166,11 +167,11 @@ def test_a_scale_stated_by_its_top_starts_at_zero(bundled):
 
 def test_paths_and_uploads(bundled, tmp_path):
     upload = io.BytesIO(f"{LETTERBOXD}\n2024-01-01,Alien,1979,x".encode())
-    assert read_profile(upload, bundled).seen == {"1214"}
+    assert read_profile(upload, bundled, unrated_as="seen").seen == {"1214"}
     upload.name = "Watchlist (1).csv"
     profile = read_profile(upload, bundled)
     assert (profile.seen, profile.watchlist) == (set(), {"1214"})
-    for path, message in [(tmp_path, "not one Letterboxd export"), (tmp_path / "none.csv", "Cannot open")]:
+    for path, message in [(tmp_path, "not an export from"), (tmp_path / "none.csv", "Cannot open")]:
         with pytest.raises(IgplError, match=message):
             read_profile(path, bundled)
 
@@ -193,7 +194,7 @@ def test_an_export_zipped_again_in_a_folder(bundled):
         "me/profile.csv": b"\xff",
     }
     assert read_profile(zipped(files), bundled).ratings == {"1214": 4}
-    with pytest.raises(IgplError, match="not one Letterboxd export"):
+    with pytest.raises(IgplError, match="not an export from"):
         read_profile(zipped({"profile.csv": "title,rating\nAlien,4"}), bundled)
 
 

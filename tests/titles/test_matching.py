@@ -4,8 +4,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from igpl_engine import read_profile
-from igpl_engine.data.export import to_csv
+from igpl_engine.profiles.lists import read_list
 from igpl_engine.titles.matching import Reference, Status, matcher_for
 
 
@@ -69,7 +68,7 @@ def test_an_imdb_id_outranks_the_title(bundled):
 
 def test_films_taken_out_of_the_catalogue_stay_unmatched(bundled):
     gone = bundled.items.dropna().sample(1500, random_state=0)
-    report = read_profile(to_csv(gone[["title", "year"]]).encode(), without(bundled, gone["item"])).report
+    report = read_list(gone[["title", "year"]], without(bundled, gone["item"])).report
     assert len(report) == len(gone)
     assert report["item"].notna().mean() <= 0.005
 
@@ -78,7 +77,7 @@ def test_titles_as_other_sites_spell_them(named):
     if "IGPL_TITLE_MATCHES" not in os.environ:
         pytest.skip("needs a CSV of title, year and movieId in IGPL_TITLE_MATCHES")
     known = pd.read_csv(os.environ["IGPL_TITLE_MATCHES"], dtype="str", keep_default_na=False)
-    found = read_profile(to_csv(known[["title", "year"]]).encode(), named("ml-latest-small")).report["item"]
+    found = read_list(known[["title", "year"]], named("ml-latest-small")).report["item"]
     right = found == known["movieId"]
     assert right.mean() >= 0.985
     assert (found.notna() & ~right).mean() <= 0.003
