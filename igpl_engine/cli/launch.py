@@ -2,6 +2,10 @@
 
 import os
 import socket
+import sys
+import time
+import webbrowser
+from threading import Thread
 from typing import Annotated
 
 import typer
@@ -29,15 +33,28 @@ def launch(
         return
     from igpl_engine.paths import site_dir
 
-    flags = [f"--server.address={_LOOPBACK}"]
+    flags = [f"--server.address={_LOOPBACK}", "--server.headless=true"]
     if port:
         _check_free(port)
         flags.append(f"--server.port={port}")
-    if no_browser:
-        flags.append("--server.headless=true")
     from streamlit.web.cli import main as streamlit
 
+    has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    Thread(target=_let_the_owner_in, args=[has_screen and not no_browser], daemon=True).start()
     streamlit(["run", str(site_dir() / "app.py"), *flags], prog_name="streamlit")
+
+
+def _let_the_owner_in(open_browser: bool) -> None:
+    from streamlit import runtime
+
+    from igpl_engine.ui import ownership
+
+    # The port is settled only once the server runs.
+    while not runtime.exists() or runtime.get_instance().state == runtime.RuntimeState.INITIAL:
+        time.sleep(0.02)
+    ownership.print_link()
+    if open_browser:
+        webbrowser.open(ownership.new_link(once=True))
 
 
 def _check_free(port: int) -> None:

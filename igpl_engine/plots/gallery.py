@@ -28,7 +28,10 @@ def thumbnail(part: Part) -> go.Figure:
             x=np.tile([0, 1, np.nan], len(some)),
             y=np.column_stack(ends).ravel(),
             mode="lines",
-            line={"color": theme.rating_colours(np.array([shade]), scale)[0], "width": 1.6 if spoke else 0.7},
+            line={
+                "color": theme.edge_colours(np.array([shade]), part.whole)[0],
+                "width": 1.6 if spoke else 0.7,
+            },
             opacity=0.95 if spoke else 0.35,
             hoverinfo="skip",
         )

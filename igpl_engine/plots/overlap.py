@@ -9,7 +9,7 @@ from igpl_engine.plots import theme
 
 def overlap_chart(lists: Sequence[tuple[str, Set[str]]]) -> go.Figure:
     """A grid of how many items each two named lists share."""
-    names = [theme.chart_text(name, 16) for name, _ in lists]
+    names = [theme.chart_text(name) for name in theme.told_apart([name for name, _ in lists], 18)]
     shared = [[len(one & other) for _, other in lists] for _, one in lists]
     cells = go.Heatmap(
         z=shared,

@@ -16,13 +16,16 @@ _TEMPLATES = [
     Path(__file__).with_name("templates"),
     Path(pyvis.__file__).with_name("templates") / "lib/vis-9.1.2",
 ]
-_TOP, _ROW, _APART, _LEAST_MIDDLE = 46, 29, 46, 90  # pixels
+_TOP, _ROW, _APART, _LEAST_MIDDLE, _LEGEND = 46, 29, 46, 90, 56  # pixels
 _LONGEST_NAME, _LONGEST_TOOLTIP = 80, 300
 _OTHERS = "#6F7682"
 
 
-def subgraph_page(part: Part, *, labels: bool = False, items: str = "items") -> str:
-    """A whole HTML page. `labels` writes each node's label in it, and `items` is what to call them."""
+def subgraph_page(part: Part, *, labels: bool = False, items: str = "items", what_if: str = "") -> str:
+    """A whole HTML page. `labels` writes each node's label in it, and `items` is what to call them.
+
+    `what_if` says how the history differs from the real one.
+    """
     whole, nodes = part.whole, part.nodes
     heights, height = _heights(nodes)
     network = Network(height=f"{height}px", directed=True)  # undirected edges take quadratic time to add
@@ -38,7 +41,7 @@ def subgraph_page(part: Part, *, labels: bool = False, items: str = "items") -> 
     for row, node in nodes.to_dict("index").items():
         network.add_node(
             row,
-            title="\n".join([names[row], *_facts(node, names[THE_USER], items, labels)]),
+            title="\n".join([names[row], *_facts(node, names[THE_USER], items, labels, whole.has_ratings)]),
             name=theme.shortened(names[row], _LONGEST_NAME),
             side=int(node["kind"] == ITEM),
             x=0,
@@ -46,7 +49,7 @@ def subgraph_page(part: Part, *, labels: bool = False, items: str = "items") -> 
             bold=row in prominent,
             **_look(node, labels),
         )
-    edges = part.edges.assign(colour=theme.rating_colours(part.edges[RATING].to_numpy(), whole.scale))
+    edges = part.edges.assign(colour=theme.edge_colours(part.edges[RATING].to_numpy(), whole))
     faint = min(0.55, max(0.1, 30 / max(len(edges), 1)))
     # The edges to notice come last, so they are drawn on top.
     ends = sorted(edges.itertuples(index=False, name=None), key=lambda edge: _weight(edge[:2], on_paths))
@@ -58,11 +61,16 @@ def subgraph_page(part: Part, *, labels: bool = False, items: str = "items") -> 
             arrows="",
             width=width,
             color={"color": colour, "opacity": opacity},
-            title=f"{names[user]} rated {names[item]}: {rating:g}",
+            title=f"{names[user]} rated {names[item]}: {rating:g}"
+            if whole.has_ratings
+            else f"{names[user]} had {names[item]}",
         )
+    predicted = "" if pd.isna(whole.predicted_rating) else f"Predicted rating: {whole.predicted_rating:.2f}. "
     network.heading = {
-        "title": f"{names[THE_USER]} and {names[THE_ITEM]}",
-        "summary": f"Predicted rating: {whole.predicted_rating:.2f}. {part.coverage(items)}",
+        "title": f"{names[THE_USER]} and {names[THE_ITEM]}" + (" (hypothetical)" if what_if else ""),
+        "what_if": what_if,
+        "has_ratings": whole.has_ratings,
+        "summary": predicted + part.coverage(items),
         "sides": ["People", items],
         "low": f"{whole.scale.low:g}",
         "high": f"{whole.scale.high:g}",
@@ -72,6 +80,11 @@ def subgraph_page(part: Part, *, labels: bool = False, items: str = "items") -> 
         "labels": labels,
     }
     return network.generate_html()
+
+
+def frame_height(part: Part) -> int:
+    """The pixels that its page should be given inside another."""
+    return _heights(part.nodes)[1] + _LEGEND
 
 
 def _heights(nodes: pd.DataFrame) -> tuple[dict[int, float], int]:
@@ -99,13 +112,14 @@ def _look(node: dict[str, Any], labels: bool) -> dict[str, Any]:
     }
 
 
-def _facts(node: dict[str, Any], user: str, items: str, labels: bool) -> list[str]:
+def _facts(node: dict[str, Any], user: str, items: str, labels: bool, has_ratings: bool) -> list[str]:
     facts = []
     if pd.notna(node.get(EFFECT)):
-        facts.append(f"Effect of this rating on the score: {node[EFFECT]:+.3f}")
+        facts.append(f"Its effect on the score: {node[EFFECT]:+.3f}")
     if pd.notna(node.get("shared")):
         other = "you" if user == "You" else user
-        facts.append(f"Agrees with {other} on {node['alike']:.0f} of {node['shared']:.0f} {items} in common")
+        alike = f", and rated {node['alike']:.0f} of them alike" if has_ratings else ""
+        facts.append(f"Has {node['shared']:.0f} of the same {items} as {other}{alike}")
     if labels:
         facts.append(
             f"Id {theme.shortened(node['id'], _LONGEST_NAME)}, label {node['label']}, hop {node['hop']}"

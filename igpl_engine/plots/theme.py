@@ -1,12 +1,16 @@
 """The look that every chart shares. Its colours read on light and dark pages alike, so it needs no switch."""
 
 import html
+from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 from igpl_engine.core.dataset import Scale
+
+if TYPE_CHECKING:
+    from igpl_engine.recommend.subgraph import Subgraph
 
 # After Okabe and Ito, whose colours stay apart under each common kind of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#2B83C6", "#E69F00", "#009E73", "#CC79A7"
@@ -44,8 +48,19 @@ def chart_text(text: object, most: int | None = None) -> str:
     return html.escape(plain, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
 
 
+def told_apart(names: list[str], most: int) -> list[str]:
+    """Names cut in the middle, as they often differ only at the end. Any that then look alike stay whole."""
+    start = most // 3
+    cut = [name if len(name) <= most else f"{name[:start]}…{name[start + 1 - most :]}" for name in names]
+    return [short if cut.count(short) == 1 else name for name, short in zip(names, cut, strict=True)]
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def edge_colours(ratings: np.ndarray, subgraph: "Subgraph") -> list[str]:
+    return rating_colours(ratings, subgraph.scale) if subgraph.has_ratings else [BLUE] * len(ratings)
 
 
 def rating_colours(ratings: np.ndarray, scale: Scale) -> list[str]:

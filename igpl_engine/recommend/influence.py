@@ -1,12 +1,13 @@
 """Which part of a subgraph to show: the person's ratings by exact effect, other people by agreement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, RATING, USER
 from igpl_engine.recommend.subgraph import Subgraph
+from igpl_engine.recommend.wording import feelings
 
 THE_USER, THE_ITEM = 0, 1  # the targets' rows in a subgraph's nodes
 ALIKE = 0.25  # two ratings agree when they are at most this share of the scale apart
@@ -15,7 +16,10 @@ _DOUBT = 2  # so that one rating in common counts for less than many
 
 @dataclass(frozen=True)
 class Path:
-    """The user - an item they rated - someone who rated it alike - the target item."""
+    """The user - an item they rated - someone who rated it alike - the target item.
+
+    That someone liked the target if the item's effect is positive, and disliked it if it is negative.
+    """
 
     item: int  # rows of the subgraph's nodes
     person: int
@@ -33,18 +37,20 @@ class Part:
     nodes: pd.DataFrame  # in the order to draw them, with effect, shared and alike where they are known
     edges: pd.DataFrame
     paths: tuple[Path, ...] = ()
+    path_count: int = 0  # of all that join the user to the item in three steps, in the whole subgraph
 
     def coverage(self, items: str = "items") -> str:
         """A sentence on what is drawn and what is left out."""
         (users, things, ratings), (all_users, all_things, all_ratings) = _sizes(self), _sizes(self.whole)
         left_out = len(self.whole.nodes) - len(self.nodes)
+        links = "ratings" if self.whole.has_ratings else "links"
         if not left_out:
             return (
-                f"The whole subgraph is drawn. People: {users:,}; {items}: {things:,}; ratings: {ratings:,}."
+                f"The whole subgraph is drawn. People: {users:,}; {items}: {things:,}; {links}: {ratings:,}."
             )
         return (
             f"Drawn: {users:,} of {all_users:,} people, {things:,} of {all_things:,} {items} and "
-            f"{ratings:,} of {all_ratings:,} ratings. Left out: {left_out:,} nodes."
+            f"{ratings:,} of {all_ratings:,} {links}. Left out: {left_out:,} nodes."
         )
 
 
@@ -77,7 +83,8 @@ def influential_part(subgraph: Subgraph, reasons: pd.DataFrame, most: int = 12, 
             kept += list(dict.fromkeys([*leaders[side], *order]))[:most]
         else:  # a node with no edge to the drawing would only float in it
             kept += list(ranked["ties"].dropna().nlargest(max(most // 2, 1)).index)
-    return _part(subgraph, nodes, kept, found)
+    count = int(links[USER].isin(_verdicts(subgraph).index).sum())
+    return replace(_part(subgraph, nodes, kept), paths=found, path_count=count)
 
 
 def typical_part(subgraph: Subgraph, most: int) -> Part:
@@ -90,9 +97,9 @@ def typical_part(subgraph: Subgraph, most: int) -> Part:
     return _part(subgraph, subgraph.nodes, kept)
 
 
-def _part(subgraph: Subgraph, nodes: pd.DataFrame, kept: list[int], paths: tuple[Path, ...] = ()) -> Part:
+def _part(subgraph: Subgraph, nodes: pd.DataFrame, kept: list[int]) -> Part:
     edges = subgraph.edges
-    return Part(subgraph, nodes.loc[kept], edges[edges[USER].isin(kept) & edges[ITEM].isin(kept)], paths)
+    return Part(subgraph, nodes.loc[kept], edges[edges[USER].isin(kept) & edges[ITEM].isin(kept)])
 
 
 def _own_ratings(subgraph: Subgraph) -> pd.Series:
@@ -118,9 +125,11 @@ def _paths(
     """One path through each of the items with the largest effects, by a new person where there is one."""
     own, verdicts = _own_ratings(subgraph), _verdicts(subgraph)
     bridges = links[links["alike"] & links[USER].isin(verdicts.index)]
+    leanings = feelings(verdicts.loc[bridges[USER]], subgraph.scale) if subgraph.has_ratings else 1
+    bridges = bridges[leanings * effects.loc[bridges[ITEM]].to_numpy() > 0]
     strengths = effects.abs()[effects.index.isin(bridges[ITEM])]
     found: list[Path] = []
-    for item in strengths[strengths > 0].nlargest(count).index:
+    for item in strengths.nlargest(count).index:
         ratings = bridges[bridges[ITEM] == item].set_index(USER)[RATING]
         fresh = ratings.index.difference([path.person for path in found])
         person = agreement.loc[fresh if len(fresh) else ratings.index].idxmax()

@@ -30,12 +30,12 @@ from igpl_engine.recommend.people import Person, Who, find_items, find_person
 from igpl_engine.recommend.ranker import Picks
 from igpl_engine.recommend.reasons import effects
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph, list_edges, name_nodes
+from igpl_engine.recommend.wording import in_words, told
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.signals.influence import similar_to
 from igpl_engine.signals.reading import best_of
 
 _GROUP_CANDIDATES = 10  # from each person's own list, for each place on the group's
-_REASONS_SHOWN = 3
 
 
 class Recommender:
@@ -94,10 +94,9 @@ class Recommender:
         frame, items = self._list(picks), picks.items
         if not reasons:
             return frame
-        explained = self._explain(person.history, items)
+        said = [told(table, self.dataset.scale) for table in self._explain(person.history, items)]
         return frame.assign(
-            because=[_in_words(table[table[EFFECT] > 0]) for table in explained],
-            despite=[_in_words(table[table[EFFECT] < 0][::-1]) for table in explained],
+            because=[in_words(one.because) for one in said], despite=[in_words(one.despite) for one in said]
         )
 
     def recommend_together(
@@ -214,8 +213,9 @@ class Recommender:
             self.dataset.scale,
             reach.hops,
             rating_levels(self.dataset),
-            float(self.ranker.ratings(history, target)[0]),
+            float(self._backed(target, self.ranker.ratings(history, target))[0]),
             self._true_rating(history, target[0]),
+            self.dataset.has_ratings,
         )
 
     def allowed(self, people: list[Person], filters: Filters) -> np.ndarray:
@@ -251,7 +251,9 @@ class Recommender:
 
     def _backed(self, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
         """An item that nobody has rated gets no predicted rating."""
-        return np.where(self.ranker.graph.item_degrees[items] > 0, ratings, np.nan)
+        return np.where(
+            self.dataset.has_ratings & (self.ranker.graph.item_degrees[items] > 0), ratings, np.nan
+        )
 
     def _names(self, items: np.ndarray) -> dict[str, object]:
         return {column: self.dataset.items[column].array.take(items) for column in (ITEM, TITLE)}
@@ -269,14 +271,6 @@ class Recommender:
         if test and not len(known):
             known = test.values[(test.users == history.user) & (test.items == item)]
         return float(known[0]) if len(known) and not np.isnan(known[0]) else None
-
-
-def _in_words(table: pd.DataFrame) -> str:
-    shown = table.head(_REASONS_SHOWN)
-    return "; ".join(
-        title if np.isnan(rating) else f"{title} ({rating:g})"
-        for title, rating in zip(shown[TITLE], shown[RATING], strict=True)
-    )
 
 
 def _check_count(name: str, value: int) -> None:

@@ -27,8 +27,9 @@ class Subgraph:
     scale: Scale
     hops: int  # how far it was allowed to reach
     levels: np.ndarray  # the data set's `rating_levels`
-    predicted_rating: float
+    predicted_rating: float  # NaN where nobody has rated the item
     true_rating: float | None  # the person's own, or the one in the data set or its test split
+    has_ratings: bool = True  # if not, an edge says only that a user met an item, and its rating is 1
 
     def to_networkx(self) -> "networkx.Graph":
         """Nodes are numbered as in `nodes` and carry its columns; edges carry their rating."""

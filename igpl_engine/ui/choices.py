@@ -1,15 +1,23 @@
 """What a visitor has chosen. It carries across pages and survives a reload."""
 
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from igpl_engine.datasets.named import BUNDLED, FILMS
 from igpl_engine.errors import IgplError
 from igpl_engine.writing import write_whole
 
 FORMAT_VERSION = 1
+_OLD_FILTERS = ("genres", "without_genres", "years", "min_ratings", "watchlist")
+
+
+def scoped(name: str, dataset: str | None = None, of: object = None) -> str:
+    """The name of a choice that is kept apart for each data set, for each profile, or for both."""
+    return name + (f" of {of}" if of is not None else "") + (f" in {dataset}" if dataset else "")
 
 
 class Choices:
@@ -33,15 +41,39 @@ class Choices:
         record = {"format_version": FORMAT_VERSION, "choices": self._read() | values}
         write_whole(self._path, json.dumps(record).encode())
 
-    def widget(self, name: str, value: Any) -> dict[str, Any]:
-        """Arguments that make a widget show `value` and save a change under `name`.
+    def widget(
+        self, name: str, value: Any, *, labels: object = "", save: Callable[[Any], None] | None = None
+    ) -> dict[str, Any]:
+        """Arguments that make a widget show `value` and save a change under `name`, or else with `save`.
 
-        As in `st.slider("Hops", 1, 3, **choices.widget("hops", choices.get("hops", 1)))`.
+        As in `st.slider("Hops", 1, 3, **choices.widget("hops", choices.get("hops", 1)))`. A browser knows an
+        option by its label, so pass the `labels` of options that can be renamed.
         """
-        key = f"choice-{self._visits}-{name}"
+        key = f"choice-{self._visits}-{name}{labels}"
         if key not in st.session_state or st.session_state[key] != value:
             st.session_state[key] = value
-        return {"key": key, "on_change": lambda: self.set(**{name: st.session_state[key]})}
+        save = save or (lambda new: self.set(**{name: new}))
+        return {"key": key, "on_change": lambda: save(st.session_state[key])}
+
+    def adopt_old(self, profiles: Mapping[int, str]) -> None:
+        """Version 0.1.0 knew profiles by name, and all had the same filters. Those go to the one in use."""
+        old, ids = self._values, {name: number for number, name in profiles.items()}
+        owner = ids.get(old.get("profile", ""), next(iter(profiles)))
+        new: dict[str, Any] = {"profile_id": owner}
+        places = {} if "dataset" in old else {BUNDLED: FILMS}  # the default data set, then and now
+        for key, value in old.items():
+            name, _, dataset = key.partition(" in ")
+            if dataset and name in _OLD_FILTERS:
+                new[scoped(name, places.get(dataset, dataset), owner)] = value
+        if "discovery" in old:
+            new[scoped("discovery", of=owner)] = old["discovery"]
+        if "company" in old:
+            new[scoped("company", of=owner)] = [ids[name] for name in old["company"] if name in ids]
+        if "pair" in old:
+            dataset, user, item = old["pair"]
+            dataset = places.get(dataset, dataset)
+            new |= {scoped("pair_user", dataset): user, scoped("pair_item", dataset): item}
+        self.set(**new)
 
     def _read(self) -> dict[str, Any]:
         try:

@@ -1,7 +1,6 @@
 """Clicks on cards: how they come from the browser, and how each is saved exactly once."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from threading import Lock
 from typing import Any
 from uuid import uuid4
@@ -10,16 +9,12 @@ import streamlit as st
 
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles.entries import Mark
+from igpl_engine.ui.browser import mount, sent_by
+from igpl_engine.ui.ownership import digest
 from igpl_engine.ui.session import Session
-from igpl_engine.ui.text import clear_errors
-from igpl_engine.ui.visitor import COOKIE
+from igpl_engine.ui.visitor import hide_server_paths
 
-ASSETS = Path(__file__).with_name("assets")
 WHY, SKIP = "why", "skip"
-
-mount = st.components.v2.component(
-    "igpl_cards", js=(ASSETS / "cards.js").read_text("utf-8"), isolate_styles=False
-)
 
 
 @dataclass
@@ -28,6 +23,7 @@ class Inbox:
 
     address: str = field(default_factory=lambda: uuid4().hex)
     saved: int = 0  # the number of the last click that was dealt with
+    refusal: dict[str, Any] | None = None  # the last click that could not be saved, and why
     skipped: set[str] = field(default_factory=set)
     lock: Lock = field(default_factory=Lock)
 
@@ -38,11 +34,11 @@ def inbox() -> Inbox:
 
 def receive_clicks(session: Session) -> None:
     """Save the clicks that came since the last run. Every page does, so leaving at once loses none."""
-    box, sent = inbox(), st.session_state.get("outbox", {}).get("sent") or {}
+    box, sent = inbox(), sent_by("outbox") or {}
     # After a restart the browser repeats its last message, which must not undo what was done since.
     clicks = sent["clicks"] if sent.get("to") == box.address else []
     subgraph = None
-    with clear_errors(), box.lock:
+    with box.lock:
         for click in clicks:
             if click["number"] <= box.saved:
                 continue
@@ -53,23 +49,25 @@ def receive_clicks(session: Session) -> None:
             else:
                 try:
                     _save(session, click)
-                except IgplError:
-                    box.saved = click["number"]  # it is reported once, and never tried again
-                    raise
+                except IgplError as error:
+                    box.refusal = {"number": click["number"], "message": hide_server_paths(error.message)}
             box.saved = click["number"]
-    cookie = session.visitor.secret and {"name": COOKIE, "value": session.visitor.secret}
-    data = {"part": "outbox", "address": box.address, "saved": box.saved, "cookie": cookie}
-    mount(key="outbox", data=data, on_sent_change=lambda: None)
+    shelf = f"igpl-clicks-{digest(str(session.folder))}"  # profiles' ids mean nothing in another folder
+    mount("outbox", address=box.address, saved=box.saved, refusal=box.refusal, shelf=shelf)
     if subgraph is not None:
         session.open_subgraph(subgraph)
 
 
 def _save(session: Session, click: dict[str, Any]) -> None:
     """A click names its own profile and data set, as the choice may have changed since."""
-    target, mark = (click["profile"], session.dataset_for(click["dataset"]), click["item"]), click["action"]
+    store, profile, mark, key = session.store, click["profile"], click["action"], click["key"]
+    if undone := click.get("undoes"):
+        store.undo(profile, undone)
+        return
+    target = profile, session.dataset_for(click["dataset"]), click["item"]
     if click["value"] is None or click["value"] is False:
-        session.store.unmark(*target, mark)
+        store.unmark(*target, mark, key=key)
     elif mark == Mark.RATED:
-        session.store.rate(*target, click["value"])
+        store.rate(*target, click["value"], key=key)
     else:
-        session.store.mark(*target, mark)
+        store.mark(*target, mark, key=key)

@@ -21,7 +21,7 @@ def search_box(label: str, key: str, **options: Any) -> str:
 def pick_item(dataset: Dataset, label: str, key: str, default: str | None = None) -> str | None:
     """A search box beside a list of its matches. Gives the picked item's id, or None if nothing fits.
 
-    With no query it offers `default` and then the most rated items.
+    With no query it offers `default` and then the best-known items.
     """
     left, right = st.columns([2, 3])
     with left:
@@ -34,7 +34,7 @@ def pick_item(dataset: Dataset, label: str, key: str, default: str | None = None
         "Matches",
         list(labels),
         format_func=labels.__getitem__,
-        key=f"{key}-{dataset.name}-{default}-{query}",
+        key=f"{key}-{dataset.name}-{query if query.strip() else [default]}",
         placeholder="Nothing fits. Try fewer words.",
     )
 

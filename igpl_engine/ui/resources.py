@@ -1,9 +1,8 @@
 """Data sets and recommenders, loaded once and shared. None of them is ever changed."""
 
-import shutil
-from collections.abc import Callable
-from concurrent.futures import Future
-from functools import cache, lru_cache
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
@@ -12,13 +11,21 @@ import streamlit as st
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
-from igpl_engine.datasets.named import load_named
+from igpl_engine.datasets.named import FilmSources, load_films, load_named
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
 _DATA_SETS, _RECOMMENDERS = 6, 12
 _starting = Lock()
+_has_gpu: Future[bool] = Future()  # only torch can tell, so it is known once a first model has loaded
+
+
+class Loading(Future["Recommender"]):
+    signals: float | None = None  # how far the data set's signals are, while they are first worked out
+
+    def report(self, done: int, total: int) -> None:
+        self.signals = done / total
 
 
 @st.cache_resource(max_entries=_DATA_SETS, show_spinner="Loading the data set…")
@@ -26,18 +33,23 @@ def named_dataset(name: str) -> Dataset:
     return load_named(name)
 
 
+@st.cache_resource(max_entries=2, show_spinner="Loading the films…")
+def films(sources: FilmSources) -> Dataset:
+    return load_films(sources)
+
+
 @st.cache_resource(max_entries=_DATA_SETS, show_spinner="Loading your table…")
 def saved_table(root: Path, name: str, revision: str) -> Dataset:
     return Library(root).open(name)
 
 
-@cache
-def devices() -> dict[str, str]:
-    """The devices on offer, with their labels. Looking for the GPU's driver spares importing torch."""
-    return {"auto": "Automatic", "cpu": "CPU"} | ({"cuda": "GPU"} if shutil.which("nvidia-smi") else {})
+def devices(chosen: str | None) -> dict[str, str]:
+    """The devices on offer, with their labels. A GPU that was chosen stays unless it is known to fail."""
+    is_offered = _has_gpu.result() if _has_gpu.done() else chosen == "cuda"
+    return {"auto": "Automatic", "cpu": "CPU"} | ({"cuda": "GPU"} if is_offered else {})
 
 
-def recommender_soon(dataset: Dataset, checkpoint: Path, device: str) -> "Future[Recommender]":
+def recommender_soon(dataset: Dataset, checkpoint: Path, device: str) -> Loading:
     """Start loading in the background, unless that has begun already."""
     changed = checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0
     with _starting:
@@ -45,33 +57,41 @@ def recommender_soon(dataset: Dataset, checkpoint: Path, device: str) -> "Future
 
 
 @lru_cache(_RECOMMENDERS)
-def _start(dataset: Dataset, checkpoint: Path, changed: int, device: str) -> "Future[Recommender]":
-    return _in_background(lambda: _warmed(dataset, checkpoint, device))
-
-
-def _in_background(work: Callable[[], "Recommender"]) -> "Future[Recommender]":
+def _start(dataset: Dataset, checkpoint: Path, changed: int, device: str) -> Loading:
     """On a daemon thread, so that Ctrl-C does not wait for the compiler."""
-    future: Future[Recommender] = Future()
+    loading = Loading()
 
     def run() -> None:
         try:
-            future.set_result(work())
+            loading.set_result(_warmed(dataset, checkpoint, device, loading))
         except Exception as error:
-            future.set_exception(error)
+            loading.set_exception(error)
+        _look_for_gpu()
 
     Thread(target=run, daemon=True).start()
-    return future
+    return loading
 
 
-def _warmed(dataset: Dataset, checkpoint: Path, device: str) -> "Recommender":
+def _look_for_gpu() -> bool:
+    from igpl_engine.compiling.devices import usable_gpus
+
+    with suppress(InvalidStateError):
+        _has_gpu.set_result(bool(usable_gpus()))
+    return _has_gpu.result()
+
+
+def _warmed(dataset: Dataset, checkpoint: Path, device: str, loading: Loading) -> "Recommender":
     """A recommender that has made one list, so that its kernels are compiled before the first click."""
     from igpl_engine.networks.checkpoint import load_model
     from igpl_engine.recommend.recommender import Recommender
 
-    recommender = Recommender(dataset, load_model(checkpoint), device)
-    one_rating = {dataset.item_ids[dataset.arrays.items[0]]: dataset.scale.high}
+    device = "auto" if device == "cuda" and not _look_for_gpu() else device
+    recommender = Recommender(dataset, load_model(checkpoint), device, on_progress=loading.report).ready()
+    loading.signals = None
+    item = dataset.item_ids[dataset.arrays.items[0]]
+    history = {item: dataset.scale.high} if dataset.has_ratings else [item]
     if recommender.model.card.ranks:
-        recommender.recommend(one_rating, 1)
+        recommender.recommend(history, 1)
     else:  # a whole list would take these networks too long
-        recommender.score(one_rating, dataset.item_ids[:1])
+        recommender.score(history, dataset.item_ids[:1])
     return recommender

@@ -7,7 +7,7 @@ import streamlit as st
 from igpl_engine.jobs import Job
 from igpl_engine.networks.design import ARCHITECTURES, Card
 from igpl_engine.training.progress import Progress
-from igpl_engine.training.recipe import Recipe, make_recipe
+from igpl_engine.training.recipe import TUNING_MINUTES, Recipe, make_recipe
 from igpl_engine.training.retrain import latest_retraining, start_retraining
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain, show_error
@@ -15,6 +15,7 @@ from igpl_engine.ui.text import clear_errors, plain, show_error
 _BUDGETS = (15, 30, 60, 120, 300, 900, 3600)  # seconds
 _START_SECONDS, _START_SECONDS_PER_MILLION = 10, 1.5  # loading before, and validating after
 _CURRENT, _SCRATCH = "Current model", "Scratch"
+_FIGURES = {"rmse": "rating error", "ndcg": "list quality"}
 
 
 def show_retraining(session: Session) -> None:
@@ -33,12 +34,12 @@ def show_retraining(session: Session) -> None:
                 st.caption("Training is off on this shared app. Its owner can allow it.")
 
 
-def validation_words(card: Card) -> str:
-    """A model's own validation figures, in plain words."""
+def validation_words(card: Card, has_ratings: bool) -> str:
+    """A model's own validation figures in plain words, with no rating error for data with no ratings."""
     figures = [
         f"{words} {card.validation[key]:.3f}"
-        for key, words in (("rmse", "rating error"), ("ndcg", "list quality"))
-        if key in card.validation
+        for key, words in _FIGURES.items()
+        if key in card.validation and (has_ratings or key != "rmse")
     ]
     return f"Trained on {card.data.name}" + (f": {', '.join(figures)}." if figures else ".")
 
@@ -49,8 +50,9 @@ def _settings(session: Session) -> None:
     if start:
         architecture: str = start.design.architecture
     else:
-        architecture = st.selectbox("Architecture", ARCHITECTURES, format_func=ARCHITECTURES.__getitem__)
-    seconds = st.select_slider("Train for at most", _BUDGETS, _BUDGETS[0 if start else 1], _duration)
+        fitting = [name for name in ARCHITECTURES if name in session.models]
+        architecture = st.selectbox("Architecture", fitting, format_func=ARCHITECTURES.__getitem__)
+    seconds = st.select_slider("Train for at most", _BUDGETS, round(60 * TUNING_MINUTES), _duration)
     design = start.design if start else None
     with st.popover("More settings", width="stretch"):
         settings = _more_settings(make_recipe(architecture, start=design), start)
@@ -59,6 +61,8 @@ def _settings(session: Session) -> None:
     st.caption(
         f"Ready in about {_duration(seconds + overhead)} or less. It learns from "
         f"{plain(session.dataset_name)}, not from your profile, and overwrites nothing."
+        + " The result is kept only if it does better on held-out events."
+        * bool(start)
     )
     if st.button("Start training", type="primary", width="stretch"):
         checkpoint = session.models[session.model_name] if start else None
@@ -70,7 +74,7 @@ def _settings(session: Session) -> None:
 def _more_settings(default: Recipe, start: Card | None) -> dict[str, Any]:
     """Those that differ from the default recipe's."""
     chosen: dict[str, Any] = {
-        "epochs": st.number_input("Passes over the ratings", 0.1, 1000.0, float(default.epochs), 1.0, "%g"),
+        "epochs": st.number_input("Passes over the data", 0.1, 1000.0, float(default.epochs), 1.0, "%g"),
         "learning_rate": st.number_input("Learning rate", 1e-6, 1.0, default.learning_rate, 5e-4, "%g"),
         "cap": st.number_input(
             "Most neighbours a hop", 1, 10**9, default.cap, 8, help="The cap on a subgraph's size."
@@ -105,15 +109,25 @@ def _watch(job: Job) -> None:
 
 def _show_outcome(session: Session, job: Job) -> None:
     outcome, dismissed = job.outcome(), {"dismissed_job": job.folder.name}
-    name = (outcome.result or {}).get("model")
+    result = outcome.result or {}
+    name = result.get("model")
     with st.container(border=True), clear_errors():
         if name in session.models:
             st.markdown(f"**{plain(name)}** is ready.")
-            st.caption(plain(validation_words(session.card(name))))
+            card = session.card(name)
+            st.caption(plain(_gains(card.validation) or validation_words(card, session.has_ratings)))
+        elif result.get("unchanged"):
+            st.markdown(
+                "**Tuning was no better** on held-out events, so nothing was kept. Your model is as it was."
+            )
         elif outcome.state == "failed":
             show_error(outcome.message)
         else:
-            st.write("Training was cancelled." if outcome.state == "cancelled" else "Its model was removed.")
+            st.write(
+                "Training was cancelled."
+                if outcome.state == "cancelled"
+                else "Its model was renamed or deleted."
+            )
         if name:
             _curve([Progress(**record) for record in job.progress()])
         with st.container(horizontal=True, gap="xsmall"):
@@ -123,8 +137,17 @@ def _show_outcome(session: Session, job: Job) -> None:
             st.button("Dismiss", on_click=session.choices.set, kwargs=dismissed)
 
 
+def _gains(figures: dict[str, float]) -> str:
+    moves = [
+        f"{words} from {figures[f'{key} before']:.3f} to {figures[key]:.3f}"
+        for key, words in _FIGURES.items()
+        if f"{key} before" in figures
+    ]
+    return f"On held-out events: {', and '.join(moves)}." if moves else ""
+
+
 def _curve(reports: list[Progress]) -> None:
-    if reports:
+    if any(report.training_rmse is not None for report in reports):
         from igpl_engine.ui.loss_curve import show_loss_curve  # the charts load only for those who train
 
         show_loss_curve(reports)

@@ -1,29 +1,32 @@
 """Everything that a page needs to know about the visitor and their choices, for one run of the page."""
 
-from concurrent.futures import Future, wait
+from collections.abc import Collection
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import streamlit as st
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.data.profile_store import ProfileStore
-from igpl_engine.datasets.named import BUNDLED, NAMED
+from igpl_engine.datasets.named import BUNDLED, FILMS, NAMED, film_sources
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES, DEFAULT_MODEL, Card
 from igpl_engine.networks.library import list_models, read_card
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.ui import resources
-from igpl_engine.ui.choices import Choices
+from igpl_engine.ui.choices import Choices, scoped
 from igpl_engine.ui.visitor import current_visitor
+from igpl_engine.ui.waiting import wait_for
+from igpl_engine.ui.words import Words, words_for
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
 FIRST_PROFILE = "Me"
-WAKING = "Waking the network. The very first launch compiles it, which takes about half a minute."
+_Option = TypeVar("_Option")
 
 
 class Session:
@@ -52,11 +55,12 @@ class Session:
     @cached_property
     def dataset_names(self) -> list[str]:
         """The installed named data sets, and then the visitor's saved tables."""
-        return [name for name, entry in NAMED.items() if entry.installed] + list(self._revisions)
+        named = [name for name, entry in NAMED.items() if entry.installed and name not in self._revisions]
+        return [*named, *self._revisions]
 
     @cached_property
     def dataset_name(self) -> str:
-        return self._chosen("dataset", self.dataset_names, BUNDLED)
+        return self._chosen("dataset", self.dataset_names, BUNDLED if FILMS in self._revisions else FILMS)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -71,27 +75,43 @@ class Session:
         """Any of `dataset_names`, cached."""
         if name in self._revisions:
             return resources.saved_table(self.library.root, name, self._revisions[name])
-        return resources.named_dataset(name)
+        return resources.films(film_sources()) if name == FILMS else resources.named_dataset(name)
 
     def choose_dataset(self, name: str) -> None:
         self.choices.set(dataset=name)
 
     @property
+    def words(self) -> Words:
+        return words_for(self.dataset)
+
+    @property
     def noun(self) -> str:
-        return "film" if self.dataset.is_films else "item"
+        return self.words.noun
+
+    @cached_property
+    def has_ratings(self) -> bool:
+        """For the sidebar, which must be drawn even where the data set cannot be loaded."""
+        with suppress(IgplError):
+            return self.dataset.has_ratings
+        return True
 
     @cached_property
     def models(self) -> dict[str, Path]:
-        """The checkpoints by name: the shipped ones, and then the visitor's own."""
-        return list_models(self.models_dir)
+        """The checkpoints that can read this data set, by name: the shipped, and then the visitor's own."""
+        listed = list_models(self.models_dir)
+        return {name: path for name, path in listed.items() if self.has_ratings or not _needs_ratings(path)}
 
     @cached_property
     def model_name(self) -> str:
-        return self._chosen("model", list(self.models), DEFAULT_MODEL)
+        return self._chosen("model", self.models, DEFAULT_MODEL)
+
+    @property
+    def devices(self) -> dict[str, str]:
+        return resources.devices(self.choices.get("device"))
 
     @property
     def device(self) -> str:
-        return self._chosen("device", list(resources.devices()), "auto")
+        return self._chosen("device", self.devices, "auto")
 
     @staticmethod
     def model_label(name: str) -> str:
@@ -104,16 +124,12 @@ class Session:
 
     @property
     def recommender(self) -> "Recommender":
-        """The chosen model on the chosen data set. The first use waits for torch, under a spinner."""
+        """The chosen model on the chosen data set. The first use waits, and shows for what."""
         return self.recommender_for(self.model_name)
 
     def recommender_for(self, model: str, dataset: Dataset | None = None) -> "Recommender":
         """Any of `models`, cached, on the chosen data set or on another long-lived one."""
-        future = self.start_loading(model, dataset)
-        if not future.done():
-            with st.spinner(WAKING, show_time=True):
-                wait([future])
-        return future.result()
+        return wait_for(self.start_loading(model, dataset))
 
     def recommender_if_ready(self) -> "Recommender | None":
         """For a page that never waits. If it `went_without`, it should draw itself again later."""
@@ -121,32 +137,53 @@ class Session:
         self.went_without |= not future.done()
         return None if self.went_without else future.result()
 
-    def start_loading(
-        self, model: str | None = None, dataset: Dataset | None = None
-    ) -> "Future[Recommender]":
+    def start_loading(self, model: str | None = None, dataset: Dataset | None = None) -> resources.Loading:
         return resources.recommender_soon(dataset or self.dataset, self._checkpoint(model), self.device)
 
     @cached_property
-    def profile_names(self) -> list[str]:
-        return self.store.names() or [self.store.create(FIRST_PROFILE, exist_ok=True)]
+    def profiles(self) -> dict[int, str]:
+        """The names by id. Key everything by the id, as another tab can rename a profile."""
+        if not (profiles := self.store.profiles()):
+            self.store.create(FIRST_PROFILE, exist_ok=True)
+        return profiles or self.store.profiles()
 
     @cached_property
+    def profile_id(self) -> int:
+        if self.choices.get("profile_id") is None:
+            self.choices.adopt_old(self.profiles)
+        return self._chosen("profile_id", self.profiles, next(iter(self.profiles)))
+
+    @property
     def profile_name(self) -> str:
-        return self._chosen("profile", self.profile_names, self.profile_names[0])
+        return self.profiles[self.profile_id]
+
+    def choose_profile(self, name: str) -> None:
+        self.choices.set(profile_id=self.store.id_of(name))
 
     @cached_property
     def profile(self) -> Profile:
         """The active profile, in the chosen data set's ids, as it was when this run first asked."""
-        return self.store.load(self.profile_name, self.dataset)
+        return self.store.load(self.profile_id, self.dataset)
+
+    @property
+    def is_for_user(self) -> bool:
+        """Whether the list is for one of the data set's own users, and not for the profile."""
+        return self.choices.get(scoped("for_user", self.dataset_name), False)
+
+    @property
+    def company(self) -> list[int]:
+        """The other profiles that this profile's list is also for."""
+        chosen = self.choices.get(scoped("company", of=self.profile_id), ())
+        return [other for other in chosen if other in self.profiles]
 
     @property
     def picked_item(self) -> str | None:
-        """The item whose subgraph was last asked for, if it is one of this data set's."""
-        catalogue, item = self.choices.get("picked_item", (None, None))
-        return item if catalogue == self.dataset.catalogue and item in self.dataset.item_ids else None
+        """The item whose subgraph was last asked for, unless that was on another list."""
+        scope, item = self.choices.get("picked_item", (None, None))
+        return item if scope == self._list_scope and item in self.dataset.item_ids else None
 
     def pick_item(self, item: str | None) -> None:
-        self.choices.set(picked_item=(self.dataset.catalogue, item))
+        self.choices.set(picked_item=(self._list_scope, item))
 
     def open_subgraph(self, item: str) -> None:
         """Go to the Subgraphs page with this item picked. Not for use in a callback."""
@@ -157,10 +194,22 @@ class Session:
     def _revisions(self) -> dict[str, str]:
         return {table.name: table.revision for table in self.library.tables()}
 
-    def _chosen(self, name: str, options: list[str], default: str) -> str:
+    @property
+    def _list_scope(self) -> list[object]:
+        user = [self.choices.get(scoped("user", self.dataset_name))]
+        people = user if self.is_for_user else [self.profile_id, *self.company]
+        return [self.dataset_name, self.model_name, *people]
+
+    def _chosen(self, name: str, options: Collection[_Option], default: _Option) -> _Option:
         return value if (value := self.choices.get(name)) in options else default
 
     def _checkpoint(self, name: str | None) -> Path:
         if (name := name or self.model_name) not in self.models:
             raise IgplError(f"There is no model {name!r}. Choose another in the sidebar.")
         return self.models[name]
+
+
+def _needs_ratings(checkpoint: Path) -> bool:
+    with suppress(IgplError):  # a damaged one stays on offer, so that it can be deleted
+        return read_card(checkpoint).design.kind.needs_ratings
+    return False

@@ -1,74 +1,66 @@
 """Who is at the browser, where their things are kept, and what they may do."""
 
-import hashlib
 import os
 import re
-import secrets
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
 import streamlit as st
 
 from igpl_engine import paths
+from igpl_engine.ui import ownership
+from igpl_engine.ui.browser import mount, sent_by
 
 COOKIE = "igpl_visitor"
 _SECRET = re.compile(r"[0-9a-f]{64}")
-_LOOPBACK = {"localhost", "127.0.0.1", "::1", "[::1]"}
-_PROXY_HEADER = re.compile(r"forwarded|^via$|(real|client|connecting)-ip|^x-original-", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Visitor:
     folder: Path  # holds their profiles, tables, models, jobs and choices
-    secret: str | None = None  # the cookie that finds the folder again; the owner needs none
-
-    @property
-    def is_owner(self) -> bool:
-        return self.secret is None
+    is_owner: bool = True
+    secret: str = ""  # their browser's cookie
 
     def may(self, permission: str) -> bool:
         return self.is_owner or os.environ.get(permission) == "1"
 
 
-def current_visitor() -> Visitor:
-    """The owner only where everything says that the app is private. Others get a folder each."""
+def greet_visitor() -> None:
+    """Find out who this is. A new browser makes up its own secret, so that all its tabs have the same one.
+
+    The run stops here until that secret has come.
+    """
+    ownership.print_link()
     if "visitor" not in st.session_state:
-        private = is_private(st.get_option, st.context.headers, st.context.ip_address)
-        st.session_state.visitor = Visitor(paths.home()) if private else _guest()
+        offered = (st.context.cookies.get(COOKIE), sent_by("identity"))
+        if secret := next((one for one in offered if isinstance(one, str) and _SECRET.fullmatch(one)), None):
+            st.session_state.visitor = _recognise(secret)
+    visitor = st.session_state.get("visitor")
+    mount("identity", cookie=COOKIE, secret=visitor and visitor.secret)
+    if visitor is None:
+        st.stop()
+
+
+def current_visitor() -> Visitor:
     return st.session_state.visitor
 
 
 def hide_server_paths(message: str) -> str:
-    if not current_visitor().is_owner:
-        for folder in (current_visitor().folder, paths.data_dir(), paths.home(), paths.site_dir()):
+    visitor = st.session_state.get("visitor")
+    if not (visitor and visitor.is_owner):
+        own = [visitor.folder] if visitor else []
+        for folder in (*own, paths.data_dir(), paths.home(), paths.site_dir()):
             message = message.replace(str(folder.resolve()), "…").replace(str(folder), "…")
     return message
 
 
-def _guest() -> Visitor:
-    secret = st.context.cookies.get(COOKIE, "")
-    if not _SECRET.fullmatch(secret):
-        secret = secrets.token_hex(32)
-    return Visitor(paths.home() / "visitors" / hashlib.sha256(secret.encode()).hexdigest()[:32], secret)
-
-
-def is_private(option: Callable[[str], Any], headers: Mapping[str, str], remote_ip: str | None) -> bool:
-    """A request can lie about itself, so any setting that lets others in ends ownership for everyone."""
-    names = [
-        option("server.address"),
-        option("browser.serverAddress"),
-        *(option("server.allowedHosts") or ["*"]),
-        *(urlsplit(origin).hostname for origin in option("server.corsAllowedOrigins")),
-        urlsplit(f"//{headers.get('Host', '')}").hostname,
-        urlsplit(headers.get("Origin", "")).hostname,
-    ]
-    return (
-        _LOOPBACK.issuperset(names)
-        and option("server.enableCORS")
-        and os.environ.get("IGPL_SHARED", "") in ("", "0")
-        and remote_ip is None
-        and not any(_PROXY_HEADER.search(name) for name in headers)
-    )
+def _recognise(secret: str) -> Visitor:
+    browser, token = ownership.digest(secret), st.query_params.pop(ownership.LINK_PARAMETER, None)
+    in_private = ownership.is_private(st.get_option, st.context.headers, st.context.ip_address)
+    if ownership.is_owner(browser, has_link=bool(token and ownership.use_link(token)), in_private=in_private):
+        return Visitor(paths.home(), True, secret)
+    if token:
+        st.toast(
+            "That owner's link no longer works. The app's terminal shows a new one.", duration="infinite"
+        )
+    return Visitor(paths.home() / "visitors" / browser, False, secret)

@@ -4,7 +4,8 @@
         page.goto(f"{server.url}/Data")
         expect(page.get_by_text("Density")).to_be_visible()
 
-`new_page(guest=True)` is a visitor who comes through a proxy; its other arguments go to the browser context.
+`new_page(guest=True)` is a visitor who comes through a proxy, and `new_page(secret=None)` a browser that has
+never been here. Its other arguments go to the browser context.
 A test fails on a console error, a traceback on the server or a request to another host.
 """
 
@@ -22,7 +23,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from igpl_engine import paths
+from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.jobs import list_jobs
+from igpl_engine.ui.visitor import COOKIE
 
 PATIENCE = 120_000  # milliseconds; the first list of a fresh checkout compiles the kernels
 
@@ -35,15 +38,17 @@ class Server:
 
 
 @contextmanager
-def serve(folder, *options, **environment):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def serve(folder, *options, port=0, **environment):
+    with socket.create_server(("127.0.0.1", port)) as probe:
         port = probe.getsockname()[1]
     server = Server(f"http://127.0.0.1:{port}", folder / "home", folder / "server.log")
     command = [sys.executable, "-m", "streamlit", "run", paths.site_dir() / "app.py", *options]
     with server.log.open("w") as log:
         process = subprocess.Popen(
             [*command, f"--server.port={port}", "--server.headless=true"],
-            env=os.environ | {"IGPL_HOME": str(server.home)} | environment,
+            env=os.environ
+            | {"IGPL_HOME": str(server.home), "IGPL_DATA_DIR": str(folder / "data")}
+            | environment,
             cwd=folder,
             stdout=log,
             stderr=log,
@@ -96,13 +101,16 @@ def new_page(browser, server):
         if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:", "about:")):
             problems.append(f"request: {request.url}")
 
-    def open_page(guest=False, **options):
+    def open_page(guest=False, secret="0" * 64, may_lose_server=False, **options):
         headers = {"X-Forwarded-Proto": "http"} if guest else {}
         defaults = {"viewport": {"width": 1400, "height": 1000}, "extra_http_headers": headers}
         context = browser.new_context(**defaults | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE)
-        context.on("console", on_console)
+        if secret and not guest:
+            context.add_cookies([{"name": COOKIE, "value": secret, "url": server.url}])
+        if not may_lose_server:
+            context.on("console", on_console)
         context.on("weberror", lambda error: problems.append(f"script: {error.error}"))
         context.on("request", on_request)
         return context.new_page()
@@ -124,3 +132,11 @@ def new_page(browser, server):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def store(server):
+    """The owner's, with one empty profile."""
+    store = ProfileStore(server.home / "profiles.sqlite")
+    store.create("Me")
+    return store

@@ -50,3 +50,24 @@ def download(page, name):
     with page.expect_download() as started:
         press(page, name)
     return started.value.path()
+
+
+def card(page, name, item):
+    return page.locator(f"[data-list={name}] > [data-item='{item}']")
+
+
+def expect_saved(page):
+    expect(page.locator(".igpl-unsaved, .igpl-late")).to_have_count(0)
+
+
+def type_in(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label(label, exact=True).press("Enter")
+
+
+def go_to(page, name):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+
+
+def metric(page, label):
+    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")

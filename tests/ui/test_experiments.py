@@ -44,6 +44,6 @@ def test_a_run_on_the_chosen_data_is_drawn_beside_the_shipped_result(page, serve
     shipped, own = (page.get_by_test_id("stPlotlyChart").nth(place) for place in range(2))
     expect(shipped).to_contain_text("Published")
     row = figures("benchmark", server.home / "experiments").iloc[-1]
-    assert (row["dataset"], row["method"]) == ("bundled", "damped-biases")
+    assert (row["dataset"], row["method"]) == ("films", "damped-biases")
     expect(own).to_contain_text(f"{row['mean']:.4f}")
     expect(own).to_contain_text("your quick run")

@@ -8,28 +8,26 @@ from playwright.sync_api import expect
 import igpl_engine as igpl
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
-from igpl_engine.data.profile_store import ProfileStore
+from igpl_engine.recommend.wording import told
+from igpl_engine.ui.recommend.overview import overview_of
 from tests.builders import random_dataset, with_values
 from tests.ui.driving import (
+    card,
     cards,
     choose,
     download,
     expect_items,
     expect_ratings,
+    expect_saved,
     items,
+    metric,
     open_tab,
     press,
+    type_in,
     upload,
 )
 
 MARKUP = "<img src=http://127.0.0.1:1/x> ![x](y) *a* :red[b] :smile: $c$ www.example.org a@example.org"
-
-
-@pytest.fixture
-def store(server):
-    store = ProfileStore(server.home / "profiles.sqlite")
-    store.create("Me")
-    return store
 
 
 @pytest.fixture(scope="module")
@@ -55,11 +53,11 @@ def test_rating_changes_the_list_and_why_draws_a_subgraph(page, server, store, b
     )
     expect_ratings(page, 5)
     assert store.load("Me", bundled).ratings == given
-    best = recommender.recommend(given)
+    best = recommender.recommend(store.load("Me", bundled))
     assert items(page) == best["item"].tolist() != most_liked
     first = cards(page, "top").first
     expect(first.locator(".igpl-figure b")).to_have_text(f"{best['predicted_rating'][0]:.1f}")
-    reason = recommender.explain(given, best["item"][0]).iloc[0]
+    reason = told(recommender.explain(given, best["item"][0]), bundled.scale).because.iloc[0]
     expect(first.locator(".igpl-chip").first).to_have_text(f"{reason['title']}{reason['rating']:g}★")
     assert pd.read_csv(download(page, "This list as CSV"), dtype=str)["item"].tolist() == items(page)
 
@@ -101,11 +99,13 @@ def test_marks_filters_and_company_steer_the_list(page, server, store, bundled, 
 
     choose(page, "Profile", "Me")
     expect_ratings(page, 1)
-    seen, dismissed, wanted, regretted = items(page)[:4]
+    seen, dismissed, wanted = items(page)[:3]
     for item, label in [(wanted, "Watchlist"), (seen, "Seen it"), (dismissed, "Not interested")]:
-        press(page.locator(f"[data-list=top] [data-item='{item}']"), label)
-    expect(cards(page, "top").first).to_have_attribute("data-item", wanted)
-    cards(page, "top").nth(1).locator("[data-rating='1']").click()
+        press(card(page, "top", item), label)
+        expect_saved(page)
+    expect_list()
+    regretted = next(item for item in items(page) if item != wanted)
+    card(page, "top", regretted).locator("[data-rating='1']").click()
     expect_ratings(page, 2)
     assert store.load("Me", bundled).ratings[regretted] == 1
     press(page, "Undo")
@@ -131,6 +131,36 @@ def test_marks_filters_and_company_steer_the_list(page, server, store, bundled, 
     together = recommender.recommend_together(both, 5, filters=igpl.Filters(discovery=1))
     expect_items(page, "top", together["item"].tolist())
     expect(cards(page, "top").first).to_contain_text(f"Example 2{together['rating for Example 2'][0]:.1f}")
+    press(cards(page, "top").nth(3), "Why?")
+    expect(metric(page, "Place in joint list")).to_have_text("4")
+    page.get_by_role("radio", name="Example 2").click()
+    expect(metric(page, "Predicted rating")).to_have_text(f"{together['rating for Example 2'][3]:.2f}")
+
+    choose(page, "Profile", "Example")  # which has neither those filters, nor that company, nor that film
+    own = recommender.recommend(store.load("Example", bundled), 5)
+    expect(page.get_by_role("combobox", name="The list for Example")).to_have_value(f"1. {own['title'][0]}")
+
+
+def test_years_are_parted_and_a_group_with_no_history_is_spared_what_one_refused(
+    page, server, store, bundled
+):
+    store.create("Ann")
+    refused = overview_of(bundled).most_liked(set(), 1)[0]
+    store.mark("Ann", bundled, refused, "not interested")
+    page.goto(server.url)
+    expect(card(page, "top", refused)).to_be_visible()
+    press(page, "Together")
+    choose(page, "Also pick for", "Ann")
+    expect(card(page, "top", refused)).to_have_count(0)
+    page.reload()
+    press(page, "Filters")
+    for label, year, words in [
+        ("From year", "1990", "from 1990"),
+        ("To year", "1980", "from 1980 · up to 1980"),
+        ("To year", "1999", "from 1980 · up to 1999"),
+    ]:
+        type_in(page, label, year)
+        expect(page.get_by_text(words, exact=True)).to_be_visible()
 
 
 def test_an_import_is_reported_corrected_downloaded_and_undone(page, server, store, bundled):
@@ -159,7 +189,7 @@ def test_an_import_is_reported_corrected_downloaded_and_undone(page, server, sto
     cards(page, "mine").filter(has_text="Toy Story").locator("[data-rating='2.5']").click()
     cards(page, "mine").filter(has_text="Seven").get_by_role("button", name="Remove rating").click()
     expect_ratings(page, 3)
-    saved = igpl.read_profile(download(page, "Ratings as CSV"), bundled).ratings
+    saved = igpl.read_profile(download(page, "Download as CSV"), bundled).ratings
     assert saved == {"1": 2.5, "2366": 5, "912": 0.5}
 
     open_tab(page, "Import")
@@ -177,16 +207,15 @@ def test_other_scales_get_fitting_controls_and_text_stays_text(page, server, sto
     tens = library.save("tens", tens)
     page.goto(server.url)
     press(page, "Edit")
-    page.get_by_role("textbox", name="Name").fill(MARKUP[:80])
-    press(page, "New profile")
+    type_in(page, "A new profile", MARKUP[:80])
     expect(page.get_by_role("combobox", name="Profile")).to_have_value(MARKUP[:80].strip())
     name = store.names()[1]
 
     choose(page, "Data set", "jokes")
     expect(page.get_by_role("heading", name="The most liked items")).to_be_visible()
-    card = cards(page, "starters").first
-    expect(card).to_contain_text(MARKUP)
-    card.get_by_role("spinbutton").fill("-7.25")
+    first = cards(page, "starters").first
+    expect(first).to_contain_text(MARKUP)
+    first.get_by_role("spinbutton").fill("-7.25")
     page.keyboard.press("Enter")
     expect_ratings(page, 1)
     assert list(store.load(name, jokes).ratings.values()) == [-7.25]
@@ -208,6 +237,8 @@ def test_other_scales_get_fitting_controls_and_text_stays_text(page, server, sto
 def test_a_long_history_is_paged_and_a_damaged_model_gets_one_message(page, server, store, bundled):
     rows = "".join(f"{item},{1 + place % 5}\n" for place, item in enumerate(bundled.item_ids[:3000]))
     store.add_import("Me", bundled, f"item,rating\n{rows}".encode())
+    for item in bundled.item_ids[3000:3010]:
+        store.mark("Me", bundled, item, "seen")
     (server.home / "models").mkdir()
     (server.home / "models" / "broken.safetensors").write_bytes(b"not a model")
     page.goto(server.url)
@@ -218,11 +249,23 @@ def test_a_long_history_is_paged_and_a_damaged_model_gets_one_message(page, serv
     expect_items(page, "mine", bundled.item_ids[2992:2985:-1].tolist())
     page.get_by_role("searchbox", name="Find among").fill("jumanji")
     expect_items(page, "mine", ["2"])
+    page.get_by_role("radio", name="Seen").click()
+    expect(page.get_by_role("searchbox", name="Find among these 10")).to_have_value("")
+    expect(cards(page, "mine")).to_have_count(7)
 
     choose(page, "Model", "broken")
     expect(page.get_by_test_id("stAlertContentError")).to_have_text(
         [re.compile("broken.safetensors is damaged")]
     )
+    page.locator(".st-key-models").get_by_role("button", name="Edit").click()
+    type_in(page, "This model's name", "still broken")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("still broken")
+    assert [path.stem for path in server.home.glob("models/*.safetensors")] == ["still broken"]
+    page.locator(".st-key-models").get_by_role("button", name="Edit").click()
+    page.get_by_text("Delete still broken").click()
+    press(page, "Delete for good")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("IGPL+")
+    assert not list(server.home.glob("models/*.safetensors"))
 
 
 def test_the_sidebar_shows_the_same_choices_on_every_page(page, server):

@@ -31,8 +31,8 @@ def test_a_job_survives_a_reload_and_is_cancelled_and_the_next_is_used(page, ser
     page.keyboard.press("Escape")
     press(page, "Start training")
     press(page, "Use it")
-    expect(page.get_by_role("combobox", name="Model")).to_have_value("igpl-plus-bundled-1")
-    model = igpl.load_model(server.home / "models" / "igpl-plus-bundled-1.safetensors")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("igpl-plus-films-1")
+    model = igpl.load_model(server.home / "models" / "igpl-plus-films-1.safetensors")
     assert model.card.started_from == igpl.load_model().card.weights_hash
     assert model.card.recipe["epochs"] == 0.1
     expect(page.get_by_text(f"rating error {model.card.validation['rmse']:.3f}")).to_have_count(1)

@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
-from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.plots.theme import GREEN, RATING_COLOURS
 from igpl_engine.ui.choices import Choices
+from tests.ui.driving import choose, metric, open_tab, type_in
 
 MINE = {"1": 4.5, "47": 3.5, "1214": 5, "260": 5, "541": 4.5, "356": 2, "597": 1}
 MARKUP = '</script><img src=x onerror="alert(1)"><a href=x>**b**</a> %{x} {{ 7 * 7 }} $a$ \x01'
@@ -23,16 +23,10 @@ FIND_COLOUR = """(canvas, colour) => {
 
 
 @pytest.fixture
-def store(server, bundled):
-    store = ProfileStore(server.home / "profiles.sqlite")
-    store.create("Me")
+def store(store, bundled):
     for item, rating in MINE.items():
         store.rate("Me", bundled, item, rating)
     return store
-
-
-def metric(page, label):
-    return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
 
 
 def drawn(frame):
@@ -51,9 +45,9 @@ def download(page, label, path):
     return path
 
 
-def test_the_top_film_is_drawn_and_what_if_saves_nothing(page, server, store, bundled):
+def test_the_top_film_is_drawn_and_what_if_saves_nothing(page, server, store, bundled, tmp_path):
     recommender = igpl.Recommender(bundled)
-    top = recommender.recommend(MINE, 50).iloc[0]
+    top = recommender.recommend(MINE).iloc[0]
     page.goto(f"{server.url}/Subgraphs")
     expect(metric(page, "Predicted rating")).to_have_text(f"{top.predicted_rating:.2f}")
     canvas = drawn(page.frame_locator("iframe"))
@@ -71,6 +65,13 @@ def test_the_top_film_is_drawn_and_what_if_saves_nothing(page, server, store, bu
     changed = recommender.score(MINE | {strongest["item"]: 0.5}, top["item"]).predicted_rating[0]
     expect(page.get_by_test_id("stMetricDelta").first).to_have_text(f"{changed - top.predicted_rating:+.2f}")
     assert store.load("Me", bundled).ratings == MINE
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("(hypothetical)")
+    graph = networkx.read_graphml(download(page, "GraphML", tmp_path / "what-if.graphml"))
+    assert f"{strongest['title']} were rated 0.5" in graph.graph["hypothetical"]
+
+    tall = page.locator("iframe").bounding_box()["height"]
+    page.get_by_role("slider", name="Most to draw").press("Home")
+    page.wait_for_function(f"document.querySelector('iframe')?.clientHeight < {tall - 100}")
 
 
 def test_markup_stays_text_in_tooltips_charts_and_downloads(page, server, tmp_path):
@@ -106,10 +107,26 @@ def test_markup_stays_text_in_tooltips_charts_and_downloads(page, server, tmp_pa
     expect(heat_map.locator(".hovertext")).to_contain_text("User <b>ann</b>")
 
 
-def test_the_gallery_leads_to_a_pair(page, server):
+def test_a_pair_is_remembered_and_its_reasons_are_ratings_that_the_model_reads(page, server):
+    page.goto(f"{server.url}/Subgraphs")
+    choose(page, "Model", "IGMC")
+    open_tab(page, "Any pair")
+    type_in(page, "User id", "73")
+    page.get_by_placeholder("Any part of a title").fill("jumanji")
+    for _ in range(2):
+        expect(page.frame_locator("iframe").locator("h1")).to_have_text("User 73 and Jumanji")
+        expect(page.get_by_text("User 73 gave").first).to_be_visible()
+        page.reload()
+        open_tab(page, "Any pair")
+
+
+def test_the_gallery_fits_a_small_screen_and_leads_to_a_pair(new_page, server):
+    page = new_page(viewport={"width": 1100, "height": 800})
     page.goto(f"{server.url}/Subgraphs")
     page.get_by_role("tab", name="Gallery").click()
     expect(page.get_by_test_id("stPlotlyChart").filter(has=page.locator(".js-line"))).to_have_count(10)
+    chart = page.get_by_test_id("stPlotlyChart").first
+    assert chart.locator("svg").first.bounding_box()["width"] <= chart.bounding_box()["width"] + 1
     predicted, true = (
         page.get_by_text("· true rating")
         .last.locator("xpath=ancestor::p")

@@ -11,6 +11,7 @@ const network = new vis.Network(box, { nodes, edges }, {
   interaction: { hover: true, dragNodes: false, dragView: false, zoomView: false, tooltipDelay: 80 },
 });
 let columns = [0, 0];
+const heightOf = (node) => (node.y * box.clientHeight) / fullHeight; // a frame may have a little more room, or less
 
 function arrange() {
   const width = box.clientWidth, height = box.clientHeight;
@@ -18,7 +19,7 @@ function arrange() {
   const margins = [Math.min(Math.max(0.17 * width, 88), 170), Math.min(0.4 * width, 280)];
   columns = [margins[0], width - margins[1]];
   network.setSize(`${width}px`, `${height}px`);
-  for (const node of nodes) network.moveNode(node.id, columns[node.side], node.y);
+  for (const node of nodes) network.moveNode(node.id, columns[node.side], heightOf(node));
   network.moveTo({ position: { x: width / 2, y: height / 2 }, scale: 1 });
 }
 
@@ -49,9 +50,9 @@ network.on("afterDrawing", (context) => {
     write(context, text, x, y, side ? box.clientWidth - x : x);
   };
   sides.forEach((text, side) => beside(side, text.toUpperCase(), 14, true, 0.6));
-  for (const node of nodes) beside(node.side, node.name, node.y, node.bold, node.bold ? 1 : 0.8);
+  for (const node of nodes) beside(node.side, node.name, heightOf(node), node.bold, node.bold ? 1 : 0.8);
   Object.assign(context, { globalAlpha: 1, fillStyle: "#fff", textAlign: "center", font: "600 11px sans-serif" });
-  for (const node of nodes) context.fillText(node.mark, columns[node.side], node.y + 0.5);
+  for (const node of nodes) context.fillText(node.mark, columns[node.side], heightOf(node) + 0.5);
 });
 
 const looks = new Map(edges.get().map((edge) => [edge.id, edge.color]));

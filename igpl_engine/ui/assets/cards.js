@@ -1,62 +1,36 @@
-// Cards of items with their ratings and buttons. Every mounted part shares this one module.
-// Users' text only ever goes in through textContent and attributes.
+// Lists of items as cards, with their ratings, buttons and reasons. ui/recommend/cards.py describes them.
 
-// A click stays in `pending`, and is sent again with each later one, until the server says that it is saved.
-const outbox = { pending: [], last: 0, send: null, mounted: null };
 const lists = new Map();
 let reasons = { stamp: null, items: {} };
 let lastClicked = null;
 
-const ICONS = {
-  seen: "M2 12s3.6-7 10-7 10 7 10 7-3.6 7-10 7S2 12 2 12zm10-3a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
-  watchlist: "M6 3h12v18l-6-4.5L6 21z",
-  "not interested": "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM5.7 5.7l12.6 12.6",
-  why: "M5 9.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zM19 2.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zm0 14a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5zM7.3 11l9.4-5M7.3 13l9.4 5",
-  skip: "M5 5l9 7-9 7zM19 5v14",
-  rated: "M6 6l12 12M18 6L6 18",
-};
-const MARKS = { seen: "Seen it", watchlist: "Watchlist", "not interested": "Not interested" };
-
-export default function ({ data, parentElement, setStateValue, key }) {
-  if (data.part === "outbox") {
-    if (data.cookie && !document.cookie.includes(`${data.cookie.name}=`)) keepCookie(data.cookie);
-    outbox.pending = outbox.pending.filter((click) => click.number > data.saved);
-    outbox.send = () => setStateValue("sent", { to: data.address, clicks: outbox.pending });
-    const mounted = key + data.address; // changes with the page, and when the server restarts
-    if (outbox.mounted !== mounted && outbox.pending.length) outbox.send();
-    outbox.mounted = mounted;
-    return;
-  }
-  if (data.part === "reasons") {
-    reasons = data;
-    lists.forEach(showReasons);
-    return;
-  }
+function showCards(data, { parentElement }) {
   const kind = JSON.stringify([data.owner, data.scale, data.buttons]);
   let list = lists.get(data.name);
   if (list?.root.parentNode !== parentElement || list.kind !== kind) {
-    list = { root: make("ol", "igpl-cards"), cards: new Map(), kind, unsaved: [] };
+    const unsaved = outbox.pending.filter((click) => isFor(data, click));
+    list = { root: make("ol", "igpl-cards"), cards: new Map(), kind, unsaved };
     parentElement.querySelector(".igpl-cards")?.remove();
     parentElement.append(list.root);
     lists.set(data.name, list);
+    if (data.name === "top") pointTo(list);
   }
   list.data = data;
-  list.unsaved = list.unsaved.filter((click) => click.number > data.saved);
+  // A click that has left the outbox stays here until a list comes that was made after it.
+  const isSettled = (click) => click.number <= data.saved || (list.address !== data.address && !isPending(click));
+  list.unsaved = list.unsaved.filter((click) => !isSettled(click));
+  list.address = data.address;
   draw(list);
 }
 
-function keepCookie({ name, value }) {
-  const secure = location.protocol === "https:" ? "; Secure" : "";
-  document.cookie = `${name}=${value}; Path=/; Max-Age=${400 * 86400}; SameSite=Lax${secure}`;
-}
+const isPending = (click) => outbox.pending.includes(click);
+const isFor = ({ owner }, click) => owner.profile === click.profile && owner.dataset === click.dataset;
 
-function post(owner, item, action, value) {
-  outbox.last = Math.max(outbox.last + 1, Date.now());
-  outbox.pending = [...outbox.pending, { number: outbox.last, ...owner, item, action, value }];
-  outbox.send?.();
+function showClick(click) {
   for (const list of lists.values()) {
-    list.unsaved.push(outbox.pending.at(-1));
-    if (list.cards.has(item)) draw(list);
+    if (!isFor(list.data, click)) continue;
+    list.unsaved.push(click);
+    if (list.cards.has(click.item)) draw(list);
   }
 }
 
@@ -75,7 +49,9 @@ function draw(list) {
     if (!cards.has(card.item)) cards.set(card.item, buildCard(list, card));
     const view = cards.get(card.item);
     if (root.children[index] !== view.node) root.insertBefore(view.node, root.children[index] ?? null);
-    view.update(withUnsaved(card, list.unsaved), index);
+    const clicks = list.unsaved.filter((click) => click.item === card.item);
+    view.update({ ...card, ...Object.fromEntries(clicks.map((click) => [click.action, click.value])) }, index);
+    view.node.classList.toggle("igpl-unsaved", clicks.length > 0);
   });
   if (focused && document.activeElement !== focused) {
     const heir = focused.isConnected ? focused : root.children[place]?.querySelector("[tabindex='0']");
@@ -85,23 +61,23 @@ function draw(list) {
   Object.assign(root.dataset, { list: data.name, ratings: data.ratings });
 }
 
-function withUnsaved(card, clicks) {
-  const own = clicks.filter((click) => click.item === card.item);
-  return { ...card, ...Object.fromEntries(own.map((click) => [click.action, click.value])) };
-}
-
 function buildCard(list, card) {
   const { data } = list;
   const isTop = data.name === "top";
   let shown = card;
-  const act = (action, value, event) => {
+  const act = (action, value, words, event) => {
     // The second half of a double click must not land on the card that has just moved in.
     if (event?.detail > 1 && lastClicked !== card.item) return;
     lastClicked = card.item;
     const before = shown[action];
-    post(data.owner, card.item, action, value);
-    const leaves = isTop ? action !== "why" && action !== "watchlist" : data.name === "mine" && !value;
-    if (leaves) offerUndo(describe(card, action, value), () => post(data.owner, card.item, action, before));
+    const click = post(data.owner, card.item, action, value);
+    const isRemoval = value === null || value === false;
+    const isHard = isRemoval ? action === "rated" || data.name === "mine" : list.data.leavesOn.includes(action);
+    if (!isHard) return; // a second click takes it back
+    const undo = () => post(data.owner, card.item, action, before, click.key);
+    const note = notify("undo", `${isRemoval ? "Removed" : words}: ${card.title}`, "Undo", undo);
+    note.classList.add("igpl-unsaved");
+    setTimeout(() => note.remove(), 10000);
   };
 
   const tile = make("div", "igpl-tile");
@@ -111,16 +87,14 @@ function buildCard(list, card) {
   title.title = card.title;
   const [figure, figureLabel] = [make("b"), make("span")];
   const why = make("div", "igpl-reasons");
-  const rating = (data.scale.levels ? levelButtons : slider)(data.scale, card.title, (value, event) =>
-    act("rated", value, event),
-  );
-  const remove = button("rated", "Remove rating", (event) => act("rated", null, event));
-  const marks = Object.entries(MARKS)
-    .filter(([mark]) => data.buttons.includes(mark))
-    .map(([mark, label]) => button(mark, label, (event) => act(mark, !shown[mark], event)));
-  const skip = data.buttons.includes("skip") && button("skip", "Skip", (event) => act("skip", true, event));
-  const open = data.buttons.includes("why") && button("why", "Why?", (event) => act("why", true, event));
-  if (open) open.title = "See the subgraph that this score comes from";
+  const rate = (value, event) => act("rated", value, `Rated ${short(value)}`, event);
+  const rating = data.scale && (data.scale.levels ? levelButtons : slider)(data.scale, card.title, rate);
+  const remove = rating && button({ action: "rated", label: "Remove rating" }, (event) => act("rated", null, "", event));
+  const buttons = data.buttons.map((one) => {
+    const press = (event) => act(one.action, one.toggles ? !shown[one.action] : true, one.done ?? one.label, event);
+    return { ...one, node: button(one, press) };
+  });
+  const others = make("div", "igpl-buttons", ...buttons.map((one) => one.node), ...(isTop ? card.links.map(link) : []));
   const node = make(
     "li",
     "igpl-card",
@@ -128,98 +102,33 @@ function buildCard(list, card) {
     make("div", "igpl-about", title, make("div", "igpl-genres", card.genres.join(" · "))),
     make("div", "igpl-figure", figure, figureLabel),
     isTop && why,
-    make(
-      "div",
-      "igpl-actions",
-      rating.node,
-      remove,
-      make("div", "igpl-buttons", ...marks, skip, open, isTop && card.imdb && imdbLink(card.imdb)),
-    ),
+    make("div", "igpl-actions", rating && rating.node, remove, others),
   );
   node.dataset.item = card.item;
 
   function update(now, index) {
     shown = now;
+    const isRated = now.rated !== null;
     tile.textContent = isTop ? index + 1 : ([...card.title.replace(/^(The|An?) /, "")][0] ?? "");
     figure.textContent = now.figure ?? "";
     figureLabel.textContent = now.figure ? list.data.figureLabel : "";
-    rating.show(now.rated);
-    remove.hidden = now.rated === null;
-    if (skip) skip.hidden = now.rated !== null;
-    marks.forEach((mark) => (mark.ariaPressed = now[mark.dataset.action]));
-    node.classList.toggle("igpl-leaving", isTop && (now.rated !== null || now.seen || now["not interested"]));
+    rating?.show(now.rated);
+    if (remove) remove.hidden = !isRated;
+    for (const one of buttons) {
+      one.node.hidden = one.untilRated && isRated && !now[one.action];
+      if (!one.toggles) continue;
+      one.node.ariaPressed = now[one.action];
+      one.node.lastChild.textContent = (now[one.action] && one.done) || one.label;
+    }
+    const isLeaving = list.data.leavesOn.some((action) => (action === "rated" ? isRated : now[action]));
+    node.classList.toggle("igpl-leaving", isLeaving);
   }
   return { node, why, update };
 }
 
-// Stars, or numbers on a short scale of another kind. Arrow keys move along them, and Enter rates.
-function levelButtons(scale, title, rate) {
-  let given = null;
-  const light = (value) =>
-    buttons.forEach((one, index) => {
-      const level = scale.levels[index];
-      one.classList.toggle("igpl-lit", value !== null && (scale.stars ? level <= value : level === value));
-      number.textContent = scale.stars && value !== null ? short(value) : "";
-    });
-  const buttons = scale.levels.map((level) => {
-    const one = make("button", "", scale.stars ? "" : level);
-    one.dataset.rating = level;
-    one.ariaLabel = `Rate ${level}`;
-    one.onclick = (event) => rate(level, event);
-    one.onpointerenter = (event) => event.pointerType === "mouse" && light(level);
-    one.onfocus = () => one.matches(":focus-visible") && light(level);
-    return one;
-  });
-  const number = make("output");
-  const kind = scale.stars ? `igpl-stars${scale.step < 1 ? " igpl-halves" : ""}` : "igpl-levels";
-  const node = make("div", kind, ...buttons, number);
-  Object.assign(node, { role: "toolbar", ariaLabel: `Your rating of ${title}` });
-  node.onpointerleave = () => light(given);
-  node.addEventListener("focusout", () => light(given));
-  node.onkeydown = (event) => {
-    const at = buttons.indexOf(event.target);
-    const next = buttons[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: buttons.length - 1 }[event.key]];
-    if (next) event.preventDefault();
-    next?.focus();
-  };
-  function show(value) {
-    given = value;
-    const start = scale.levels.includes(value) ? scale.levels.indexOf(value) : buttons.length >> 1;
-    buttons.forEach((one, index) => {
-      one.tabIndex = index === start ? 0 : -1;
-      one.ariaPressed = scale.levels[index] === value;
-    });
-    light(value);
-  }
-  return { node, show };
-}
-
-// A long or continuous scale: drag the slider, or type the number.
-function slider(scale, title, rate) {
-  const [range, number] = ["range", "number"].map((type) =>
-    Object.assign(make("input"), { type, min: scale.low, max: scale.high, ariaLabel: `Your rating of ${title}` }),
-  );
-  range.step = scale.step ?? 10 ** Math.floor(Math.log10((scale.high - scale.low) / 50));
-  Object.assign(number, { step: scale.step ?? "any", placeholder: "–", tabIndex: 0 });
-  range.tabIndex = -1;
-  range.oninput = () => (number.value = range.value);
-  range.onchange = () => rate(range.valueAsNumber);
-  // Not on every change: an arrow key would rate at its first press, and take the card off the list.
-  const commit = () => {
-    if (number.value !== "" && number.valueAsNumber !== given && number.reportValidity()) rate(number.valueAsNumber);
-  };
-  number.onblur = commit;
-  number.onkeydown = (event) => event.key === "Enter" && commit();
-  const node = make("div", "igpl-slider", range, number);
-  let given;
-  function show(value) {
-    if (value === given) return;
-    given = value;
-    range.value = value ?? (scale.low + scale.high) / 2;
-    number.value = value ?? "";
-    node.classList.toggle("igpl-lit", value !== null);
-  }
-  return { node, show };
+function takeReasons(data) {
+  reasons = data;
+  lists.forEach(showReasons);
 }
 
 function showReasons({ data, cards, root }) {
@@ -236,44 +145,19 @@ function showReasons({ data, cards, root }) {
 }
 
 function chip({ name, rating, hint }) {
-  return Object.assign(make("span", "igpl-chip", make("span", "", name), make("b", "", rating)), { title: hint });
+  const node = make("span", "igpl-chip", make("span", "", name), rating ? make("b", "", rating) : null);
+  return Object.assign(node, { title: hint });
 }
 
-function offerUndo(words, undo) {
-  document.querySelector(".igpl-undo")?.remove();
-  const note = make("div", "igpl-undo", make("span", "", words), make("button", "", "Undo"));
-  note.role = "status";
-  note.lastChild.onclick = () => (note.remove(), undo());
-  document.body.append(note);
-  setTimeout(() => note.remove(), 7000);
+// Where the halves are stacked, a button floats at the foot of the window while the list is below it.
+function pointTo({ root }) {
+  const heading = () => document.querySelector(".st-key-list-heading");
+  const pointer = make("button", "igpl-pointer", "See the list ↓");
+  Object.assign(pointer, { hidden: true, onclick: () => heading().scrollIntoView({ behavior: "smooth" }) });
+  root.parentNode.querySelector(".igpl-pointer")?.remove();
+  root.after(pointer);
+  // The margin makes all that is above the window count as seen, so that a jump past the list is noticed.
+  const watch = ([entry]) => (pointer.hidden = entry.boundingClientRect.top < innerHeight);
+  const page = root.closest("[data-testid=stMain]");
+  new IntersectionObserver(watch, { root: page, rootMargin: "100000px 0px 0px 0px" }).observe(root);
 }
-
-function describe(card, action, value) {
-  if (!value && value !== 0) return `Removed ${card.title}`;
-  return action === "rated" ? `You rated ${card.title} ${short(value)}` : `${MARKS[action]}: ${card.title}`;
-}
-
-function button(action, label, onclick) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("viewBox", "0 0 24 24");
-  path.setAttribute("d", ICONS[action]);
-  svg.append(path);
-  const node = make("button", "igpl-button", svg, make("span", "", label));
-  node.dataset.action = action;
-  return Object.assign(node, { onclick, ariaLabel: label, title: label });
-}
-
-function imdbLink(id) {
-  const href = `https://www.imdb.com/title/${encodeURIComponent(id)}/`;
-  return Object.assign(make("a", "igpl-button", "IMDb"), { href, target: "_blank", rel: "noreferrer" });
-}
-
-function make(tag, className = "", ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children.filter((child) => child !== false && child !== null));
-  return node;
-}
-
-const short = (value) => Number(value.toPrecision(6));
-// From teal round to red: the hues between turn muddy under white text.
-const hue = (text) => 175 + [...text].reduce((sum, letter) => (sum * 37 + letter.codePointAt(0)) % 211, 11);

@@ -62,7 +62,7 @@ def choose(session: Session) -> tuple[Who, list[str], list[str]]:
     if not is_user:
         return session.profile, names, chosen
     with user:
-        return pick_user(dataset, "compare-user", dataset.user_ids[dataset.arrays.users[0]]), names, chosen
+        return pick_user(session), names, chosen
 
 
 def make_entries(session: Session, who: Who, names: list[str], others: list[str]) -> list[Entry]:

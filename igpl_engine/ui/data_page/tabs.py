@@ -32,3 +32,5 @@ def show_news() -> None:
         st.session_state[KEY], news, details = st.session_state.pop("data_news")
         lines = [f"**{plain(news)}**", *map(plain, details)]
         place.success("  \n".join(lines), icon=":material/check_circle:")
+        link = "See a list for any of its users"
+        place.page_link("app.py", label=link, icon=":material/person_search:", query_params={"for": "user"})

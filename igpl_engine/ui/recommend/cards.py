@@ -3,15 +3,23 @@
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
+from urllib.parse import quote
 
 from igpl_engine.core.columns import GENRES
 from igpl_engine.core.dataset import HALF_STARS, STARS, Scale
 from igpl_engine.profiles.entries import Mark
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.titles.matching import matcher_for
-from igpl_engine.ui.clicks import inbox, mount
+from igpl_engine.ui.browser import mount
+from igpl_engine.ui.clicks import SKIP, WHY, inbox
 from igpl_engine.ui.session import Session
 
 _MOST_BUTTONS = 11
+# The buttons that mark nothing. Their icons are in assets/elements.js, and clicks.py acts on them.
+_ACTIONS: dict[str, dict[str, Any]] = {
+    SKIP: {"label": "Skip", "untilRated": True},
+    WHY: {"label": "Why?", "hint": "See what this score comes from"},
+}
 
 
 def show_cards(
@@ -19,50 +27,80 @@ def show_cards(
     name: str,
     items: Sequence[str],
     buttons: Iterable[str] = (),
-    figures: Iterable[float | None] | None = None,
+    figures: Iterable[float] | None = None,
     figure_label: str = "",
+    *,
     stamp: str | None = None,
+    leaves_on: Iterable[Mark] = (),
 ) -> None:
-    """`figures` are ratings to show large. `stamp` names the reasons that will follow, if any will."""
-    dataset, profile = session.dataset, session.profile
+    """`figures` are ratings to show large, NaN for none. `stamp` names the reasons that will follow, if any.
+
+    A card `leaves_on` those marks, which are therefore offered an Undo. Nothing can be marked or rated
+    for a user of the data set.
+    """
+    dataset, is_own = session.dataset, not session.is_for_user
+    profile = session.profile if is_own else Profile()
     catalogue, genres = matcher_for(dataset), dataset.items[GENRES].array
+    figures = [math.nan] * len(items) if figures is None else figures
     cards = [
         {
             "item": item,
             "title": catalogue.titles[row := catalogue.rows[item]],
             "year": catalogue.years[row],
             "genres": [genre for genre in genres[row].split("|") if genre],
-            "imdb": catalogue.imdb_ids[row] or None,
-            "figure": None if figure is None else rounded(figure, dataset.scale),
+            "links": _links(catalogue.imdb_ids[row]),
+            "figure": rounded(figure, dataset.scale),
             Mark.RATED: profile.ratings.get(item),
             Mark.SEEN: item in profile.seen,
             Mark.WATCHLIST: item in profile.watchlist,
             Mark.DISMISSED: item in profile.dismissed,
         }
-        for item, figure in zip(items, [None] * len(items) if figures is None else figures, strict=True)
+        for item, figure in zip(items, figures, strict=True)
     ]
-    data = {
-        "part": "cards",
-        "name": name,
-        "owner": {"profile": session.profile_name, "dataset": session.dataset_name},
-        "saved": inbox().saved,
-        "ratings": len(profile.ratings),
-        "scale": _control(dataset.scale),
-        "buttons": list(buttons),
-        "figureLabel": figure_label,
-        "stamp": stamp,
-        "cards": cards,
-    }
-    mount(key=f"cards-{name}", data=data)
+    mount(
+        "cards",
+        f"cards-{name}",
+        name=name,
+        owner={"profile": session.profile_id, "dataset": session.dataset_name},
+        address=inbox().address,
+        saved=inbox().saved,
+        ratings=len(profile.ratings if dataset.has_ratings else profile.seen),
+        scale=_control(dataset.scale) if is_own and dataset.has_ratings else None,
+        buttons=[_button(session, action) for action in buttons if is_own or action in _ACTIONS],
+        leavesOn=list(leaves_on),
+        figureLabel=figure_label,
+        stamp=stamp,
+        cards=cards,
+    )
 
 
-def rounded(rating: float, scale: Scale) -> str:
+def rounded(rating: float, scale: Scale) -> str | None:
     """To about a fiftieth of the scale: 4.3 of five stars, and 86 of 100."""
+    if math.isnan(rating):
+        return None
     return f"{rating:z.{max(0, math.ceil(math.log10(25 / (scale.high - scale.low))))}f}"
 
 
 def has_stars(scale: Scale) -> bool:
     return scale in (STARS, HALF_STARS)
+
+
+def _links(imdb_id: str | None) -> list[dict[str, str]]:
+    return [{"label": "IMDb", "href": f"https://www.imdb.com/title/{quote(imdb_id, '')}/"}] if imdb_id else []
+
+
+def _button(session: Session, action: str) -> dict[str, Any]:
+    if action in _ACTIONS:
+        return {"action": action, **_ACTIONS[action]}
+    words, is_add = session.words.marks[Mark(action)], action == Mark.SEEN and not session.has_ratings
+    return {
+        "action": action,
+        "label": words.button,
+        "done": words.done,
+        "icon": "add" if is_add else action,
+        "toggles": True,
+        "untilRated": action != Mark.DISMISSED,
+    }
 
 
 def _control(scale: Scale) -> dict[str, Any]:

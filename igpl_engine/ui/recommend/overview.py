@@ -3,11 +3,11 @@
 from functools import cached_property, lru_cache
 
 import numpy as np
+import pandas as pd
 
 from igpl_engine.core.columns import GENRES, YEAR
-from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.dataset import Dataset, pair_keys
 from igpl_engine.profiles.importing import read_profile
-from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Catalogue
 
 _STARTERS = 400
@@ -31,23 +31,27 @@ class Overview:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, arrays = dataset, dataset.arrays
         self.counts = np.bincount(arrays.items, minlength=len(dataset.items))
-        self.averages = np.bincount(arrays.items, arrays.values, len(self.counts)) / self.counts.clip(1)
+        rated = arrays.rated()
+        raters = np.bincount(rated.items, minlength=len(self.counts))
+        self.averages = np.bincount(rated.items, rated.values, len(raters)) / np.where(raters, raters, np.nan)
         self.genres = Catalogue(dataset.items).genres
         years = dataset.items[YEAR].dropna()
         self.years = (int(years.min()), int(years.max())) if len(years) else None
 
-    def most_liked(self, profile: Profile, n: int) -> list[str]:
-        """The list that a Recommender gives someone with no ratings and no filters."""
-        passed = profile.seen | profile.dismissed
+    def most_liked(self, passed: set[str], n: int) -> list[str]:
+        """What a Recommender gives someone with no history and no filters, less what they `passed`."""
         best = self.dataset.item_ids[self._by_liking[: n + len(passed)]]
         return [item for item in best if item not in passed][:n]
 
     @cached_property
     def _by_liking(self) -> np.ndarray:
-        arrays = self.dataset.arrays
-        liked = np.bincount(arrays.items[arrays.values > arrays.values.mean()], minlength=len(self.counts))
-        order = np.argsort(-(liked if liked.any() else self.counts), kind="stable")
-        return order[self.counts[order] > 0]
+        if self.dataset.has_ratings:
+            rated = self.dataset.arrays.rated()
+            above = rated.items[rated.values > rated.values.mean()]
+            votes = above if len(above) else rated.items
+        else:  # each person counts once
+            votes = pd.unique(pair_keys(self.dataset.arrays)) & 0xFFFFFFFF
+        return np.argsort(-np.bincount(votes, minlength=len(self.counts)), kind="stable")
 
     @cached_property
     def starters(self) -> list[str]:
@@ -65,13 +69,16 @@ class Overview:
 
     @cached_property
     def example(self) -> dict[str, float]:
-        """A taste for science fiction; without those films, an active user's best-known ratings."""
+        """A taste for science fiction, or else an active user's best-known items. NaN is no rating."""
         dataset, arrays = self.dataset, self.dataset.arrays
-        films = read_profile(_EXAMPLE_FILMS, dataset).ratings if dataset.is_films else {}
+        films = (
+            read_profile(_EXAMPLE_FILMS, dataset).ratings if dataset.is_films and dataset.has_ratings else {}
+        )
         if len(films) >= _EXAMPLE_SIZE / 2:
             return films
         user = np.argmax(np.bincount(arrays.users).clip(max=3 * _EXAMPLE_SIZE))
         own = arrays.take(np.flatnonzero(arrays.users == user))
+        own = own.take(np.unique(own.items, return_index=True)[1])
         own = own.take(np.argsort(-self.counts[own.items], kind="stable")[:_EXAMPLE_SIZE])
         return dict(zip(dataset.item_ids[own.items], own.values.tolist(), strict=True))
 

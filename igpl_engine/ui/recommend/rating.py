@@ -1,5 +1,6 @@
-"""The Rate tab: search, well-known items to rate or skip, and the example profile."""
+"""The first tab: search, well-known items to rate, add or skip, and the example profile."""
 
+import math
 from contextlib import suppress
 from itertools import count
 
@@ -10,6 +11,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.titles.search import search
 from igpl_engine.ui.clicks import SKIP, WHY, inbox
+from igpl_engine.ui.offers import offer_in_search
 from igpl_engine.ui.picker import search_box
 from igpl_engine.ui.recommend.cards import show_cards
 from igpl_engine.ui.recommend.overview import overview_of
@@ -22,7 +24,9 @@ _STARTERS, _FOUND = 6, 8
 def show_rating(session: Session) -> None:
     query = search_box(f"Search for any {session.noun}", "search", label_visibility="collapsed")
     if query.strip():
-        _show_found(session, query)
+        items = search(session.dataset, query, _FOUND)[ITEM].tolist()
+        _show_found(session, items)
+        offer_in_search(session, query, len(items))
     else:
         _show_starters(session)
 
@@ -33,25 +37,24 @@ def offer_example(session: Session) -> None:
     )
 
 
-def _show_found(session: Session, query: str) -> None:
-    items, ratings = search(session.dataset, query, _FOUND)[ITEM].tolist(), session.profile.ratings
+def _show_found(session: Session, items: list[str]) -> None:
+    ratings = session.profile.ratings
     if not items:
         years = overview_of(session.dataset).years
         st.info("Nothing fits. Try fewer words." + (f" This catalogue ends in {years[1]}." if years else ""))
         return
-    figures = None
+    figures, buttons = None, [Mark.SEEN, Mark.WATCHLIST, *([WHY] if ratings or session.profile.seen else [])]
     with suppress(IgplError):  # the list beside this says what is wrong with the model
         if ratings and (recommender := session.recommender_if_ready()):
             predicted = recommender.score(session.profile, items)[PREDICTED_RATING]
-            figures = [None if item in ratings else one for item, one in zip(items, predicted, strict=True)]
-    buttons = [Mark.SEEN, Mark.WATCHLIST, *([WHY] if ratings else [])]
+            figures = predicted.mask([item in ratings for item in items])
     show_cards(session, "found", items, buttons, figures, "predicted")
 
 
 def _show_starters(session: Session) -> None:
     """A rated card stays and a skipped one is replaced in place, so nothing moves under the pointer."""
     profile, skipped = session.profile, inbox().skipped
-    key = f"starters-{session.dataset_name}-{session.profile_name}"
+    key = f"starters-{session.dataset_name}-{session.profile_id}"
     known = skipped.union(profile.ratings, profile.seen, profile.dismissed)
     shown = [item for item in st.session_state.get(key, ()) if item in session.dataset.item_ids]
     fresh = (
@@ -63,24 +66,28 @@ def _show_starters(session: Session) -> None:
     if not items:
         st.info(f"That was the last of the well-known {session.noun}s. Search for others above.")
         return
-    show_cards(session, "starters", items, [SKIP])
+    show_cards(session, "starters", items, [SKIP] if session.has_ratings else [Mark.SEEN, SKIP])
     st.button(
         "Show others", icon=":material/refresh:", on_click=skipped.update, args=[items], width="stretch"
     )
 
 
 def _open_example(session: Session) -> None:
-    """It goes into a new profile, unless one already holds exactly these ratings."""
+    """It goes into a new profile, unless one already holds exactly this history."""
     store, dataset = session.store, session.dataset
     with clear_errors():
-        ratings, taken = overview_of(dataset).example, store.names()
+        example, taken = overview_of(dataset).example, store.names()
+        ratings = {item: rating for item, rating in example.items() if not math.isnan(rating)}
+        seen = example.keys() - ratings.keys()
         for number in count(1):
             name = "Example" if number == 1 else f"Example {number}"
             if name not in taken:
                 store.create(name)
                 for item, rating in ratings.items():
                     store.rate(name, dataset, item, rating)
-            elif store.load(name, dataset).ratings != ratings:
-                continue
-            session.choices.set(profile=name)
-            return
+                for item in seen:
+                    store.mark(name, dataset, item, Mark.SEEN)
+            held = store.load(name, dataset)
+            if name not in taken or (held.ratings, held.seen) == (ratings, seen):
+                session.choose_profile(name)
+                return

@@ -1,4 +1,4 @@
-"""The list itself, and the reasons that follow it to the browser."""
+"""The list itself, with its heading, controls and download."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -7,31 +7,27 @@ from uuid import uuid4
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.core.columns import EFFECT, GENRES, ITEM, PREDICTED_RATING, RANK, RATING, TITLE, YEAR
+from igpl_engine.core.columns import GENRES, ITEM, PREDICTED_RATING, RANK, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.export import to_csv
 from igpl_engine.profiles.entries import Mark
-from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Filters
-from igpl_engine.ui.clicks import WHY, mount
-from igpl_engine.ui.recommend.cards import has_stars, rounded, show_cards
+from igpl_engine.ui.browser import mount
+from igpl_engine.ui.clicks import WHY
+from igpl_engine.ui.offers import offer_for_years
+from igpl_engine.ui.recommend.audience import Audience, read_audience
+from igpl_engine.ui.recommend.cards import show_cards
 from igpl_engine.ui.recommend.overview import overview_of
 from igpl_engine.ui.recommend.rating import offer_example
-from igpl_engine.ui.recommend.steering import (
-    Steering,
-    clear_filters,
-    filter_words,
-    read_steering,
-    show_steering,
-)
-from igpl_engine.ui.session import WAKING, Session
+from igpl_engine.ui.recommend.reasons import Line, reasons_for
+from igpl_engine.ui.recommend.steering import clear_filters, filter_words, show_steering
+from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, counted, plain
+from igpl_engine.ui.waiting import draw_again_when_done
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
-_FOR, _AGAINST = 3, 1  # reasons for a card, which shows as many as fit
-_SLIGHT = 0.05  # of a card's strongest effect; less is not worth naming
 _ENOUGH_TO_START = 5
 
 
@@ -39,35 +35,40 @@ _ENOUGH_TO_START = 5
 class TopList:
     """It is kept between runs, so that typing in the search box does not rank again."""
 
-    question: tuple[Any, ...]
+    audience: Audience
     frame: pd.DataFrame
-    recommender: "Recommender | None" = None  # None where no ratings shaped the list
-    company: tuple[str, ...] = ()
+    recommender: "Recommender | None" = None
     stamp: str = field(default_factory=lambda: uuid4().hex)
-    reasons: dict[str, list[dict[str, Any]]] | None = None
+    reasons: dict[str, list[Line]] | None = None
 
 
 def show_top_list(session: Session) -> TopList | None:
     """Gives None while the network is waking."""
-    steering = read_steering(session)
-    people = {session.profile_name: session.profile}
-    people |= {name: session.store.load(name, session.dataset) for name in steering.company}
-    is_personal = any(person.ratings for person in people.values())
+    audience = read_audience(session)
     # The list goes out first, into its place below the controls.
     above, controls, cards = st.container(key="list-heading"), st.container(gap="xxsmall"), st.container()
     top = None
     with cards, clear_errors():
-        top = _rank(session, steering, people, is_personal)
-        _show_list(session, top)
-    with above:
-        _show_heading(session, steering, is_personal, top)
+        if top := _rank(session, audience):
+            _show_list(session, top)
+        else:
+            draw_again_when_done(session.start_loading(), is_shown=True)
+    with above, st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xxsmall"):
+            title, words = _heading(session, audience)
+            st.header(plain(title), anchor=False)
+            st.caption(words)
+        if not audience.is_personal:
+            offer_example(session)
+    filters = audience.steering.filters
     with controls:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show_steering(session, steering)
-        if words := filter_words(steering.filters):
+            show_steering(session, audience.steering)
+        if active := filter_words(session, filters):
             with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(plain(" · ".join(words)), width="content")
+                st.caption(plain(" · ".join(active)), width="content")
                 st.button("Clear filters", type="tertiary", on_click=clear_filters, args=[session])
+        offer_for_years(session, filters.from_year, filters.to_year)
     if top and len(top.frame):
         st.download_button(
             "This list as CSV",
@@ -81,115 +82,75 @@ def show_top_list(session: Session) -> TopList | None:
 
 
 def send_reasons(session: Session, top: TopList) -> None:
-    if top.recommender is None or top.frame.empty:
-        return
-    if top.reasons is None:
-        items = top.frame[ITEM].tolist()
-        if top.company:
-            lines = [_each_rating(session, row, top.company) for row in top.frame.to_dict("records")]
-        else:
-            lines = [
-                _reasons(session, table) for table in top.recommender.explain_many(session.profile, items)
-            ]
-        top.reasons = dict(zip(items, lines, strict=True))
-    mount(key="reasons", data={"part": "reasons", "stamp": top.stamp, "items": top.reasons})
+    if top.recommender and top.audience.is_personal and len(top.frame):
+        top.reasons = top.reasons or reasons_for(session, top.recommender, top.audience, top.frame)
+        mount("reasons", stamp=top.stamp, items=top.reasons)
 
 
-def _rank(
-    session: Session, steering: Steering, people: dict[str, Profile], is_personal: bool
-) -> TopList | None:
-    n, filters = steering.length, steering.filters
-    if not is_personal and filters == Filters():
-        return TopList((), pd.DataFrame({ITEM: overview_of(session.dataset).most_liked(session.profile, n)}))
+def _rank(session: Session, audience: Audience) -> TopList | None:
+    if not audience.is_personal and audience.steering.filters == Filters():
+        items = overview_of(session.dataset).most_liked(audience.passed, audience.steering.length)
+        return TopList(audience, pd.DataFrame({ITEM: items}))
     if (recommender := session.recommender_if_ready()) is None:
         return None
-    said = {name: (one.ratings, one.seen, one.watchlist, one.dismissed) for name, one in people.items()}
-    question, last = (recommender, steering, said), st.session_state.get("top_list")
-    if last and last.question == question:
-        return last
-    if is_personal and steering.company:
-        frame = recommender.recommend_together(people, n, filters=filters)
-    else:
-        frame = recommender.recommend(session.profile, n, filters=filters)
-    top = TopList(question, frame, recommender if is_personal else None, steering.company)
-    st.session_state.top_list = top
-    return top
+    last = st.session_state.get("top_list")
+    if not (last and last.recommender is recommender and last.audience.question == audience.question):
+        st.session_state.top_list = last = TopList(audience, audience.rank(recommender), recommender)
+    return last
 
 
-def _show_heading(session: Session, steering: Steering, is_personal: bool, top: TopList | None) -> None:
-    rated = len(session.profile.ratings)
-    if not is_personal:
-        title = f"The most liked {session.noun}s"
-        elsewhere = any(row.rating is not None for row in session.profile.unmatched)
-        words = "None of your ratings is in this data set" if elsewhere else "You have rated nothing yet"
-        words += ", so these are everyone's favourites."
-    elif steering.company:
-        title = f"Top {steering.length} for {', '.join([session.profile_name, *steering.company][:-1])}"
-        title += f" and {steering.company[-1]}"
-        words = "Picked so that nobody should hate the choice."
-    else:
-        title = f"Your top {steering.length}"
-        words = f"From your {counted(rated, 'rating')}."
-        if top and top.recommender:
-            ranks = top.recommender.model.card.ranks
-            words += " Likeliest to be picked and enjoyed first." if ranks else " Best predicted first."
-        if rated < _ENOUGH_TO_START:
-            words = (
-                f"From your {counted(rated, 'rating')}. Rate {_ENOUGH_TO_START - rated} more to sharpen it."
-            )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
-            st.header(plain(title), anchor=False)
-            st.caption(words)
-        if not is_personal:
-            offer_example(session)
+def _heading(session: Session, audience: Audience) -> tuple[str, str]:
+    """A title, and a line on what the list comes from."""
+    words, length, (*others, last) = session.words, audience.steering.length, audience.people
+    if not audience.is_personal:
+        return (
+            f"The {words.popular} {words.noun}s",
+            f"{_why_impersonal(session)}, so these are everyone's favourites.",
+        )
+    if audience.is_group:
+        return (
+            f"Top {length} for {', '.join(others)} and {last}",
+            "Picked so that nobody should hate the choice.",
+        )
+    order = "Likeliest to be picked and enjoyed first." if session.card().ranks else "Best predicted first."
+    order = order if session.has_ratings else "Likeliest to be picked first."
+    if session.is_for_user:
+        return f"Top {length} for {last}", f"From their history. {order}"
+    rated, seen = len(session.profile.ratings), len(session.profile.seen) * audience.reads_unrated
+    sources = [f"your {counted(rated, 'rating')}"] if rated else []
+    sources += [f"the {counted(seen, words.noun)} that you {words.met}"] if seen else []
+    lacking = _ENOUGH_TO_START - rated - seen
+    advice = f"{words.give} {lacking} more to sharpen it." if lacking > 0 else order
+    return (
+        f"Your top {length}",
+        f"From {' and '.join(sources)}. {advice}",
+    )
 
 
-def _show_list(session: Session, top: TopList | None) -> None:
-    if top is None:
-        st.info(f"{WAKING} Go on rating: every click is saved.", icon=":material/hourglass_top:")
-        return
+def _why_impersonal(session: Session) -> str:
+    if session.profile.seen:
+        return "This model reads only ratings, and you have given none"
+    return (
+        "None of your history is in this data set" if session.profile.unmatched else "You have no history yet"
+    )
+
+
+def _show_list(session: Session, top: TopList) -> None:
     if top.frame.empty:
-        st.info(f"No {session.noun} is left to offer. Loosen the filters, or add to your watchlist.")
+        st.info(f"No {session.noun} is left to offer. Loosen the filters.")
         return
-    items, marks = top.frame[ITEM].tolist(), [Mark.SEEN, Mark.WATCHLIST, Mark.DISMISSED]
-    if top.recommender is None:
-        overview, rows = overview_of(session.dataset), session.dataset.item_ids.get_indexer(items)
-        averages = [overview.averages[row] if overview.counts[row] else None for row in rows]
-        show_cards(session, "top", items, marks, averages, "on average")
+    audience, items = top.audience, top.frame[ITEM].tolist()
+    buttons: list[str] = [Mark.SEEN, Mark.WATCHLIST, Mark.DISMISSED]
+    leaves_on = [Mark.DISMISSED, *([] if audience.steering.filters.again else [Mark.RATED, Mark.SEEN])]
+    figures: Any
+    if audience.is_personal:
+        buttons.append(WHY)
+        figures, label = top.frame.get(PREDICTED_RATING), "at worst" if audience.is_group else "predicted"
     else:
-        label = "at worst" if top.company else "predicted"
-        show_cards(session, "top", items, [*marks, WHY], top.frame[PREDICTED_RATING], label, top.stamp)
-
-
-def _reasons(session: Session, table: pd.DataFrame) -> list[dict[str, Any]]:
-    rows = list(zip(table[TITLE].tolist(), table[RATING].tolist(), table[EFFECT].tolist(), strict=True))
-    least = _SLIGHT * max((abs(effect) for _, _, effect in rows), default=0)
-    star = "★" if has_stars(session.dataset.scale) else ""
-
-    def chip(title: str, rating: float, effect: float) -> dict[str, str]:
-        change = f"{abs(effect):.2g} {'lower' if effect > 0 else 'higher'}"
-        hint = f"Without your rating of {title}, the score is {change}."
-        return {"name": title, "rating": f"{rating:g}{star}", "hint": hint}
-
-    helping = [chip(*row) for row in rows if row[2] > least][:_FOR]
-    hurting = [chip(*row) for row in reversed(rows) if row[2] < -least][:_AGAINST]
-    parts = [
-        {
-            "lead": "Because you rated" if helping else "No one rating lifts it",
-            "kind": "for",
-            "chips": helping,
-        }
-    ]
-    return parts + ([{"lead": "despite", "kind": "against", "chips": hurting}] if hurting else [])
-
-
-def _each_rating(session: Session, row: dict[Any, Any], company: tuple[str, ...]) -> list[dict[str, Any]]:
-    chips = [
-        {"name": name, "rating": rounded(row[f"rating for {name}"], session.dataset.scale), "hint": name}
-        for name in (session.profile_name, *company)
-    ]
-    return [{"lead": "Predicted for", "kind": "each", "chips": chips}]
+        figures = overview_of(session.dataset).averages[session.dataset.item_ids.get_indexer(items)]
+        label = "on average"
+    stamp = top.stamp if audience.is_personal else None
+    show_cards(session, "top", items, buttons, figures, label, stamp=stamp, leaves_on=leaves_on)
 
 
 def _described(frame: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:

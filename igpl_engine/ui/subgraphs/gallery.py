@@ -21,29 +21,33 @@ _galleries: WeakKeyDictionary[object, Gallery] = WeakKeyDictionary()  # by recom
 def show(session: Session) -> None:
     recommender, scale = session.recommender, session.dataset.scale
     if recommender not in _galleries:
-        with st.spinner("Looking for the highest and lowest predictions…", show_time=True):
+        with st.spinner("Looking for the highest and the lowest…", show_time=True):
             _galleries[recommender] = extremes(recommender, _ACROSS)
     gallery = _galleries[recommender]
+    low, high = f":orange[**{scale.low:g}, orange**]", f":blue[**{scale.high:g}, blue**]"
+    colours = f" Ratings run from {low} through grey to {high}."
     st.markdown(
         f"What does a sure hit look like, and a sure miss? People are on the left and {session.noun}s on "
-        f"the right, and the pair is green. Ratings run from :orange[**{scale.low:g}, orange**] through "
-        f"grey to :blue[**{scale.high:g}, blue**]."
+        f"the right, and the pair is green.{colours * session.has_ratings}"
     )
+    figures = iter(gallery.figures)
     for heading, subgraphs in (("Highest", gallery.highest), ("Lowest", gallery.lowest)):
         if subgraphs:
-            st.subheader(f"{heading} predictions", anchor=False)
-        for place, (column, subgraph) in enumerate(zip(st.columns(_ACROSS), subgraphs, strict=False)):
-            with column.container(border=True, height="stretch", gap="xsmall"):
-                _show_card(session, subgraph, f"gallery-{heading}-{place}")
+            st.subheader(f"{heading} {'predictions' if session.has_ratings else 'scores'}", anchor=False)
+        row = st.container(key=f"gallery-row-{heading}")
+        for place, subgraph in enumerate(subgraphs):
+            with row.container(border=True, height="stretch", gap="xsmall"):
+                _show_card(session, subgraph, next(figures), f"gallery-{heading}-{place}")
     st.caption(
-        f"{_source(gallery)} Each picture draws at most {_DRAWN} neighbours of the first hop on each side, "
-        "with the same mix of ratings as all of them."
+        f"{_source(gallery, session.has_ratings)} Each picture draws at most {_DRAWN} neighbours of the "
+        f"first hop on each side{', with the same mix of ratings as all of them' * session.has_ratings}."
     )
 
 
-def _show_card(session: Session, subgraph: Subgraph, key: str) -> None:
+def _show_card(session: Session, subgraph: Subgraph, figure: float, key: str) -> None:
     user, item = subgraph.nodes.loc[THE_USER], subgraph.nodes.loc[THE_ITEM]
-    st.markdown(f"**{subgraph.predicted_rating:.2f}** :small[:gray[· true rating {subgraph.true_rating:g}]]")
+    truth = "" if subgraph.true_rating is None else f" :small[:gray[· true rating {subgraph.true_rating:g}]]"
+    st.markdown(f"**{figure:.2f}**{truth}")
     st.plotly_chart(thumbnail(typical_part(subgraph, _DRAWN)), config=theme.CONFIG, key=key)
     st.caption(" and ".join(plain(theme.shortened(node[TITLE], 60)) for node in (user, item)))
     st.space("stretch")
@@ -51,12 +55,14 @@ def _show_card(session: Session, subgraph: Subgraph, key: str) -> None:
     st.button("Inspect", key=f"{key}-inspect", on_click=open_pair, args=pair, width="stretch")
 
 
-def _source(gallery: Gallery) -> str:
-    pairs = counted(gallery.available, "test pair" if gallery.from_test else "rated pair")
+def _source(gallery: Gallery, has_ratings: bool) -> str:
+    pairs = counted(
+        gallery.available, "test pair" if gallery.from_test else "rated pair" if has_ratings else "event"
+    )
     among = (
         f"all {pairs}" if gallery.scored == gallery.available else f"a random {gallery.scored:,} of {pairs}"
     )
-    if gallery.from_test:
+    if gallery.from_test or not has_ratings:
         return f"Chosen from {among}."
     return (
         f"Chosen from {among}, as this data set has no test split. Each pair's own rating is hidden, "

@@ -1,0 +1,84 @@
+"""Whom a list is for: the profile, several profiles together, or a user of the data set."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from igpl_engine.profiles.profile import Profile
+from igpl_engine.ui.recommend.steering import Steering, read_steering
+from igpl_engine.ui.session import Session
+from igpl_engine.ui.users import chosen_user
+
+if TYPE_CHECKING:
+    from igpl_engine.recommend.recommender import Recommender
+
+
+@dataclass(frozen=True, eq=False)
+class Audience:
+    """Recommend and Subgraphs both rank through this, so that Why? explains the list that was shown."""
+
+    people: dict[str, Profile | str]  # by the name to show; a user of the data set is their id
+    steering: Steering
+    reads_unrated: bool  # whether the model learns from what was met and not rated
+
+    @property
+    def first(self) -> Profile | str:
+        return next(iter(self.people.values()))
+
+    @property
+    def is_group(self) -> bool:
+        return len(self.people) > 1
+
+    @property
+    def is_personal(self) -> bool:
+        """If not, there is nothing to go on, and the list is of everyone's favourites."""
+        return any(map(self.has_history, self.people.values()))
+
+    def has_history(self, who: Profile | str) -> bool:
+        return isinstance(who, str) or bool(who.ratings or (self.reads_unrated and who.seen))
+
+    @property
+    def passed(self) -> set[str]:
+        """What any of the profiles has seen or does not want."""
+        return set().union(*(one.seen | one.dismissed for one in self._profiles))
+
+    @property
+    def question(self) -> tuple[Any, ...]:
+        """Equal where the same recommender would give the same list."""
+        said = [
+            (one.ratings, one.seen, one.liked, one.times, one.watchlist, one.dismissed)
+            for one in self._profiles
+        ]
+        return self.steering, list(self.people), said
+
+    def rank(self, recommender: "Recommender", length: int | None = None) -> pd.DataFrame:
+        length, filters = length or self.steering.length, self.steering.filters
+        if not self.is_personal:
+            wanted = set().union(*(one.watchlist for one in self._profiles))
+            return recommender.recommend(
+                Profile(dismissed=self.passed, watchlist=wanted), length, filters=filters
+            )
+        if self.is_group:
+            return recommender.recommend_together(self.people, length, filters=filters)
+        return recommender.recommend(self.first, length, filters=filters)
+
+    def with_person(self, name: str, who: Profile) -> Self:
+        return replace(self, people=self.people | {name: who})
+
+    @property
+    def _profiles(self) -> list[Profile]:
+        return [who for who in self.people.values() if isinstance(who, Profile)]
+
+
+def read_audience(session: Session) -> Audience:
+    people: dict[str, Profile | str]
+    if session.is_for_user:
+        user = chosen_user(session)
+        people = {f"user {user}": user}
+    else:
+        people = {session.profile_name: session.profile}
+        people |= {
+            session.profiles[other]: session.store.load(other, session.dataset) for other in session.company
+        }
+    return Audience(people, read_steering(session), not session.card().design.kind.needs_ratings)

@@ -1,0 +1,83 @@
+"""The app on clicks, and on histories of films that were only seen."""
+
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import igpl_engine as igpl
+from igpl_engine.data.library import Library
+from igpl_engine.ui.choices import Choices
+from tests.builders import random_dataset
+from tests.ui.driving import (
+    card,
+    cards,
+    download,
+    expect_items,
+    expect_ratings,
+    go_to,
+    items,
+    metric,
+    open_tab,
+    press,
+    type_in,
+)
+
+OF_RATINGS_OR_FILMS = re.compile(r"\b(rated?|ratings?|rmse|films?|watch\w*|stars?|nan)\b|★", re.IGNORECASE)
+
+
+def expect_no_word_of_ratings(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    assert not OF_RATINGS_OR_FILMS.search(page.locator("body").inner_text())
+
+
+def test_a_shop_adds_items_and_gets_lists_reasons_and_subgraphs(page, server, store):
+    clicks = igpl.load_dataset(random_dataset(0).ratings[["user", "item"]])
+    shop = Library(server.home / "tables").save("shop", clicks)
+    recommender = igpl.Recommender(shop)
+    Choices(server.home / "choices.json").set(dataset="shop", model="igmc")
+    page.goto(server.url)
+    added = items(page, "starters")[0]
+    press(card(page, "starters", added), "Add")
+    expect_ratings(page, 1)
+    expect_items(page, "top", recommender.recommend(store.load("Me", shop))["item"].tolist())
+    expect(page.get_by_text("Because you had").first).to_be_visible()
+    expect(page.locator("[data-rating]")).to_have_count(0)
+    expect_no_word_of_ratings(page)
+
+    user = shop.user_ids[3]
+    page.get_by_role("radio", name="For a user in the data").click()
+    type_in(page, "User id", user)
+    expect_items(page, "top", recommender.recommend(user)["item"].tolist())
+    press(page, "Filters")
+    page.get_by_text("Offer items again").click()
+    again = recommender.recommend(user, filters=igpl.Filters(again=True))["item"].tolist()
+    assert set(again) & set(shop.events.query("user == @user")["item"])
+    expect_items(page, "top", again)
+    expect_no_word_of_ratings(page)
+    page.keyboard.press("Escape")
+    listed = pd.read_csv(download(page, "This list as CSV"), dtype=str)
+    assert listed["item"].tolist() == again
+    assert "predicted_rating" not in listed
+
+    press(cards(page, "top").nth(1), "Why?")
+    expect(metric(page, "Place in list")).to_have_text("2")
+    expect(page.get_by_text(f"User {user} had").first).to_be_visible()
+    expect_no_word_of_ratings(page)
+    for tab, last in (("Any pair", "Node labels"), ("Gallery", "Lowest scores")):
+        open_tab(page, tab)
+        expect(page.get_by_text(last, exact=True)).to_be_visible()
+        expect_no_word_of_ratings(page)
+    go_to(page, "Recommend")
+    expect_items(page, "top", again)
+
+
+def test_films_that_were_only_seen_give_a_personal_list(page, server, store, bundled):
+    for item in ("1214", "541", "924"):
+        store.mark("Me", bundled, item, "seen")
+    page.goto(server.url)
+    expect(page.get_by_text("From the 3 films that you saw")).to_be_visible()
+    expect_items(page, "top", igpl.Recommender(bundled).recommend(store.load("Me", bundled))["item"].tolist())
+    expect(cards(page, "top").first).to_contain_text("Because you saw")
+    press(cards(page, "top").first, "Why?")
+    expect(page.get_by_test_id("stTable")).to_contain_text("Blade Runner")
