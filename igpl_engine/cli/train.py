@@ -67,7 +67,7 @@ def train(
     """Train a model, and print its path. Ctrl-C saves the run, and the same command resumes it."""
     from igpl_engine.networks.library import find_model, read_card, trained_models_dir
     from igpl_engine.networks.trained import add_model
-    from igpl_engine.training.keeping import model_stem, saved_run, saving_model_of
+    from igpl_engine.training.keeping import model_stem, saved_run
 
     settings = main_settings | dict(map(_parse_setting, assignments or []))
     first = read_card(find_model(start)) if start else None
@@ -83,11 +83,10 @@ def train(
 
     def keep(model: "Model") -> None:
         nonlocal out
-        with saving_model_of(run):
-            if out and (overwrite or not out.exists()):  # the name may have been taken in the meantime
-                model.save(out)
-            else:
-                out = add_model(model.save, stem)
+        if out and (overwrite or not out.exists()):  # the name may have been taken in the meantime
+            model.save(out)
+        else:
+            out = add_model(model.save, stem)
 
     model = _train(data, recipe, open_model(start) if start else None, device, run, keep)
     figures = ", ".join(f"{name.upper()} {value:.4f}" for name, value in model.card.validation.items())

@@ -18,6 +18,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.methods.method import Method
 from igpl_engine.methods.probe import agree, probe
 from igpl_engine.networks.library import SUFFIX
+from igpl_engine.training.keeping import finished_run
 from igpl_engine.writing import write_whole
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def kept_model(method: Method, train: Callable[..., "Model"]) -> "Model":
         if not is_current():
             path.unlink(missing_ok=True)
             unfinished.unlink(missing_ok=True)
+            finished_run(unfinished).unlink(missing_ok=True)
             write_whole(stamp, json.dumps(behaviour).encode())
         with suppress(IgplError):  # another process may just have finished it
             return load_model(path)

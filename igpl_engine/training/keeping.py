@@ -2,14 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import usable_name
 from igpl_engine.datasets.named import NAMED
-from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import Card
 from igpl_engine.training.recipe import Recipe
 
@@ -20,18 +17,12 @@ def saved_run(folder: Path, recipe: Recipe, dataset: Dataset, start: Card | None
     return folder / f"{hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]}.training"
 
 
+def finished_run(run: Path) -> Path:
+    """Where the run's model waits if it could not be saved."""
+    return run.with_name(f"{run.name}.finished")
+
+
 def model_stem(recipe: Recipe, dataset: Dataset) -> str:
     """A new model's name, before its number."""
     data = dataset.name if dataset.name in NAMED else usable_name(dataset.name).replace(" ", "-")
     return f"{recipe.architecture}-{data}"
-
-
-@contextmanager
-def saving_model_of(run: Path) -> Iterator[None]:
-    """If the model cannot be saved, say that its training is not lost."""
-    try:
-        yield
-    except IgplError as error:
-        if not run.exists():
-            raise
-        raise IgplError(f"{error.message} The run is saved, and the same training resumes it.") from error

@@ -25,6 +25,7 @@ from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.ranking import RankingObjective
 from igpl_engine.training.recipe import Recipe, check_architecture, make_recipe
+from igpl_engine.training.rescue import Rescue
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import run_steps
@@ -72,6 +73,9 @@ def train(
         recipe.model_copy(update={"minutes": share * recipe.minutes}) if share and recipe.minutes else recipe
     )
     state = RunState(network.to(where), stage, dataset.fingerprint, Path(resume) if resume else None)
+    rescue = Rescue(state, keep)
+    if (waiting := rescue.waiting(network.own_class)) and _is_result_of(waiting.card, dataset, recipe, start):
+        return rescue.keep(waiting)
     if share:
         _train_network(
             split, state, where, on_progress and partial(_report_part, on_progress, share), should_stop
@@ -116,10 +120,12 @@ def train(
         card, result.networks, learned.with_events(split) if result.is_new else learned, result.mixer
     )
     state.stop_if_asked(should_stop)
-    if keep:
-        keep(model)
-    state.forget()
-    return model
+    return rescue.keep(model)
+
+
+def _is_result_of(card: Card, dataset: Dataset, recipe: Recipe, start: Model | None) -> bool:
+    wanted = recipe.model_dump(mode="json"), dataset.fingerprint, start.card.weights_hash if start else None
+    return (card.recipe, card.data.fingerprint, card.started_from) == wanted
 
 
 def _network_share(split: Dataset, recipe: Recipe, start: Model | None) -> float:

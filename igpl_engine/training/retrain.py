@@ -10,7 +10,7 @@ from igpl_engine.datasets.named import NAMED, load_named
 from igpl_engine.errors import Cancelled
 from igpl_engine.jobs import Job, Record, list_jobs, start_job
 from igpl_engine.networks.trained import add_model
-from igpl_engine.training.keeping import model_stem, saved_run, saving_model_of
+from igpl_engine.training.keeping import model_stem, saved_run
 from igpl_engine.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -54,8 +54,7 @@ def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Ca
     run = saved_run(folder / "unfinished", recipe, dataset, start.card if start else None)
 
     def keep(model: "Model") -> None:
-        with saving_model_of(run):
-            path = add_model(model.save, model_stem(recipe, dataset), folder)
+        path = add_model(model.save, model_stem(recipe, dataset), folder)
         if should_stop():  # asked while it was being written
             path.unlink()
             raise Cancelled("Training was cancelled.")

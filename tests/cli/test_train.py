@@ -57,6 +57,8 @@ def test_a_stopped_run_resumes_to_the_same_model(igpl, igpl_home, monkeypatch, s
 
     def counted(state, *arguments):
         update(state, *arguments)
+        if not state.path:  # the mixer, which follows the network
+            return
         steps.append(state.step)
         if len(steps) == 2:
             signal.raise_signal(stop)
@@ -70,8 +72,10 @@ def test_a_stopped_run_resumes_to_the_same_model(igpl, igpl_home, monkeypatch, s
 
 
 def test_a_full_disk_at_the_end_loses_no_step(igpl, igpl_home, monkeypatch):
-    def full(model, path):
-        raise IgplError(f"Cannot write {path}: No space left on device.")
+    def full(model, path, save=Model.save):
+        if path.suffix == ".safetensors":
+            raise IgplError(f"Cannot write {path}: No space left on device.")
+        save(model, path)
 
     with monkeypatch.context() as patch:
         patch.setattr(Model, "save", full)

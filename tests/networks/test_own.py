@@ -117,3 +117,10 @@ def test_the_cap_the_seed_and_the_split():
     for wrong in ({"split": "test"}, {"hops": 0}, {"cap": 0}, {"split": "other"}):
         with pytest.raises(igpl.IgplError):
             igpl.SubgraphDataset(RANDOM, **wrong)
+
+
+def test_a_class_is_evaluated_under_its_name():
+    dataset = random_dataset(0, n_users=120, n_items=80, density=0.2)
+    recipe = make_recipe(Plain, {"epochs": 0.1, "cap": 3, "validation": 0.2})
+    table = igpl.evaluate(dataset, igpl.train(dataset, Plain, recipe=recipe), users=3).table
+    assert np.isfinite(table.value[(table.method == "Plain") & (table.metric == "rmse")].item())
