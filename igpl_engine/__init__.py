@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from igpl_engine.errors import IgplError as IgplError
+from igpl_engine.errors import UnknownItemsWarning as UnknownItemsWarning
 
 __version__ = "0.2.0"
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from igpl_engine.networks.own.data import SubgraphDataset as SubgraphDataset
     from igpl_engine.profiles.importing import read_profile as read_profile
     from igpl_engine.profiles.profile import Profile as Profile
+    from igpl_engine.recommend.activity import Activity as Activity
     from igpl_engine.recommend.filters import Filters as Filters
     from igpl_engine.recommend.recommender import Recommender as Recommender
     from igpl_engine.training.loop import train as train
@@ -32,12 +34,13 @@ _MODULES = {
     "Model": "networks.model",
     "SubgraphDataset": "networks.own.data",
     "evaluate": "evaluation.evaluate",
+    "Activity": "recommend.activity",
     "Filters": "recommend.filters",
     "Recommender": "recommend.recommender",
     "train": "training.loop",
 }
 
-__all__ = ["IgplError"]
+__all__ = ["IgplError", "UnknownItemsWarning"]
 __all__ += _MODULES
 
 

@@ -21,3 +21,7 @@ class Cancelled(IgplError):
 
     def __init__(self, message: str = "The work was stopped.", option: str | None = None) -> None:
         super().__init__(message, option)
+
+
+class UnknownItemsWarning(UserWarning):
+    """A history or a filter named items that the data set lacks, and they were skipped."""

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 
 def filter_options(
+    only: Annotated[list[str] | None, text_option("ID", "Keep only such items. Repeatable.")] = None,
+    without: Annotated[list[str] | None, text_option("ID", "Drop this item. Repeatable.")] = None,
     genres: Annotated[
         list[str] | None, text_option("NAME", "Keep this genre. Repeatable.", "--genre")
     ] = None,

@@ -54,10 +54,9 @@ class _Row(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Event(_Row):
-    """A user rated an item, or only met it. With no timestamp, it happened when it arrived."""
+class Happening(_Row):
+    """Someone rated an item, or only met it. With no timestamp, it happened when it arrived."""
 
-    user: Text
     item: Text
     rating: float | None = None
     timestamp: datetime | None = None  # or seconds since 1970; UTC unless it names a zone
@@ -66,6 +65,12 @@ class Event(_Row):
     @field_serializer(TIMESTAMP, when_used="unless-none")
     def _seconds(self, moment: datetime) -> int:
         return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+class Event(Happening):
+    """A user rated an item, or only met it. With no timestamp, it happened when it arrived."""
+
+    user: Text
 
 
 class Item(_Row):

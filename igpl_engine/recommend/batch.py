@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from igpl_engine.data.table_export import check_table_path
 from igpl_engine.errors import IgplError
-from igpl_engine.recommend.batch_files import Parts
-from igpl_engine.recommend.batch_job import BatchJob, run_locally
-from igpl_engine.recommend.batch_ray import check_cluster, run_on_ray
+from igpl_engine.recommend.batches.job import BatchJob, run_locally
+from igpl_engine.recommend.batches.on_ray import check_cluster, run_on_ray
+from igpl_engine.recommend.batches.parts import Parts
 from igpl_engine.recommend.filters import Filters
 
 if TYPE_CHECKING:

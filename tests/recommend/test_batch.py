@@ -10,8 +10,8 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.compiling import workers
-from igpl_engine.recommend import batch_files, batch_job
 from igpl_engine.recommend.batch import BatchResult, recommend_all
+from igpl_engine.recommend.batches import job, parts
 from tests.builders import random_dataset, with_values
 
 
@@ -21,8 +21,8 @@ class Stop(Exception):
 
 @pytest.fixture(autouse=True)
 def small_parts_on_two_cores(monkeypatch):
-    monkeypatch.setattr(batch_job, "_PART_USERS", 4)
-    monkeypatch.setattr(batch_files, "_ROWS_AT_ONCE", 20)
+    monkeypatch.setattr(job, "_PART_USERS", 4)
+    monkeypatch.setattr(parts, "_ROWS_AT_ONCE", 20)
     monkeypatch.setenv("IGPL_THREADS", "2")
     workers.thread_count.cache_clear()
     yield
@@ -105,7 +105,8 @@ def test_damaged_parts_are_named(recommender, tmp_path):
 HANGS_AFTER_TWO_PARTS = """
 import sys, time
 import igpl_engine as igpl
-from igpl_engine.recommend import batch, batch_job
+from igpl_engine.recommend import batch
+from igpl_engine.recommend.batches import job
 from tests.builders import random_dataset
 
 def hang(done, total):
@@ -113,7 +114,7 @@ def hang(done, total):
         print(flush=True)
         time.sleep(600)
 
-batch_job._PART_USERS = 4
+job._PART_USERS = 4
 recommender = igpl.Recommender(random_dataset(0, n_users=14), device="cpu")
 batch.recommend_all(recommender, sys.argv[1], 3, on_progress=hang)
 """
@@ -137,13 +138,13 @@ def test_a_killed_run_leaves_no_workers_and_resumes(recommender, tmp_path, pytes
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_a_killed_worker_ends_the_run_with_advice(recommender, tmp_path, monkeypatch):
-    parent, lists = os.getpid(), batch_job.BatchJob.lists
+    parent, lists = os.getpid(), job.BatchJob.lists
 
     def fatal(job, users):
         if os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
         return lists(job, users)
 
-    monkeypatch.setattr(batch_job.BatchJob, "lists", fatal)
+    monkeypatch.setattr(job.BatchJob, "lists", fatal)
     with pytest.raises(igpl.IgplError, match="A worker was killed"):
         recommend_all(recommender, tmp_path / "lists.csv")

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.recommend import batch_job, batch_ray
 from igpl_engine.recommend.batch import recommend_all
+from igpl_engine.recommend.batches import job, on_ray
 from tests.builders import random_dataset
 
 
@@ -51,7 +51,7 @@ def is_busy(process):
 
 
 def test_ray_gives_the_same_lists_though_a_worker_is_killed(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(batch_job, "_PART_USERS", 8)
+    monkeypatch.setattr(job, "_PART_USERS", 8)
     dataset = random_dataset(1, n_users=120)
     # Neither the data nor the model is on any disk.
     recommender = igpl.Recommender(dataset, igpl.train(dataset, epochs=0.2), "cpu")
@@ -82,13 +82,13 @@ def test_an_address_where_nothing_listens():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(igpl.IgplError, match="Nothing answers at"):
-            batch_ray.check_cluster(f"127.0.0.1:{closed.getsockname()[1]}")
+            on_ray.check_cluster(f"127.0.0.1:{closed.getsockname()[1]}")
     for address in ("local", "127.0.0.1:port", "http://127.0.0.1:8265"):
         with pytest.raises(igpl.IgplError, match="HOST:PORT"):
-            batch_ray.check_cluster(address)
+            on_ray.check_cluster(address)
 
 
 def test_without_ray(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(igpl.IgplError, match="Ray is not installed"):
-        batch_ray.check_cluster("auto")
+        on_ray.check_cluster("auto")

@@ -161,7 +161,7 @@ def test_cuda_agrees_with_the_cpu(each, bundled):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda r: r.recommend({"no such": 4}), "no film with the id 'no such'"),
+        (lambda r: r.score(MINE, ["no such"]), "no film with the id 'no such'"),
         (lambda r: r.recommend({"1": 7}), "from 0.5 to 5"),
         (lambda r: r.recommend({"1": float("nan")}), "from 0.5 to 5"),
         (lambda r: r.recommend({"1": "good"}), "from 0.5 to 5"),

@@ -21,6 +21,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.recommend.filters import Filters
 
 if TYPE_CHECKING:
+    from igpl_engine.recommend.lists.choosing import Offer
     from igpl_engine.recommend.recommender import Recommender
 
 _PART_USERS, _PART_ROWS = 64, 50_000  # a part is what a kill can lose, and what a worker holds in memory
@@ -56,19 +57,23 @@ class BatchJob:
         everyone = range(len(self.recommender.dataset.user_ids))
         return [everyone[start : start + self._part_users] for start in everyone[:: self._part_users]]
 
+    @cached_property
+    def offer(self) -> "Offer":
+        return self.recommender.ready().offer(self.filters)
+
     def lists(self, users: range) -> pd.DataFrame:
-        """These users' lists, one under another."""
-        ids = self.recommender.dataset.user_ids[users.start : users.stop]
-        lists = [
-            self.recommender.recommend(
-                user, self.n, exact=self.exact, filters=self.filters, reasons=self.reasons
-            )
-            for user in ids
-        ]
-        frame = pd.concat(lists, ignore_index=True)
-        frame.insert(0, USER, ids.take(np.repeat(range(len(ids)), [len(one) for one in lists])))
-        # An empty list has no text from which pandas could tell these columns' type.
-        return frame.astype(dict.fromkeys(("because", "despite") if self.reasons else (), "str"))
+        """These users' lists, one under another. A core takes whole lists."""
+        from igpl_engine.compiling.workers import share_out
+        from igpl_engine.recommend.people import known_person
+
+        dataset, offer = self.recommender.dataset, self.offer
+        people = [known_person(dataset, user, self.filters.recency) for user in users]
+        lists = share_out(lambda person: offer.top(person, self.n, self.exact), people)
+        frame = self.recommender.frames.lists(
+            lists, [one.history for one in people] if self.reasons else None
+        )
+        frame.insert(0, USER, dataset.user_ids.take(np.repeat(users, [len(one.items) for one in lists])))
+        return frame
 
 
 def run_locally(job: BatchJob, parts: list[range]) -> Results:

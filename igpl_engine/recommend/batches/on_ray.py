@@ -18,7 +18,7 @@ import pandas as pd
 from igpl_engine import __version__
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.recommend.batch_job import BatchJob, Results, keep_to_one_core
+from igpl_engine.recommend.batches.job import BatchJob, Results, keep_to_one_core
 
 _CONNECT_SECONDS = 3
 _RETRIES = 10  # of a part whose worker died

@@ -1,0 +1,54 @@
+"""From dense results to the frames that callers get."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from igpl_engine.core.columns import EFFECT, ITEM, PREDICTED_RATING, RANK, RATING, SCORE, TITLE
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import as_typed
+from igpl_engine.recommend.ranker import Picks, Ranker
+from igpl_engine.recommend.reasons import effects
+from igpl_engine.recommend.wording import in_words, told
+
+
+def backed_ratings(ranker: Ranker, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+    """An item that nobody has rated gets no predicted rating."""
+    return np.where(ranker.dataset.has_ratings & (ranker.graph.item_degrees[items] > 0), ratings, np.nan)
+
+
+class Frames:
+    def __init__(self, ranker: Ranker) -> None:
+        self.ranker, self.dataset = ranker, ranker.dataset
+        self._names = {column: self.dataset.items[column].array for column in (ITEM, TITLE)}
+
+    def names(self, items: np.ndarray) -> dict[str, Any]:
+        return {column: values.take(items) for column, values in self._names.items()}
+
+    def lists(self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None) -> pd.DataFrame:
+        """One under another. With the history behind each, they get the columns because and despite."""
+        picks = Picks.joined(lists)
+        columns = {RANK: np.concatenate([np.arange(1, len(one.items) + 1) for one in lists])}
+        columns |= self.names(picks.items)
+        if self.dataset.has_ratings:
+            columns[PREDICTED_RATING] = backed_ratings(self.ranker, picks.items, picks.ratings)
+        columns[SCORE] = picks.scores
+        if reasons_from is not None:
+            reasons = [
+                told(table, self.dataset.scale)
+                for history, one in zip(reasons_from, lists, strict=True)
+                for table in self.explained(history, one.items)
+            ]
+            columns["because"] = pd.array([in_words(one.because) for one in reasons], "str")
+            columns["despite"] = pd.array([in_words(one.despite) for one in reasons], "str")
+        return pd.DataFrame(columns, copy=False)
+
+    def explained(self, history: History, items: np.ndarray) -> list[pd.DataFrame]:
+        return [
+            pd.DataFrame(
+                {**self.names(history.items[rows]), RATING: as_typed(history.ratings[rows]), EFFECT: drops}
+            )
+            for rows, drops in effects(self.ranker, history, items)
+        ]

@@ -1,0 +1,41 @@
+"""The enclosing subgraph of a history and an item, as a ranker reads it."""
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.graph.enclosing import extract_one
+from igpl_engine.graph.history import History
+from igpl_engine.graph.rating_graph import as_typed
+from igpl_engine.networks.levels import rating_levels
+from igpl_engine.networks.model import Model
+from igpl_engine.recommend.frames import backed_ratings
+from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.subgraph import Subgraph, list_edges, name_nodes
+
+
+def subgraph_around(ranker: Ranker, model: Model, history: History, item: int, name: str) -> Subgraph:
+    dataset, target = ranker.dataset, np.array([item])
+    graph, overlay, users = ranker.surroundings(history)
+    reach = model.networks[0].reach_in(graph)
+    enclosure = extract_one(graph.adjacency, graph.overlay_pairs([(overlay, target)]), 0, reach, 0)
+    nodes = np.where(enclosure.labels % 2, enclosure.nodes - graph.n_users, enclosure.nodes)
+    if users is not None:
+        is_other_user = (enclosure.labels % 2 == 0) & (enclosure.labels > 0)
+        nodes[is_other_user] = users[nodes[is_other_user]]
+    return Subgraph(
+        name_nodes(enclosure, dataset, nodes, name),
+        list_edges(enclosure),
+        dataset.scale,
+        reach.hops,
+        rating_levels(dataset),
+        float(backed_ratings(ranker, target, ranker.ratings(history, target))[0]),
+        _true_rating(dataset, history, item),
+        dataset.has_ratings,
+    )
+
+
+def _true_rating(dataset: Dataset, history: History, item: int) -> float | None:
+    known, test = as_typed(history.ratings[history.items == item]), dataset.test_arrays
+    if test and not len(known):
+        known = test.values[(test.users == history.user) & (test.items == item)]
+    return float(known[0]) if len(known) and not np.isnan(known[0]) else None
