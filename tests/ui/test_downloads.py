@@ -2,14 +2,64 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.stand_ins import imdb_files
-from tests.ui.driving import open_tab, press
+from tests.ui.driving import card, choose, expect_ratings, go_to, open_tab, press, upload
 
 
 @pytest.fixture
 def server(browser, start_server, host, tmp_path):
     """One of its own, whose mirror is `host`."""
-    with start_server(tmp_path, IGPL_DATA_DIR=str(tmp_path / "data")) as running:
+    with start_server(tmp_path) as running:
         yield running
+
+
+def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
+    host.put_imdb()
+    host.may_finish.clear()
+    page = new_page()
+    page.goto(server.url)
+    first = page.locator(".st-key-offer-first")
+    for stated in ("end in 2016", "300 MB", "239 MB", "non-commercial"):
+        expect(first).to_contain_text(stated)
+    expect_ratings(page, 0)
+    press(first, "Not now")
+    expect(first).to_have_count(0)
+    page.get_by_role("searchbox", name="Search for any").fill("Zyzzyx Quuxford")
+    expect(page.locator(".st-key-offer-search")).to_contain_text("Is it a newer film?")
+    open_tab(page, "Import")
+    upload(page, "title,year,rating (0.5-5)\nAlien,1979,5\nTin Harbour,2025,4.5\nThe Long Thaw,2024,2\n")
+    offer = page.locator(".st-key-offer-import")
+    expect(offer).to_contain_text("2 of your films are newer than this catalogue")
+    expect_ratings(page, 1)
+    assert host.asked == []
+
+    offer.get_by_role("button", name="Get today's films").dblclick()
+    job = page.locator(".st-key-download-job")
+    expect(job).to_be_visible()
+    go_to(page, "Data")
+    open_tab(page, "Data sets")
+    expect(job).to_be_visible()
+    page.goto(server.url)
+    expect(job).to_be_visible()
+    expect_ratings(page, 1)
+
+    host.may_finish.set()
+    expect_ratings(page, 3)
+    ending = page.locator(".st-key-download-end")
+    expect(ending).to_contain_text("Installed: IMDb's films")
+    expect(ending).to_contain_text("Could not download ml-32m")
+    expect(page.get_by_text("courtesy of IMDb")).to_be_visible()
+    assert len(host.asked) == len(set(host.asked)) == 4
+    page.get_by_role("searchbox", name="Search for any").fill("Quiet Please")
+    card(page, "found", "tt30000003").locator("[data-rating='4']").click()
+    expect_ratings(page, 4)
+
+
+def test_a_guest_is_told_of_newer_films_and_can_fetch_nothing(new_page, server):
+    page = new_page(guest=True)
+    page.goto(server.url)
+    page.get_by_role("searchbox", name="Search for any").fill("Heat 2024")
+    expect(page.get_by_text("owner can bring them up to today")).to_be_visible()
+    expect(page.get_by_role("button", name="Get today's films")).to_have_count(0)
 
 
 def test_a_failed_download_shows_its_addresses_and_takes_the_files(page, server, host):
