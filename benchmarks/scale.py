@@ -56,21 +56,19 @@ def _write(size: int, folder: Path) -> Profiles:
 
 
 def _first_load(folder: Path) -> dict[str, str]:
-    return {"First load, with the graph": duration(_load(folder)[1]), "Its peak memory": peak_memory()}
+    return {"First load, with the signals": duration(_load(folder)[1]), "Its peak memory": peak_memory()}
 
 
 def _load(folder: Path) -> tuple[igpl.Recommender, float]:
-    model = igpl.Recommender(
-        igpl.load_dataset()
-    ).model  # torch and the kernels are loaded apart from the data
+    model = igpl.Recommender(igpl.load_dataset()).ready().model  # so that torch and the kernels are loaded
     began = perf_counter()
-    return igpl.Recommender(igpl.load_dataset(folder), model), perf_counter() - began
+    return igpl.Recommender(igpl.load_dataset(folder), model).ready(), perf_counter() - began
 
 
 def _use(folder: Path, profiles: Profiles) -> dict[str, str]:
     recommender, loading = _load(folder)
     recommender.recommend({recommender.dataset.item_ids[0]: 5})
-    figures = {"Later load, with the graph": duration(loading), **dict(_lists(recommender, profiles))}
+    figures = {"Later load, with the signals": duration(loading), **dict(_lists(recommender, profiles))}
     dataset, mine = recommender.dataset, profiles[50][0][1]
     listed = recommender.recommend(mine).item
     figures["Ten lists of reasons, 50 ratings"] = duration(seconds(recommender.explain_many, mine, listed))

@@ -4,11 +4,12 @@ import re
 from datetime import date
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.core.columns import YEAR
 from igpl_engine.datasets.downloads import find_download
 from igpl_engine.datasets.imdb.copies import CREDIT, IMDB
-from igpl_engine.datasets.named import BEST_EDITION, EDITIONS, FILMS, NAMED, installed_sources
+from igpl_engine.datasets.named import BEST_EDITION, EDITIONS, FILMS, NAMED, film_sources, installed_sources
 from igpl_engine.ui import downloads
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain
@@ -28,12 +29,7 @@ def offer_on_first_page(session: Session) -> None:
     missing = _missing(_VERY_STALE_DAYS)
     if not missing or session.choices.get(_DECLINED) == state:
         return
-    if IMDB not in missing:
-        reason = "More people's ratings would make your lists better."
-    elif sources.imdb:
-        reason = f"These films are from {sources.imdb.day:%B %Y}."
-    else:
-        reason = f"These films end in {_last_year(session)}."
+    reason = _the_end(session) if IMDB in missing else "More people's ratings would make your lists better."
     with _offer(session, "first", reason, missing):
         if st.button("Not now", key="decline-films", type="tertiary"):
             session.choices.set(**{_DECLINED: state})
@@ -51,7 +47,7 @@ def offer_in_search(session: Session, query: str, found: int) -> None:
     if query.strip() and _is_offered(session):
         last = _last_year(session)
         if not found or any(last < int(year) <= date.today().year for year in _YEAR.findall(query)):
-            _offer_newer(session, "search", f"Is it a newer film? These end in {last}.")
+            _offer_newer(session, "search", f"Is it a newer film? {_the_end(session)}")
 
 
 def offer_for_years(session: Session, first: int | None, last: int | None) -> None:
@@ -59,7 +55,7 @@ def offer_for_years(session: Session, first: int | None, last: int | None) -> No
     if _is_offered(session):
         end = _last_year(session)
         if (first or 0) >= end - 2 or (last or 0) > end:
-            _offer_newer(session, "years", f"These films end in {end}.")
+            _offer_newer(session, "years", _the_end(session))
 
 
 def show_credit(session: Session) -> None:
@@ -84,17 +80,19 @@ def _offer_newer(session: Session, place: str, reason: str) -> None:
         st.caption(f"{reason} This app's owner can bring them up to today.")
 
 
-def _offer(session: Session, place: str, reason: str, names: list[str]) -> st.delta_generator.DeltaGenerator:
+def _offer(session: Session, place: str, reason: str, names: list[str]) -> DeltaGenerator:
     """Gives the row of its buttons."""
     wanted = [find_download(name) for name in names]
     what = " and ".join(f"{_WHAT[one.name]} ({one.megabytes} MB)" for one in wanted)
     terms = " ".join(one.terms for one in wanted)
-    box = st.container(
-        border=True, key=f"offer-{place}", horizontal=True, vertical_alignment="center", gap="xsmall"
+    box = st.container(border=True, key=f"offer-{place}", gap="xsmall")
+    is_wide = place == "first"
+    text, side = box.columns([3, 1], vertical_alignment="center") if is_wide else (box, box)
+    text.markdown(f"**{reason}** Download {what}?  \n:small[:gray[{plain(terms)}]]")
+    buttons = side.container(
+        horizontal=True, gap="xsmall", horizontal_alignment="right" if is_wide else "left"
     )
     with box, clear_errors():
-        st.markdown(f"**{reason}** Download {what}?  \n:small[:gray[{plain(terms)}]]", width="stretch")
-        buttons = st.container(horizontal=True, gap="xsmall", width="content")
         words = "Get today's films" if IMDB in names else "Download"
         if buttons.button(words, key=f"get-{place}", icon=":material/download:"):
             session.choose_dataset(FILMS)
@@ -111,6 +109,12 @@ def _missing(stale_days: int) -> list[str]:
     copy = installed_sources().imdb
     is_fresh = copy is not None and (date.today() - copy.day).days < stale_days
     return [IMDB] * (not is_fresh) + [BEST_EDITION] * (not NAMED[BEST_EDITION].installed)
+
+
+def _the_end(session: Session) -> str:
+    if session.dataset_name == FILMS and (copy := film_sources().imdb):
+        return f"These films are as of {copy.day.day} {copy.day:%B %Y}."
+    return f"These films end in {_last_year(session)}."
 
 
 def _last_year(session: Session) -> int:

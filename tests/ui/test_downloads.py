@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.stand_ins import imdb_files
-from tests.ui.driving import card, choose, expect_ratings, go_to, open_tab, press, upload
+from tests.ui.driving import card, expect_ratings, go_to, open_tab, press, type_in, upload
 
 
 @pytest.fixture
@@ -59,6 +59,9 @@ def test_a_guest_is_told_of_newer_films_and_can_fetch_nothing(new_page, server):
     page.goto(server.url)
     page.get_by_role("searchbox", name="Search for any").fill("Heat 2024")
     expect(page.get_by_text("owner can bring them up to today")).to_be_visible()
+    press(page, "Filters")
+    type_in(page, "From year", "2020")
+    expect(page.get_by_text("owner can bring them up to today")).to_have_count(2)
     expect(page.get_by_role("button", name="Get today's films")).to_have_count(0)
 
 
