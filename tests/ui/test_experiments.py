@@ -47,3 +47,22 @@ def test_a_run_on_the_chosen_data_is_drawn_beside_the_shipped_result(page, serve
     assert (row["dataset"], row["method"]) == ("films", "damped-biases")
     expect(own).to_contain_text(f"{row['mean']:.4f}")
     expect(own).to_contain_text("your quick run")
+
+
+def test_compare_and_the_check_take_a_further_baseline_and_another_split(page, server):
+    page.goto(f"{server.url}/Compare")
+    choose(page, "A user in the data")
+    lists = page.locator("ol.compared")
+    expect(lists).to_have_count(4)
+    page.get_by_role("combobox", name="Baselines").click()
+    page.get_by_role("option", name="EASE").click()
+    expect(lists).to_have_count(5)
+    expect(lists.last.locator("li")).to_have_count(10)
+    page.keyboard.press("Escape")
+
+    page.goto(f"{server.url}/Data")
+    page.get_by_role("tab", name="Check the model").click()
+    expect(page.get_by_text("Measured on pairs hidden at random")).to_be_visible()
+    expect(page.get_by_test_id("stTable").first).to_contain_text("Recently popular")
+    choose(page, "All after one moment")
+    expect(page.get_by_text("There is no verdict: the model learned from this data")).to_be_visible()
