@@ -18,7 +18,7 @@ from igpl_engine.evaluation.splits import MOST_HIDDEN, Split
 from igpl_engine.evaluation.tuning import best_settings, validation_cases, with_settings
 from igpl_engine.evaluation.verdict import NDCG, NO_VERDICT, RMSE, Comparison, compare, conclude
 from igpl_engine.methods.method import LISTS, RATINGS, Method
-from igpl_engine.methods.networks import Checkpoint
+from igpl_engine.methods.networks import Checkpoint, NetworkMethod
 from igpl_engine.methods.registry import baselines_for, make_method
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.model import Model
@@ -140,7 +140,7 @@ def _with_test(
 
 
 def _memory_of(methods: Sequence[Method], dataset: Dataset) -> list[LearnedPairs]:
-    return [method.learned(dataset) for method in methods if isinstance(method, Checkpoint)]
+    return [method.learned(dataset) for method in methods if isinstance(method, NetworkMethod)]
 
 
 def _split(dataset: Dataset, kind: str, seed: int, memory: list[LearnedPairs]) -> Split:

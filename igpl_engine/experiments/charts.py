@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from igpl_engine.core.metrics import TOP
-from igpl_engine.experiments.plans import FOLDS, PERCENTAGES, REVEALED, UNCHANGED
+from igpl_engine.experiments.plans import FOLDS, HALVES, PERCENTAGES, REVEALED, UNCHANGED
 from igpl_engine.experiments.runs import SHIPPED, TUNED
 from igpl_engine.experiments.summary import (
     MEASURED,
@@ -30,12 +30,14 @@ _COLOURS = {
     "igpl-plus": BLUE,
     SHIPPED: SKY,
     TUNED: BLUE,
+    **dict.fromkeys(HALVES, SKY),
     "als": ORANGE,
     "igmc": ORANGE,
     "igpl": GREEN,
     "gc-mc": PINK,
     "ease": PINK,
 }
+_PATTERNS = dict(zip(HALVES, "/.", strict=True))
 _BESIDE = {"igpl-plus": (SHIPPED, TUNED)}
 _SYMBOLS = {MEASURED: "circle", YOURS: "square", YOURS_QUICK: "square-open", PUBLISHED: "diamond-open"}
 _DASHES = {MEASURED: "solid", YOURS: "dash", YOURS_QUICK: "dot"}
@@ -118,7 +120,11 @@ def new_users_chart(frame: pd.DataFrame, metric: str) -> go.Figure:
         name = _named(label, origin) + (f" · {basis(first)}" if is_partial else "")
         figure.add_bar(
             x=rows["revealed"].map(REVEALED),
-            marker={"color": _COLOURS.get(method, GREY), "opacity": _OPACITIES[origin]},
+            marker={
+                "color": _COLOURS.get(method, GREY),
+                "opacity": _OPACITIES[origin],
+                "pattern_shape": _PATTERNS.get(method, ""),
+            },
             text=[number(value, FOLDS) for value in rows["mean"]],
             textposition="inside",
             insidetextanchor="start",

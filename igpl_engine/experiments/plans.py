@@ -11,6 +11,7 @@ from igpl_engine.data.library import usable_name
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments.runs import SHIPPED, TUNED, Run
 from igpl_engine.methods.method import LISTS, RATINGS
+from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method, method_names
 from igpl_engine.networks.design import ARCHITECTURES
 
@@ -26,6 +27,7 @@ UNCHANGED, GENRES = "unchanged", "genres"
 SEEN_BY_SHIPPED = (SMALL, "bundled")  # two editions with many of the same people
 _BENCHMARK_SEEDS = (0, 1, 2)
 _PLUS, _ON_RATINGS = "igpl-plus", ("igpl-plus", "igmc", "igpl", "gc-mc", "damped-biases")
+HALVES = ("signals-alone", "subgraph-alone")
 _ON_LISTS = (SHIPPED, TUNED, "ease", "als", "most-liked")
 # The papers give GC-MC side information on their other data sets, so it is compared on ML-100K alone.
 _ONLY_ON = {"gc-mc": ("ml-100k",)}
@@ -50,9 +52,9 @@ EXPERIMENTS = {
     "sparsity": Experiment("Sparsity", ("ml-100k",), _ON_RATINGS),
     "transfer": Experiment("Transfer", BENCHMARKS, (SHIPPED, *_ON_RATINGS[:3])),
     "new-users": Experiment(
-        "New users", (SMALL, "ml-100k"), (*_ON_RATINGS[:3], SHIPPED, "ease", "most-liked"), LISTS
+        "New users", (SMALL, "ml-100k"), (*_ON_RATINGS[:3], SHIPPED, *HALVES, "ease", "most-liked"), LISTS
     ),
-    "clicks": Experiment("Clicks", CLICKS, _ON_LISTS, LISTS),
+    "clicks": Experiment("Clicks", CLICKS, (*_ON_LISTS[:2], *HALVES, *_ON_LISTS[2:]), LISTS),
     "by-time": Experiment(
         "By time", ("online-retail", "movietweetings-100k"), (*_ON_LISTS, "recently-popular"), LISTS
     ),
@@ -111,7 +113,7 @@ def check_choice(name: str, choice: Choice) -> None:
     _check(f"{name} method", choice.methods, EXPERIMENTS[name].possible_methods)
     if choice.folds and name != "new-users":
         raise IgplError("Only new-users has folds. Leave the fold out.")
-    if choice.model and not {SHIPPED, TUNED} & {*(choice.methods or EXPERIMENTS[name].methods)}:
+    if choice.model and not any(map(_has_checkpoint, choice.methods or EXPERIMENTS[name].methods)):
         raise IgplError(
             f"A checkpoint stands in for the methods {SHIPPED} and {TUNED}. Choose one.", "method"
         )
@@ -145,7 +147,7 @@ def plan(name: str, choice: Choice | None = None, sources: Sequence[str] = BENCH
             seed=seed,
             fold=fold,
             quick=choice.quick,
-            model=usable_name(Path(choice.model).stem) if choice.model and method in (SHIPPED, TUNED) else "",
+            model=usable_name(Path(choice.model).stem) if choice.model and _has_checkpoint(method) else "",
         )
         for dataset, method, variant in cases
         if not choice.variants or variant in choice.variants
@@ -155,7 +157,7 @@ def plan(name: str, choice: Choice | None = None, sources: Sequence[str] = BENCH
 
 
 def _variants(name: str, dataset: str, method: str, sources: list[str], choice: Choice) -> Iterator[str]:
-    if method in (SHIPPED, TUNED) and dataset in SEEN_BY_SHIPPED and not choice.model:
+    if _has_checkpoint(method) and dataset in SEEN_BY_SHIPPED and not choice.model:
         return
     if name == "sparsity":
         yield from PERCENTAGES
@@ -171,6 +173,10 @@ def _variants(name: str, dataset: str, method: str, sources: list[str], choice: 
             yield from (one for one in variants if one != GENRES or dataset != "flixster")
     elif choice.datasets or dataset in _ONLY_ON.get(method, [dataset]):
         yield ""
+
+
+def _has_checkpoint(method: str) -> bool:
+    return isinstance(make_method(method), Checkpoint)
 
 
 @cache

@@ -52,6 +52,8 @@ def trained_on(run: Run) -> str:
 def recipe_for(run: Run, ratings: int) -> Recipe:
     """None has a time budget, so a result never depends on the machine's load."""
     settings: dict[str, Any] = {"seed": run.seed, "minutes": None}
+    if EXPERIMENTS[run.experiment].output != LISTS:
+        settings["signals"] = False  # the mixer changes no predicted rating
     if ablation := run.experiment == "ablations" and ABLATIONS.get(run.method, {}).get(run.variant):
         settings |= ablation.settings
     default = make_recipe(run.method, settings)

@@ -19,7 +19,7 @@ from igpl_engine.experiments.plans import EXPERIMENTS
 from igpl_engine.experiments.runs import Record, Run
 from igpl_engine.methods.kept import data_hash, digest
 from igpl_engine.methods.method import LISTS, Method, OnStep, unwatched
-from igpl_engine.methods.networks import Checkpoint, NetworkMethod
+from igpl_engine.methods.networks import NetworkMethod
 from igpl_engine.methods.probe import agree, probe
 
 QUICK_LISTS = 200
@@ -48,7 +48,7 @@ class Trial:
     @property
     def is_tainted(self) -> bool:
         """Whether the method starts from a checkpoint that has learned from the test events, or may have."""
-        if not isinstance(self.method, Checkpoint):
+        if not isinstance(self.method, NetworkMethod):
             return False
         memory, test = self.method.learned(self.testing), self.testing.test_arrays
         return not memory.complete or (test is not None and memory.overlap(self.testing, test) > 0)

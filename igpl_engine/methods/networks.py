@@ -41,6 +41,11 @@ class NetworkMethod(Method):
     def within_seconds(self, dataset: Dataset) -> None:
         return None
 
+    def learned(self, dataset: Dataset) -> LearnedPairs:
+        """The pairs that the model it starts from, if any, has learned from already."""
+        start = getattr(self, "start", None)
+        return learned_by(start.card, start.learned, dataset) if start else LearnedPairs()
+
     def reading(self, dataset: Dataset) -> Self:
         """The same weights with another data set as their graph."""
         other = copy(self)
@@ -113,10 +118,6 @@ class Checkpoint(NetworkMethod):
         is_able = self.checkpoint is None or not self.checkpoint.card.design.kind.needs_ratings
         return "" if dataset.has_ratings or is_able else "needs ratings"
 
-    def learned(self, dataset: Dataset) -> LearnedPairs:
-        """The pairs that the checkpoint has learned from already."""
-        return learned_by(self.start.card, self.start.learned, dataset)
-
     def miniature(self) -> Self:
         return replace(self, device="cpu", exact=False, keep=False)
 
@@ -166,7 +167,7 @@ class Trained(NetworkMethod):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.name, self.label = self.training.architecture, self.training.kind.label
-        self.reads_context, self.cost = self.training.ranks, self.training.epochs
+        self.reads_context, self.cost = self.training.mixes, self.training.epochs
 
     @property
     def recipe(self) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def test_new_items_have_no_event_left_and_are_all_that_is_ranked(small):
 def test_recipes_are_the_defaults_and_the_papers_with_no_time_budget():
     recipes = {(run.dataset, run.method, run.seed): run for run in plan("benchmark")}
     assert recipe_for(recipes["douban", "igpl-plus", 2], 1) == make_recipe(
-        settings={"seed": 2, "minutes": None, "validation": 0}
+        settings={"seed": 2, "minutes": None, "validation": 0, "signals": False}
     )
     assert recipe_for(recipes["ml-100k", "igmc", 0], 1) == paper_recipe("igmc", "ml-100k")
     assert ("douban", "igmc", 1) not in recipes

@@ -12,7 +12,7 @@ from igpl_engine import train
 from igpl_engine.cli import run as igpl
 from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.experiments import recipes, runner, trial
-from igpl_engine.experiments.plans import Choice
+from igpl_engine.experiments.plans import HALVES, Choice
 from igpl_engine.experiments.runner import run_experiment
 from igpl_engine.experiments.runs import own_results, read_records
 from igpl_engine.methods import gcmc, probe
@@ -96,7 +96,7 @@ def test_list_experiments_take_a_checkpoint_but_not_one_that_learned_the_table(n
     for model in ("own", "twin"):
         choice = Choice(model=str(tmp_path / f"{model}.safetensors"), quick=True)
         records = run_experiment(name, choice, datasets=[dated], on_skip=skipped.append)
-        shipped[model] = {one.run.label for one in records if one.run.model}
+        shipped[model] = {one.run.label for one in records if one.run.model and one.run.method not in HALVES}
         assert all(0 < one.metrics["ndcg"] < 1 and one.metrics["margin of ndcg"] > 0 for one in records)
     assert shipped == {"own": set(), "twin": {"IGPL+ [twin]", "IGPL+ tuned for a minute [twin]"}}
     assert "IGPL+ [own] may have learned from small, so it is not tested there." in skipped

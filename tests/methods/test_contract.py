@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -114,3 +115,10 @@ def test_a_probe_repeats(name, monkeypatch):
         monkeypatch.setattr(probing, "_probes", {})
         assert np.ptp(first) > 0.002
         assert probing.agree(first, probing.probe(method, output))
+
+
+def test_each_half_of_igpl_plus_scores_in_its_own_way():
+    methods = map(make_method, ("shipped", "signals-alone", "subgraph-alone"))
+    assert not any(
+        probing.agree(*two) for two in combinations([probing.probe(one, LISTS) for one in methods], 2)
+    )
