@@ -38,7 +38,9 @@ def spectrum(links: Links, items: np.ndarray, device: torch.device) -> np.ndarra
     image = forth @ basis
     vectors = basis @ torch.linalg.eigh((image.T @ image).double())[1].flip(1)[:, : BANDS[-1]].float()
     padded = np.zeros((len(items) + 1, BANDS[-1]), np.float32)
-    padded[:-1, : vectors.shape[1]] = vectors.cpu().numpy()
+    # With all of a small graph's directions, any two items are at right angles, and only rounding is left.
+    kept = min(vectors.shape[1], min(len(items), np.count_nonzero(np.diff(links.user_bounds))) // 2)
+    padded[:-1, :kept] = vectors[:, :kept].cpu().numpy()
     return padded
 
 
