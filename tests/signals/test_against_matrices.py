@@ -87,8 +87,8 @@ def test_ridges_are_ease(n_users):
 def test_bands_and_angles_come_from_the_singular_vectors(case):
     x, _, raw, views = case
     items = x.sum(0) + 2
-    _, sizes, vectors = np.linalg.svd(x / np.sqrt(x.sum(1) + 2)[:, None] / np.sqrt(items))
-    vectors = vectors[: np.count_nonzero(sizes > 1e-6)]
+    vectors = np.linalg.svd(x / np.sqrt(x.sum(1) + 2)[:, None] / np.sqrt(items))[2]
+    vectors = vectors[: min(np.count_nonzero(x.sum(0)), np.count_nonzero(x.sum(1))) // 2]
     for band in range(2):
         part = vectors[BANDS[band] : BANDS[band + 1]]
         close(raw[:, features.BAND + band], (views * items**-0.25 @ part.T @ part * items**0.25).T)
