@@ -34,5 +34,7 @@ def fitted(dataset: Dataset, name: str) -> Method:
 def list_of(method: Method, person: Person) -> pd.DataFrame:
     dataset = method.dataset
     allowed = np.bincount(dataset.arrays.items, None, len(dataset.items)) > 0
-    (listed,) = method.top([Query(person.history, person.history.items)], allowed)
+    (listed,) = method.top(
+        [Query(person.history, np.append(person.history.items, person.dismissed))], allowed
+    )
     return dataset.items.iloc[listed.items][[ITEM, TITLE]].assign(**{RANK: np.arange(len(listed.items)) + 1})

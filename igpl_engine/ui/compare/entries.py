@@ -69,11 +69,12 @@ def make_entries(session: Session, who: Who, names: list[str], others: list[str]
     """Each model's list and then each baseline's. Where there are none, the page says why."""
     person, noun = find_person(session.dataset, who), session.noun
     if not len(person.history.items):
+        words, given = session.words, "ratings" if session.has_ratings else "history"
         st.info(
-            f"With no ratings to go on, every model offers the most liked {noun}s. Rate a few {noun}s, or "
-            "compare the lists for a user in the data."
+            f"With no {given} to go on, every model offers the {words.popular} {noun}s. {words.give} a few "
+            f"{noun}s, or compare the lists for a user in the data."
         )
-        st.page_link("app.py", label=f"Rate {noun}s", icon=":material/star:")
+        st.page_link("app.py", label=f"{words.give} {noun}s", icon=":material/star:")
         return []
     if not names and not others:
         st.info("Choose one or more models above.")
@@ -85,7 +86,7 @@ def make_entries(session: Session, who: Who, names: list[str], others: list[str]
             show_error(error)
     with st.spinner("Making each model's list…"):
         for label, recommender in recommenders:
-            recommender.recommend({})  # a first list pays for setting up, which says nothing about the model
+            recommender.ready().recommend({})  # a first list pays for setting up, which is no cost of a list
             card = recommender.model.card
             about = (
                 f"By the chance to {'watch and ' * session.dataset.is_films}like"
