@@ -29,7 +29,7 @@ _ENOUGH_RATINGS, _ENOUGH_USERS = 200, 30  # with fewer, the intervals themselves
 _FEWEST_USERS, _MOST_USERS, _USERS_OF_SLOW_MODELS, _VALIDATION_USERS = 200, 3000, 50, 500
 _USERS_TIMES_EVENTS = 1e9  # a list costs more on large data
 _LARGE, _RATINGS_OF_LARGE = 1_000_000, 5000  # and so does a predicted rating
-_WANTED_ERROR = 0.1  # the standard error of the best baseline's NDCG, as a share of it
+_WANTED_ERROR = 0.07  # the standard error of the best baseline's NDCG, as a share of it
 
 
 @dataclass(frozen=True, eq=False)

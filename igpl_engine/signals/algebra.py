@@ -39,7 +39,7 @@ def spectrum(links: Links, items: np.ndarray, device: torch.device) -> np.ndarra
     vectors = basis @ torch.linalg.eigh((image.T @ image).double())[1].flip(1)[:, : BANDS[-1]].float()
     padded = np.zeros((len(items) + 1, BANDS[-1]), np.float32)
     # With all of a small graph's directions, any two items are at right angles, and only rounding is left.
-    kept = min(vectors.shape[1], min(len(items), np.count_nonzero(np.diff(links.user_bounds))) // 2)
+    kept = min(vectors.shape[1], min(len(items), int(np.count_nonzero(np.diff(links.user_bounds)))) // 2)
     padded[:-1, :kept] = vectors[:, :kept].cpu().numpy()
     return padded
 
