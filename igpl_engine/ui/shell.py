@@ -10,7 +10,7 @@ from igpl_engine.ui.text import clear_errors
 from igpl_engine.ui.visitor import greet_visitor
 
 _PAGES = (
-    ("app.py", "Recommend", ":material/star:"),
+    ("app.py", "Recommend", ":material/recommend:"),
     ("pages/1_Subgraphs.py", "Subgraphs", ":material/hub:"),
     ("pages/2_Compare.py", "Compare", ":material/view_column:"),
     ("pages/3_Experiments.py", "Experiments", ":material/science:"),

@@ -74,7 +74,7 @@ def make_entries(session: Session, who: Who, names: list[str], others: list[str]
             f"With no {given} to go on, every model offers the {words.popular} {noun}s. {words.give} a few "
             f"{noun}s, or compare the lists for a user in the data."
         )
-        st.page_link("app.py", label=f"{words.give} {noun}s", icon=":material/star:")
+        st.page_link("app.py", label=f"{words.give} {noun}s", icon=":material/recommend:")
         return []
     if not names and not others:
         st.info("Choose one or more models above.")

@@ -35,7 +35,7 @@ def show(session: Session) -> None:
             f"{words.give} a few {words.noun}s first, and this page will show why each recommendation is "
             "made. Any pair and Gallery, above, work without."
         )
-        st.page_link("app.py", label=f"{words.give} {words.noun}s", icon=":material/star:")
+        st.page_link("app.py", label=f"{words.give} {words.noun}s", icon=":material/recommend:")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         item = _choose_item(session, audience)
