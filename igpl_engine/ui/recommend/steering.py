@@ -55,12 +55,13 @@ def show_steering(session: Session, steering: Steering) -> None:
     with st.container(key="discovery", width="stretch"):
         chosen = _saved(session, "discovery", level)
         st.select_slider("From well known to hidden gems", _DISCOVERY, label_visibility="collapsed", **chosen)
-    menu = st.popover("Filters", icon=":material/tune:", key="filters", on_change="rerun")
-    if menu.open:
-        with menu:
-            _show_filters(session, steering)
-    if not session.is_for_user:
-        _show_together(session)
+    with st.container(horizontal=True, gap="xsmall", width="content"):
+        menu = st.popover("Filters", icon=":material/tune:", key="filters", on_change="rerun")
+        if menu.open:
+            with menu:
+                _show_filters(session, steering)
+        if not session.is_for_user:
+            _show_together(session)
 
 
 def filter_words(session: Session, filters: Filters) -> list[str]:
