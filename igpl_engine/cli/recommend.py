@@ -27,6 +27,8 @@ from igpl_engine.errors import IgplError
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
+_FOR_ONE = "--reasons and --exact are for one person's list. Leave them out for a group."
+
 
 def filter_options(
     only: Annotated[list[str] | None, text_option("ID", "Keep only such items. Repeatable.")] = None,
@@ -98,6 +100,8 @@ def recommend(
         raise IgplError(
             "Say whom the list is for: a FILE of ratings, --user ID, --profile NAME or --all-users."
         )
+    if count > 1 and (reasons or exact):
+        raise IgplError(_FOR_ONE)
     if has_files and not os.path.exists(dataset or ""):  # noqa: PTH110 (it never raises)
         for name in {
             "scale",
@@ -115,8 +119,8 @@ def recommend(
     data = open_dataset(dataset, table)
     Catalogue(data.items).passing(filters)  # refuses an unknown genre before the wait for torch
     people = gather_people(data, files, users, profiles, FileOptions(**reading))
-    if len(people) > 1 and (reasons or exact):
-        raise IgplError("--reasons and --exact are for one person's list. Leave them out for a group.")
+    if len(people) > 1 and (reasons or exact):  # only the files' contents say how many people they are
+        raise IgplError(_FOR_ONE)
     recommender = open_recommender(data, model, device)
     settings: Fields = {"filters": filters, "exact": exact, "reasons": reasons}
     if out:

@@ -1,18 +1,19 @@
 """Match a title and year as another site spells them, without falling for sequels and remakes."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from igpl_engine.titles import spelling as titles
+from igpl_engine.titles.names import Name, NameTable, ends, name_of, part_keys
 
 _CANDIDATES = 5
-_FAR_BETTER_KNOWN = 5  # times as many ratings as the next film of the same name
-_SIMILAR = 80  # of 100
+_FAR_BETTER_KNOWN = 5  # times as famous as the next film of the same name
+_LOOSE_FITS = 50  # about one row in this many gives a film under another year or spelling
+_SIMILAR, _VERY_SIMILAR = 80, 90  # of 100
+_LONG = 12  # letters, from which two films are seldom called alike by chance
 _FILLERS = frozenset({"the", "a", "an", "and", "of", "in", "on", "to", "movie", "film", "3d"})
 
 
@@ -27,47 +28,24 @@ class _Fit(IntEnum):
     DOUBTFUL = 5
 
 
-class _Name(NamedTuple):
-    row: int
-    text: str
-    words: tuple[str, ...]
-    is_alias: bool
-
-
 class TitleIndex:
-    """Every name of every item, by its spelling-proof key and by year."""
+    """The rules of matching. `fame` is each item's number of ratings or votes.
 
-    def __init__(self, item_titles: list[str], years: list[int | None], counts: list[int]) -> None:
-        self._counts = counts
-        self._years = list(years)
-        self._by_key: dict[str, list[_Name]] = defaultdict(list)
-        self._by_part: dict[str, list[_Name]] = defaultdict(list)
-        keys: dict[int | None, dict[str, None]] = defaultdict(dict)
-        for row, title in enumerate(item_titles):
-            if years[row] is None:
-                title, self._years[row] = titles.split_year(title)
-            for place, text in enumerate(titles.names(title)):
-                name = _Name(row, text, titles.words(text), place > 0)
-                key = _key(name.words, text)
-                self._by_key[key].append(name)
-                keys[self._years[row]][key] = None
-                for part in _part_keys(text):
-                    self._by_part[part].append(name)
-        self._by_key.pop("", None)
-        self._keys = {year: [key for key in found if key] for year, found in keys.items()}
-        self._by_end: dict[str, list[str]] = defaultdict(list)
-        for key in self._by_key:
-            for end in _ends(key):
-                self._by_end[end].append(key)
-        self._vocabulary = {word for found in self._by_key.values() for name in found for word in name.words}
-        self._well_known = max(sorted(counts)[len(counts) * 9 // 10], 2)
+    Among 100,000 titles every short one has near neighbours, so a loose fit needs a long title or a
+    well-known film.
+    """
+
+    def __init__(self, item_titles: list[str], years: list[int | None], fame: Sequence[float]) -> None:
+        self.names = NameTable(item_titles, years)
+        self._fame = fame
+        self._well_known = max(sorted(fame)[len(fame) * 9 // 10], 2) if fame else 0
 
     def find(
-        self, spellings: list[str], year: int | None, without: Container[int] = ()
+        self, spellings: list[str], year: int | None, without: Container[int | None] = ()
     ) -> tuple[list[int], bool]:
         """The likeliest rows, best first, and whether the first is sure."""
         texts = [text for spelling in dict.fromkeys(spellings) if spelling for text in titles.names(spelling)]
-        wanted = [_Name(-1, text, titles.words(text), place > 0) for place, text in enumerate(texts[:4])]
+        wanted = [name_of(text, place > 0) for place, text in enumerate(texts[:4])]
         fits: dict[int, _Fit] = {}
         for rule in (self._same_name, self._shared_part, self._similar_name):
             for name in wanted:
@@ -76,80 +54,95 @@ class TitleIndex:
                         fits[row] = min(fit, fits.get(row, fit))
             if fits and min(fits.values()) <= _Fit.ALIAS:
                 break
-        rows = sorted(fits, key=lambda row: (fits[row], -self._counts[row]))[:_CANDIDATES]
+        rows = sorted(fits, key=lambda row: (fits[row], -self._fame[row]))[:_CANDIDATES]
         if not rows or fits[rows[0]] >= _Fit.DOUBTFUL:
             return rows, False
-        if len(rows) == 1 or fits[rows[0]] < fits[rows[1]]:
+        best, fame = rows[0], max(self._fame[rows[0]], 1)
+        loose = [row for row in rows if fits[best] < fits[row] < _Fit.DOUBTFUL and self.is_well_known(row)]
+        if loose:
+            rival = max(loose, key=self._fame.__getitem__)
+            # A hit under the next year is likelier than its exact but unknown namesake.
+            odds = self._fame[rival] / fame / _LOOSE_FITS
+            if odds > 1:
+                return [rival, *(row for row in rows if row != rival)], odds > 2 * _FAR_BETTER_KNOWN
+        if len(rows) == 1 or fits[best] < fits[rows[1]]:
             return rows, True
-        far_better_known = self._counts[rows[0]] >= _FAR_BETTER_KNOWN * max(self._counts[rows[1]], 1)
-        return rows, far_better_known and fits[rows[0]] <= _Fit.ALIAS
+        far_better_known = fame >= _FAR_BETTER_KNOWN * max(self._fame[rows[1]], 1)
+        return rows, far_better_known and fits[best] <= _Fit.ALIAS
+
+    def is_well_known(self, row: int) -> bool:
+        return self._fame[row] >= self._well_known
 
     def _gap(self, row: int, year: int | None) -> int | None:
-        other = self._years[row]
+        other = self.names.years[row]
         return None if year is None or other is None else abs(year - other)
 
-    def _same_name(self, wanted: _Name, year: int | None) -> Iterator[tuple[int, _Fit]]:
-        for name in self._by_key.get(_key(wanted.words, wanted.text), ()):
+    def _same_name(self, wanted: Name, year: int | None) -> Iterator[tuple[int, _Fit]]:
+        namesakes = self.names.called(wanted.key)
+        is_rare = len(namesakes) == 1 and (len(wanted.words) > 1 or len(wanted.key) > 6)
+        for name in namesakes:
             gap = self._gap(name.row, year)
-            plain = _Fit.ALIAS if name.is_alias or wanted.is_alias else _Fit.TITLE
+            is_respelt = len(name.words) == 1 and name.text.isdigit() != wanted.text.isdigit()  # "9", "Nine"
+            plain = _Fit.ALIAS if name.is_alias or wanted.is_alias or is_respelt else _Fit.TITLE
             ours, theirs = titles.article(wanted.text), titles.article(name.text)
+            is_likely = is_rare or len(name.key) >= _LONG or self.is_well_known(name.row)
             if gap is None:
                 # People leave an article out, but "The Batman" is not "Batman".
-                yield name.row, plain if ours in ("", theirs) else _Fit.DOUBTFUL
+                fit = plain if year is None or len(namesakes) == 1 else _Fit.NEXT_YEAR
+                yield name.row, fit if ours in ("", theirs) else _Fit.DOUBTFUL
             elif gap == 0:
-                yield name.row, plain if ours == theirs else _Fit.ALIAS
+                yield name.row, plain if ours == theirs else _Fit.ALIAS if is_likely else _Fit.DOUBTFUL
             elif gap == 1:
                 # Sites date a film by its premiere or by its release.
-                yield name.row, _Fit.NEXT_YEAR if ours == theirs or len(name.words) > 1 else _Fit.DOUBTFUL
-            elif gap <= 3:
+                is_same = ours == theirs or len(name.words) > 1
+                yield name.row, _Fit.NEXT_YEAR if is_same and is_likely else _Fit.DOUBTFUL
+            elif gap <= 3 and is_likely and (ours == theirs or len(name.words) > 1):
                 yield name.row, _Fit.DOUBTFUL
 
-    def _shared_part(self, wanted: _Name, year: int | None) -> Iterator[tuple[int, _Fit]]:
+    def _shared_part(self, wanted: Name, year: int | None) -> Iterator[tuple[int, _Fit]]:
         """One title is the other with a series name, a subtitle or a maker's name added."""
-        longer = self._by_part.get(_key(wanted.words, wanted.text), ())
-        shorter = [name for part in _part_keys(wanted.text) for name in self._by_key.get(part, ())]
-        for name in (*longer, *shorter):
-            gap = self._gap(name.row, year)
-            well_known = self._counts[name.row] >= self._well_known
+        shorter = [name for part in part_keys([wanted.text])[0] for name in self.names.called(part)]
+        for name in (*self.names.with_part(wanted.key), *shorter):
+            gap, well_known = self._gap(name.row, year), self.is_well_known(name.row)
+            is_telling = well_known or min(len(name.words), len(wanted.words)) > 1
             if gap is None:
                 # "The Empire Strikes Back" needs no year, while "Star Wars" begins many titles.
-                sure = (
-                    well_known and len(wanted.words) > 2 and name.words[-len(wanted.words) :] == wanted.words
-                )
+                ends_so = name.words[-len(wanted.words) :] == wanted.words
+                sure = well_known and len(wanted.words) > 2 and ends_so
             else:
                 # A well-known title with a subtitle added is a tie-in or a making-of, as a rule.
-                sure = gap == 0 and not (well_known and wanted.words[: len(name.words)] == name.words)
-            if (gap or 0) <= 1:
-                yield (
-                    name.row,
-                    _Fit.PART if sure and not (name.is_alias or wanted.is_alias) else _Fit.DOUBTFUL,
-                )
+                is_tie_in = well_known and wanted.words[: len(name.words)] == name.words
+                sure = gap == 0 and is_telling and not is_tie_in
+            if gap == 0 or year is None or (gap in (1, None) and is_telling):
+                is_sure = sure and not (name.is_alias or wanted.is_alias)
+                yield name.row, _Fit.PART if is_sure else _Fit.DOUBTFUL
 
-    def _similar_name(self, wanted: _Name, year: int | None) -> Iterator[tuple[int, _Fit]]:
+    def _similar_name(self, wanted: Name, year: int | None) -> Iterator[tuple[int, _Fit]]:
         key = "".join(wanted.words)
-        pools = [(self._by_end.get(end, []), _SIMILAR) for end in _ends(key)]
-        if year is not None:
-            pools.append((self._keys.get(year, []), 50))
+        is_misspelt = not self.names.vocabulary.issuperset(wanted.words)
+        if year is None:
+            pools = [(self.names.keys_by_end.get(end, []), _SIMILAR) for end in ends(key)]
+        else:
+            near = {year: 50, year - 1: _VERY_SIMILAR, year + 1: _VERY_SIMILAR, None: _VERY_SIMILAR}
+            pools = [(self.names.keys_by_year.get(other, []), cutoff) for other, cutoff in near.items()]
         for pool, cutoff in pools:
-            for other, score, _ in process.extract(
-                key, pool, scorer=fuzz.ratio, score_cutoff=cutoff, limit=_CANDIDATES
-            ):
-                for name in self._by_key[other] if other != key else ():
-                    gap = self._gap(name.row, year)
-                    if gap == 0 and (fit := _likeness_in_one_year(wanted, name, score)):
+            alike = process.extract(key, pool, scorer=fuzz.ratio, score_cutoff=cutoff, limit=_CANDIDATES)
+            for other, score, _ in alike:
+                for name in self.names.called(other) if other != key else ():
+                    gap, well_known = self._gap(name.row, year), self.is_well_known(name.row)
+                    is_long = gap == 0 and len(key) >= _LONG
+                    may_be_slip = year is None or (well_known and (is_misspelt or is_long))
+                    is_near = score >= (_SIMILAR if may_be_slip else _VERY_SIMILAR)
+                    if gap == 0 and (fit := _likeness_in_one_year(wanted, name, is_near, well_known)):
                         yield name.row, fit
                     elif gap is None and self._is_typo(wanted, name):
                         yield name.row, _Fit.VARIANT
-                    elif (
-                        gap in (None, 1)
-                        and score >= _SIMILAR
-                        and _numbers(wanted.words) == _numbers(name.words)
-                    ):
+                    elif gap in (None, 1) and is_near and _numbers(wanted.words) == _numbers(name.words):
                         yield name.row, _Fit.DOUBTFUL
 
-    def _is_typo(self, wanted: _Name, name: _Name) -> bool:
+    def _is_typo(self, wanted: Name, name: Name) -> bool:
         """With no year to go by, only a slip inside a long title that leaves a word of no other title."""
-        if len(wanted.words) != len(name.words) or len("".join(name.words)) < 12 or len(name.words) < 2:
+        if len(wanted.words) != len(name.words) or len(name.key) < _LONG or len(name.words) < 2:
             return False
         slips = [
             (ours, theirs) for ours, theirs in zip(wanted.words, name.words, strict=True) if ours != theirs
@@ -157,7 +150,7 @@ class TitleIndex:
         return all(
             len(theirs) > 4
             and (ours + theirs).isalpha()
-            and ours not in self._vocabulary
+            and ours not in self.names.vocabulary
             and ours[0] == theirs[0]
             and not ours.startswith(theirs)
             and OSA.distance(ours, theirs) == 1
@@ -165,35 +158,23 @@ class TitleIndex:
         )
 
 
-def _likeness_in_one_year(wanted: _Name, name: _Name, score: float) -> _Fit | None:
+def _likeness_in_one_year(wanted: Name, name: Name, is_near: bool, well_known: bool) -> _Fit | None:
     ours, theirs = (tuple(word for word in n.words if word not in _FILLERS) for n in (wanted, name))
     short, long = sorted((ours, theirs), key=len)
     if not short:
         return None
+    letters = len("".join(short))
     if _numbers(ours) == _numbers(theirs):
-        slips = min(len("".join(short)) // 8, 2)
+        slips = min(letters // 8, 2) if well_known or letters >= _LONG else 0
         if OSA.distance("".join(ours), "".join(theirs)) <= slips:
             return _Fit.VARIANT
     elif long == (*short, "1") or (len(short) > 2 and short == tuple(w for w in long if not w.isdigit())):
         return _Fit.PART  # one site numbers the films of a series and the other does not
-    return _Fit.DOUBTFUL if score >= _SIMILAR or set(short) <= set(long) else None
-
-
-def _ends(key: str) -> tuple[str, str]:
-    """A slip seldom changes both ends of a title, so only keys that share one need comparing."""
-    return key[:2] + "…", "…" + key[-2:]
+    elif _numbers(ours) and _numbers(theirs) and len(_numbers(ours)) == len(_numbers(theirs)):
+        is_near = is_near and well_known  # two films of a series, as a rule
+    is_within = set(short) <= set(long) and (len(short) > 1 or (well_known and short == ours))
+    return _Fit.DOUBTFUL if is_near or is_within else None
 
 
 def _numbers(words: tuple[str, ...]) -> list[str]:
     return [word for word in words if not word.isalpha()]
-
-
-def _key(words: tuple[str, ...], text: str) -> str:
-    return "".join(words) or text.strip()
-
-
-def _part_keys(text: str) -> set[str]:
-    """The keys of a name's beginnings and endings, cut at a colon, a dash or a possessive."""
-    parts = titles.parts(text)[:6]
-    pieces = [" ".join(side) for cut in range(1, len(parts)) for side in (parts[:cut], parts[cut:])]
-    return {"".join(titles.words(piece)) for piece in (*pieces, *titles.without_maker(text))} - {""}

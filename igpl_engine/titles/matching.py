@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from rapidfuzz import fuzz
 
-from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, YEAR
+from igpl_engine.core.columns import IMDB_ID, ITEM, POPULARITY, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.titles.index import TitleIndex
@@ -18,6 +18,7 @@ from igpl_engine.titles.spelling import fold
 
 EITHER = "film or tv"  # the medium of a row from a site that lists both alike
 _REMEMBERED_MATCHES = 50_000
+_COUNTED_AT_ONCE = 1 << 20
 _MOST_ROUNDS = 50  # of five candidates each
 
 
@@ -70,7 +71,8 @@ class Matcher:
         self.last_year = max(filter(None, self.years), default=None)
         self.match: Callable[[Reference], Match] = lru_cache(_REMEMBERED_MATCHES)(self._match)
         self._prefix = quote(self.catalogue, "") + ":"
-        self._counts = np.bincount(dataset.arrays.items, minlength=len(items)).tolist()
+        self._rated_items = dataset.arrays.items
+        self._votes = items[POPULARITY].to_numpy(float, na_value=0) if POPULARITY in items else None
         self._by_imdb_id = {imdb_id: row for row, imdb_id in enumerate(self.imdb_ids) if imdb_id}
 
     def reference(self, item: str) -> Reference:
@@ -102,11 +104,24 @@ class Matcher:
         return known in (item, title) or fuzz.token_set_ratio(known, title, processor=fold) >= 60
 
     @cached_property
-    def _index(self) -> TitleIndex:
+    def fame(self) -> np.ndarray:
+        """Each item's votes or ratings, whichever say more. A new film has many votes and few ratings."""
+        counts = np.zeros(len(self.items))
+        for start in range(0, len(self._rated_items), _COUNTED_AT_ONCE):  # bincount copies what it counts
+            counts += np.bincount(self._rated_items[start : start + _COUNTED_AT_ONCE], minlength=len(counts))
+        if self._votes is None:
+            return counts
+        both = (counts > 0) & (self._votes > 0)
+        return np.maximum(
+            self._votes, counts * (self._votes[both].sum() / counts[both].sum() if both.any() else 1)
+        )
+
+    @cached_property
+    def index(self) -> TitleIndex:
         titles = [
             "" if t == item and t.isdigit() else t for t, item in zip(self.titles, self.items, strict=True)
         ]
-        return TitleIndex(titles, self.years, self._counts)
+        return TitleIndex(titles, self.years, self.fame.tolist())
 
     def _row(self, item: str) -> int | None:
         """A film known only to IMDb has its IMDb id as its item id, until MovieLens gives it another."""
@@ -127,9 +142,11 @@ class Matcher:
         too_new = bool(wanted.year and self.last_year and wanted.year > self.last_year)
         is_tv = wanted.medium not in ("", EITHER)
         if wanted.medium != "tv" and (wanted.title or wanted.original_title):
-            rows, sure = self._index.find([wanted.original_title, wanted.title], wanted.year, refused)
+            rows, sure = self.index.find([wanted.original_title, wanted.title], wanted.year, refused)
             if is_tv and not (sure and self.years[rows[0]] == wanted.year):
                 return Match(Status.TV)
+            if sure and wanted.medium == EITHER:  # a series has the name of some obscure film, as a rule
+                sure = self.index.is_well_known(rows[0]) or len(wanted.title.split()) > 2
             other_id = bool(rows) and self._has_another_id(rows[0], wanted)
             if sure and not (too_new or other_id or wanted.namesake):
                 return Match(Status.MATCHED, self.items[rows[0]])

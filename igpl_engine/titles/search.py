@@ -1,6 +1,7 @@
 """Search of a catalogue as a person types."""
 
-from functools import cached_property
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sized
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,19 +11,20 @@ import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from igpl_engine.core.columns import TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.titles import spelling as titles
+from igpl_engine.titles.matching import matcher_for
 
-_LONGEST_QUERY = 200
+_LONGEST_QUERY, _MOST_WORDS = 200, 10
+_TELLING = 6  # letters, from which a text is in few enough lines to check them one by one
 _indexes: WeakKeyDictionary[Dataset, "_Index"] = WeakKeyDictionary()
 
 
 def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
-    """The rows of `dataset.items` that best fit the query; among equal fits, the most rated first.
+    """The rows of `dataset.items` that best fit the query; among equal fits, the best known first.
 
     A whole title fits best, then words in their order, words in any order, parts of words, and last
-    of all misspelt words. An empty query gives the most rated items.
+    of all misspelt words. An empty query gives the best known.
     """
     if dataset not in _indexes:
         _indexes[dataset] = _Index(dataset)
@@ -31,68 +33,90 @@ def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
 
 
 class _Index:
-    """One line of text for each item, most rated first, which Arrow scans in a few milliseconds."""
+    """One text with a line for each item, the best known first, so that a scan can stop at its limit."""
 
     def __init__(self, dataset: Dataset) -> None:
-        counts = np.bincount(dataset.arrays.items, minlength=len(dataset.items))
-        self.rows = np.argsort(-counts, kind="stable")
-        items = dataset.items.iloc[self.rows]
-        years = items[YEAR].astype("string").fillna("").tolist()
-        self.titles = pa.array(items[TITLE].tolist(), pa.string())
-        self.lines = pa.array(map(_line, items[TITLE].tolist(), years), pa.string())
-
-    @cached_property
-    def vocabulary(self) -> list[str]:
-        found = pc.unique(pc.list_flatten(pc.split_pattern(self.lines, " "))).to_pylist()
-        return [word for word in found if word.isalpha()]
-
-    def find(self, query: str, limit: int) -> np.ndarray:
-        typed = titles.fold(query).split()
-        if not typed:
-            return self.rows[_holds(self.titles, query)][:limit]
-        plain = titles.words(query)
-        key = "".join(plain)
-        phrase = " " + " ".join(typed)
-        fits = (
-            lambda: pc.equal(self.titles, query).to_numpy(zero_copy_only=False),
-            lambda: _holds(self.lines, f"|{key}|"),
-            lambda: _holds(self.lines, phrase),
-            lambda: self._with_all([f" {word}" for word in typed]),
-            lambda: self._with_all([f" {word} " for word in plain]),
-            lambda: self._with_all(typed) | _holds(self.lines, key),
-            lambda: self._with_all([self._spellings(word, 1) for word in plain]),
-            lambda: self._with_all([self._spellings(word, 2) for word in plain]),
+        matcher = matcher_for(dataset)
+        names = matcher.index.names
+        keys = names.keys[: len(matcher.items)]
+        for row, key in zip(names.rows[len(keys) :], names.keys[len(keys) :], strict=True):
+            keys[row] += "|" + key
+        self.rows = np.argsort(-matcher.fame, kind="stable").tolist()
+        folded, years = titles.fold_all(matcher.titles), matcher.years
+        self.lines = _Lines(
+            f" {folded[row]} {years[row] or ''} | {names.spelt[row]} |{keys[row]}|" for row in self.rows
         )
+        self.titles = _Lines(f"|{matcher.titles[row]}|" for row in self.rows)
+        self.vocabulary = [word for word in {*" ".join(folded).split(), *names.vocabulary} if word.isalpha()]
+        self.vocabulary.sort()
+
+    def find(self, query: str, limit: int) -> list[int]:
         found: dict[int, None] = {}
-        for fit in fits:
-            found |= dict.fromkeys(self.rows[fit()][:limit].tolist())
+        for line in self._fits(query, found):
+            found[self.rows[line]] = None
             if len(found) >= limit:
                 break
-        return np.array(list(found)[:limit], int)
+        return list(found)[:limit]
 
-    def _with_all(self, patterns: list[str]) -> np.ndarray:
-        """Which lines hold every pattern. Each is looked for only in the lines that are left."""
-        left = np.arange(len(self.lines))
-        lines = self.lines
-        for pattern in sorted(patterns, key=len, reverse=True):
+    def _fits(self, query: str, found: Sized) -> Iterator[int]:
+        typed, plain = titles.fold(query).split(), titles.words(query)
+        if not typed:
+            yield from self.titles.with_all([query])
+            return
+        yield from self.titles.with_all([f"|{query}|"])
+        for texts in (
+            [f"|{''.join(plain)}|"],
+            [" " + " ".join(typed)],
+            [f" {word}" for word in typed],
+            [f" {word} " for word in plain],
+            typed,
+            ["".join(plain)],
+        ):
+            yield from self.lines.with_all(texts)
+        for slips in 1, 2:
+            if slips > 1 and found:
+                break
+            yield from self.lines.with_one_of_each(
+                [self._spellings(word, slips) for word in plain[:_MOST_WORDS]]
+            )
+
+    def _spellings(self, word: str, slips: int) -> list[str]:
+        """The start of a word, or the whole words within a few slips of it."""
+        slips = min(slips, (len(word) - 1) // 3) if word.isalpha() else 0
+        near = (
+            process.extract(word, self.vocabulary, scorer=OSA.distance, score_cutoff=slips, limit=30)
+            if slips
+            else []
+        )
+        return [f" {word}", *(f" {other} " for other, _, _ in near)]
+
+
+class _Lines:
+    """Lines in one buffer, in which a plain text is found at the speed of memory."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = pa.array(lines, pa.large_string())
+        _, starts, text = self._lines.buffers()
+        self._starts, self._text = np.frombuffer(starts, np.int64).tolist(), text.to_pybytes()
+
+    def with_all(self, texts: list[str]) -> Iterator[int]:
+        first, *others = sorted(
+            dict.fromkeys(text.encode(errors="replace") for text in texts), key=len, reverse=True
+        )
+        if others and len(first) < _TELLING:
+            yield from self.with_one_of_each([[text] for text in texts])
+            return
+        place = 0
+        while 0 <= (place := self._text.find(first, place)) < len(self._text):
+            line = bisect_right(self._starts, place) - 1
+            whole = self._text[self._starts[line] : (place := self._starts[line + 1])]
+            if first in whole and all(map(whole.__contains__, others)):
+                yield line
+
+    def with_one_of_each(self, choices: list[list[str]]) -> list[int]:
+        """The lines that hold a text of every choice. The texts are letters, digits and spaces."""
+        left, lines = np.arange(len(self._lines)), self._lines
+        for pattern in dict.fromkeys(map("|".join, sorted(choices, key=lambda texts: -len(texts[0])))):
             kept = pc.match_substring_regex(lines, pattern)
             left, lines = left[kept.to_numpy(zero_copy_only=False)], lines.filter(kept)
-        mask = np.zeros(len(self.lines), bool)
-        mask[left] = True
-        return mask
-
-    def _spellings(self, word: str, slips: int) -> str:
-        """A pattern for words that start like this one or lie within a few slips of it."""
-        slips = min(slips, (len(word) - 1) // 3) if word.isalpha() else 0
-        near = process.extract(word, self.vocabulary, scorer=OSA.distance, score_cutoff=slips, limit=30)
-        return " (?:" + "|".join([word, *(f"{other} " for other, _, _ in near)]) + ")"
-
-
-def _line(title: str, year: str) -> str:
-    spelt = [titles.words(name) for name in titles.names(title)]
-    keys = "|".join(map("".join, spelt))
-    return f" {titles.fold(title)} {year} | {' '.join(spelt[0])} |{keys}|"
-
-
-def _holds(lines: pa.Array, text: str) -> np.ndarray:
-    return pc.match_substring(lines, text).to_numpy(zero_copy_only=False)
+        return left.tolist()

@@ -3,7 +3,11 @@
 import html
 import re
 import unicodedata
+from collections.abc import Callable
 from numbers import Integral
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _ARTICLES = frozenset({"the", "a", "an", "le", "la", "les", "l", "el", "los", "las", "il", "der", "das"})
 _TRAILING_ARTICLE = re.compile(
@@ -39,6 +43,12 @@ _SPELLINGS = _NUMBERS | {
 }
 _COUNTERS = frozenset({"part", "pt", "chapter", "volume", "vol", "episode", "no"})
 
+# Names that the quick paths below leave to `fold` and `words`.
+_NOT_PLAIN = r"[^ -~]|&.*;"
+_ODD_START = r"(?i)^l'|, \S{1,4}(:|$)"
+_RESPELT = rf"\b({'|'.join(_SPELLINGS)})\b|\b({'|'.join(_COUNTERS)}) \d"
+MAY_HAVE_PARTS = r"[:'’]|[-–—]\s| or|\.\.\.|resents"
+
 
 def fold(text: str) -> str:
     """Lower-case words with no accents or punctuation, joined by single spaces."""
@@ -59,6 +69,37 @@ def words(name: str) -> tuple[str, ...]:
             kept.pop()
         kept.append(word)
     return tuple(kept)
+
+
+def fold_all(texts: list[str]) -> list[str]:
+    """`fold` of each text, several times as fast."""
+    column = pa.array(texts, pa.string())
+    return _mended(_fold_plain(column), pc.match_substring_regex(column, _NOT_PLAIN), texts, fold)
+
+
+def spell_all(texts: list[str]) -> list[str]:
+    """The `words` of each name, joined by spaces, several times as fast."""
+    column = pa.array(texts, pa.string())
+    folded = _fold_plain(column)
+    is_odd = pc.or_(
+        pc.match_substring_regex(column, f"{_NOT_PLAIN}|{_ODD_START}"),
+        pc.match_substring_regex(folded, _RESPELT),
+    )
+    quick = pc.replace_substring_regex(folded, f"^(?:{'|'.join(_ARTICLES)}) ", "", max_replacements=1)
+    return _mended(quick, is_odd, texts, lambda text: " ".join(words(text)))
+
+
+def _fold_plain(column: pa.Array) -> pa.Array:
+    column = pc.replace_substring(pc.replace_substring(pc.ascii_lower(column), "'", ""), "&", " and ")
+    # A lone space is left as it is, which spares most names any replacement.
+    return pc.ascii_trim(pc.replace_substring_regex(column, "[^a-z0-9]{2,}|[^a-z0-9 ]", " "), " ")
+
+
+def _mended(quick: pa.Array, is_odd: pa.Array, texts: list[str], exact: Callable[[str], str]) -> list[str]:
+    results = quick.to_numpy(zero_copy_only=False).tolist()
+    for place in pc.indices_nonzero(is_odd).to_pylist():
+        results[place] = exact(texts[place])
+    return results
 
 
 def article(name: str) -> str:

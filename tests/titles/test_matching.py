@@ -4,8 +4,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from igpl_engine.paths import data_dir
 from igpl_engine.profiles.lists import read_list
-from igpl_engine.titles.matching import Reference, Status, matcher_for
+from igpl_engine.titles.matching import EITHER, Reference, Status, matcher_for
+from igpl_engine.titles.search import search
+from tests.titles.catalogue import large_catalogue
 
 
 def without(dataset, items):
@@ -73,11 +76,57 @@ def test_films_taken_out_of_the_catalogue_stay_unmatched(bundled):
     assert report["item"].notna().mean() <= 0.005
 
 
-def test_titles_as_other_sites_spell_them(named):
+@pytest.fixture(scope="module")
+def large():
+    if not (data_dir() / "films").is_dir():
+        pytest.skip("needs ml-32m's catalogue and Wikipedia's films in IGPL_DATA_DIR/films")
+    return large_catalogue(data_dir() / "films")
+
+
+@pytest.mark.parametrize("catalogue", ["ml-latest-small", "large"])
+def test_titles_as_other_sites_spell_them(named, request, catalogue):
     if "IGPL_TITLE_MATCHES" not in os.environ:
         pytest.skip("needs a CSV of title, year and movieId in IGPL_TITLE_MATCHES")
     known = pd.read_csv(os.environ["IGPL_TITLE_MATCHES"], dtype="str", keep_default_na=False)
-    found = read_list(known[["title", "year"]], named("ml-latest-small")).report["item"]
+    dataset = request.getfixturevalue("large") if catalogue == "large" else named(catalogue)
+    known = known[known["movieId"].isin(dataset.item_ids)].reset_index()
+    found = read_list(known[["title", "year"]], dataset).report["item"]
     right = found == known["movieId"]
     assert right.mean() >= 0.985
     assert (found.notna() & ~right).mean() <= 0.003
+
+
+def with_votes(bundled, *films):
+    more = pd.DataFrame(films, columns=["item", "title", "year", "popularity"])
+    counts = bundled.ratings["item"].value_counts().reindex(bundled.item_ids).to_numpy()
+    return replace(
+        bundled, items=pd.concat([bundled.items.assign(popularity=1000 * counts), more], ignore_index=True)
+    )
+
+
+def test_votes_tell_namesakes_apart_where_there_are_no_ratings(bundled):
+    dataset = with_votes(
+        bundled,
+        ("tt1", "Tin Harbour", 2024, 300),
+        ("tt2", "Tin Harbour", 2025, 900_000),
+        ("tt3", "Ozark", 2021, 300),
+        ("tt4", "Glasswing", 2022, 400),
+        ("tt5", "Glasswing", 2022, 500),
+    )
+    match = matcher_for(dataset).match
+    assert [match(Reference("Tin Harbour", year)).item for year in (None, 2024, 2025)] == ["tt2"] * 3
+    assert match(Reference("Ozark")).item == "tt3"
+    for doubtful in Reference("Ozark", medium=EITHER), Reference("Ozark", 2020), Reference("Glasswing", 2022):
+        assert match(doubtful).status is Status.CHECK
+    assert search(dataset, "tin harb")["item"].tolist()[:2] == ["tt2", "tt1"]
+
+
+def test_films_that_a_large_catalogue_lacks_raise_few_questions(large):
+    matcher = matcher_for(large)
+    films = large.items.dropna(subset="year").sample(1000, random_state=0)
+    matches = [
+        matcher.match(Reference(title, year, turned_down=f"movielens:{item}"))
+        for item, title, year in films[["item", "title", "year"]].values
+    ]
+    assert sum(match.status is Status.CHECK for match in matches) <= 50
+    assert sum(match.status is Status.MATCHED for match in matches) <= 25
