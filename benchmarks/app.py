@@ -99,9 +99,9 @@ def _first_visit(page: Page) -> Iterator[tuple[str, str]]:
             page.get_by_text(origin, exact=True).click()
             page.wait_for_timeout(2000)
             page.get_by_role("button", name="Start training").click()
-            done = page.get_by_role("button", name="Use it")
+            done = page.get_by_role("button", name="Dismiss")
             yield f"Retraining, from {origin.lower()}", duration(seconds(done.wait_for))
-            page.get_by_role("button", name="Dismiss").click()
+            done.click()
             done.wait_for(state="detached")
             if not page.get_by_text("Start from").is_visible():
                 page.get_by_text("Retrain", exact=True).click()

@@ -9,7 +9,7 @@ from igpl_engine.ui.text import clear_errors
 
 session = setup_page("Compare")
 st.title("Compare")
-st.caption("The same ratings go to each model. See where their lists agree, and what each one costs.")
+st.caption("The same history goes to each model. See where their lists agree, and what each one costs.")
 with clear_errors():
     if entries := make_entries(session, *choose(session)):
         show_lists(entries, session.noun)

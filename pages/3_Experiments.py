@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from igpl_engine.ui.experiments.control import show_control
+from igpl_engine.ui.experiments.control import finished_run, show_control
 from igpl_engine.ui.experiments.results import choose_experiment, show_results
 from igpl_engine.ui.shell import setup_page
 from igpl_engine.ui.text import clear_errors
@@ -11,6 +11,6 @@ session = setup_page("Experiments")
 st.title("Experiments", anchor=False)
 with clear_errors():
     name = choose_experiment(session)
-    show_results(session, name)
+    show_results(session, name, finished_run(session, name))
     with st.container(border=True):
         show_control(session, name)

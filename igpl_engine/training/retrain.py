@@ -41,6 +41,8 @@ def latest_retraining(jobs: Path) -> Job | None:
 def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Callable[[], bool]) -> Record:
     """The job's `Work`. It reports `Progress`, and gives the new model's name.
 
+    Tuning that was no better gives "unchanged" instead, and adds no model.
+
     After a failure, such as a full disk, the same training goes on from its last save.
     """
     from igpl_engine.networks.checkpoint import load_model
@@ -49,11 +51,14 @@ def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Ca
     name, folder = arguments["dataset"], Path(arguments["models"])
     library = Library(arguments["library"])
     dataset = load_named(name) if name in NAMED and name not in library else library.open(name)
-    recipe, result = Recipe(**arguments["recipe"]), {}
+    recipe, result = Recipe(**arguments["recipe"]), dict[str, object]()
     start = load_model(Path(arguments["start"])) if arguments["start"] else None
     run = saved_run(folder / "unfinished", recipe, dataset, start.card if start else None)
 
     def keep(model: "Model") -> None:
+        if model.card.is_unchanged:
+            result["unchanged"] = True
+            return
         path = add_model(model.save, model_stem(recipe, dataset), folder)
         if should_stop():  # asked while it was being written
             path.unlink()

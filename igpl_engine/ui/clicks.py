@@ -15,6 +15,7 @@ from igpl_engine.ui.session import Session
 from igpl_engine.ui.visitor import hide_server_paths
 
 WHY, SKIP = "why", "skip"
+_RESUME = "resume"  # a tab that the server has forgotten says what it was showing, as other tabs may differ
 
 
 @dataclass
@@ -37,7 +38,7 @@ def receive_clicks(session: Session) -> None:
     box, sent = inbox(), sent_by("outbox") or {}
     # After a restart the browser repeats its last message, which must not undo what was done since.
     clicks = sent["clicks"] if sent.get("to") == box.address else []
-    subgraph = None
+    subgraph, has_resumed = None, False
     with box.lock:
         for click in clicks:
             if click["number"] <= box.saved:
@@ -46,16 +47,32 @@ def receive_clicks(session: Session) -> None:
                 subgraph = click["item"]
             elif click["action"] == SKIP:
                 box.skipped.add(click["item"])
+            elif click["action"] == _RESUME:
+                session.choices.set(**{name: click["value"][name] for name in _showing(session)})
+                has_resumed = True
             else:
                 try:
                     _save(session, click)
                 except IgplError as error:
                     box.refusal = {"number": click["number"], "message": hide_server_paths(error.message)}
             box.saved = click["number"]
+    if has_resumed:
+        st.rerun()
     shelf = f"igpl-clicks-{digest(str(session.folder))}"  # profiles' ids mean nothing in another folder
-    mount("outbox", address=box.address, saved=box.saved, refusal=box.refusal, shelf=shelf)
+    mount(
+        "outbox",
+        address=box.address,
+        saved=box.saved,
+        refusal=box.refusal,
+        shelf=shelf,
+        showing=_showing(session),
+    )
     if subgraph is not None:
         session.open_subgraph(subgraph)
+
+
+def _showing(session: Session) -> dict[str, Any]:
+    return {name: session.choices.get(name, "") for name in ("profile_id", "dataset", "model")}
 
 
 def _save(session: Session, click: dict[str, Any]) -> None:

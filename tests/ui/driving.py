@@ -71,3 +71,12 @@ def go_to(page, name):
 
 def metric(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
+def wait_until(page, is_so):
+    """For what the page cannot show. The browser's events are handled meanwhile."""
+    for _ in range(2400):
+        if is_so():
+            return
+        page.wait_for_timeout(50)
+    raise AssertionError("It never came true.")

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from igpl_engine.data.profile_store import ProfileStore
+from igpl_engine.ui.choices import Choices
 from tests.ui.driving import (
     card,
     cards,
@@ -15,6 +16,7 @@ from tests.ui.driving import (
     open_tab,
     press,
     type_in,
+    wait_until,
 )
 
 GOLD = "rgb(240, 165, 0)"
@@ -46,8 +48,7 @@ def test_clicks_outlast_a_restart_a_long_sleep_and_a_reload(new_page, start_serv
         first, second = items(page, "starters")[:2]
         expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         lines[-1].close()  # with nothing clicked so far
-        while len(lines) < 2:
-            page.wait_for_timeout(50)
+        wait_until(page, lambda: len(lines) > 1)
         star = rate(page, first, 4)
         expect_ratings(page, 1)
         expect_saved(page)
@@ -65,16 +66,17 @@ def test_clicks_outlast_a_restart_a_long_sleep_and_a_reload(new_page, start_serv
         page.reload()
         expect_ratings(page, 2)
         third = items(page, "starters")[0]
+    store = ProfileStore(server.home / "profiles.sqlite")
+    Choices(server.home / "choices.json").set(profile_id=store.id_of(store.create("Another tab's")))
     with start_server(tmp_path, forgetful, port=urlsplit(server.url).port):
-        connections = len(lines)
-        while len(lines) == connections:
-            page.wait_for_timeout(50)
+        wait_until(page, lambda: Choices(server.home / "choices.json").get("profile_id") == store.id_of("Me"))
+        expect_saved(page)
+        expect_ratings(page, 2)
         rate(page, third, 5)
         expect_ratings(page, 3)
         expect_saved(page)
         page.close()
-    saved = ProfileStore(server.home / "profiles.sqlite").load("Me", bundled).ratings
-    assert saved == {first: 4, second: 2, third: 5}
+    assert store.load("Me", bundled).ratings == {first: 4, second: 2, third: 5}
 
 
 def test_undo_puts_back_what_was_there(page, server, store, bundled):

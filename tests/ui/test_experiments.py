@@ -39,8 +39,8 @@ def test_a_run_on_the_chosen_data_is_drawn_beside_the_shipped_result(page, serve
     methods = page.get_by_test_id("stButtonGroup").filter(has_text="Damped biases")
     for unwanted in ("IGPL+", "IGMC", "IGPL", "GC-MC"):
         methods.get_by_text(unwanted, exact=True).click()
-    page.get_by_role("button", name="Run on bundled").click()
-    expect(page.get_by_text("Finished 1 run on bundled")).to_be_visible()
+    page.get_by_role("button", name="Run on films").click()
+    expect(page.get_by_text("Finished 1 run on films")).to_be_visible()
     shipped, own = (page.get_by_test_id("stPlotlyChart").nth(place) for place in range(2))
     expect(shipped).to_contain_text("Published")
     row = figures("benchmark", server.home / "experiments").iloc[-1]

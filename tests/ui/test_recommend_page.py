@@ -131,6 +131,7 @@ def test_marks_filters_and_company_steer_the_list(page, server, store, bundled, 
     together = recommender.recommend_together(both, 5, filters=igpl.Filters(discovery=1))
     expect_items(page, "top", together["item"].tolist())
     expect(cards(page, "top").first).to_contain_text(f"Example 2{together['rating for Example 2'][0]:.1f}")
+    page.keyboard.press("Escape")
     press(cards(page, "top").nth(3), "Why?")
     expect(metric(page, "Place in joint list")).to_have_text("4")
     page.get_by_role("radio", name="Example 2").click()

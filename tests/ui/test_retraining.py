@@ -5,37 +5,58 @@ from igpl_engine.data.library import Library
 from igpl_engine.networks.library import read_card
 from igpl_engine.training.recipe import make_recipe
 from igpl_engine.training.retrain import retrain
-from tests.builders import random_dataset
-from tests.ui.driving import expect_ratings, press
+from igpl_engine.ui.choices import Choices
+from tests.builders import random_dataset, table_of
+from tests.ui.driving import press, type_in
 
 
-def test_a_job_survives_a_reload_and_is_cancelled_and_the_next_is_used(page, server, bundled):
+def set_passes(page, passes):
+    press(page, "More settings")
+    type_in(page, "Passes over the data", passes)
+    page.keyboard.press("Escape")
+
+
+def test_a_job_survives_a_reload_and_is_cancelled_and_the_next_is_used(page, server):
+    Library(server.home / "tables").save("mine", random_dataset(0, 60, 80))
+    Choices(server.home / "choices.json").set(dataset="mine")
     page.goto(server.url)
     page.get_by_text("Retrain", exact=True).click()
     page.get_by_role("radio", name="Scratch").click()
     expect(page.get_by_role("combobox", name="Architecture")).to_be_visible()
+    set_passes(page, "1000")
     press(page, "Start training")
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
     press(page, "Try an example profile")
-    expect_ratings(page, 10)
+    expect(page.get_by_role("heading", name="Your top 10")).to_be_visible()
     expect(page.get_by_test_id("stSidebar").locator(".js-plotly-plot")).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_text("Training was cancelled.")).to_be_visible()
     assert not list(server.home.glob("models/*.safetensors"))
 
     page.get_by_text("Retrain", exact=True).click()
-    press(page, "More settings")
-    page.get_by_role("spinbutton", name="Passes over the ratings").fill("0.1")
-    page.keyboard.press("Enter")
-    page.keyboard.press("Escape")
+    page.get_by_role("radio", name="Scratch").click()
+    expect(page.get_by_role("combobox", name="Architecture")).to_be_visible()
+    set_passes(page, "0.1")
     press(page, "Start training")
     press(page, "Use it")
-    expect(page.get_by_role("combobox", name="Model")).to_have_value("igpl-plus-films-1")
-    model = igpl.load_model(server.home / "models" / "igpl-plus-films-1.safetensors")
-    assert model.card.started_from == igpl.load_model().card.weights_hash
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("igpl-plus-mine-1")
+    model = igpl.load_model(server.home / "models" / "igpl-plus-mine-1.safetensors")
     assert model.card.recipe["epochs"] == 0.1
     expect(page.get_by_text(f"rating error {model.card.validation['rmse']:.3f}")).to_have_count(1)
+
+
+def test_tuning_takes_a_minute_and_says_when_it_was_no_better(page, server):
+    # Every user has every item, so no list can be better than another.
+    rows = [(user, item, None, None) for user in "abcdefgh" for item in "xyz"]
+    Library(server.home / "tables").save("mine", table_of(rows))
+    Choices(server.home / "choices.json").set(dataset="mine")
+    page.goto(server.url)
+    page.get_by_text("Retrain", exact=True).click()
+    expect(page.get_by_test_id("stSidebar").get_by_test_id("stSliderThumbValue")).to_have_text("1 min")
+    press(page, "Start training")
+    expect(page.get_by_text("Tuning was no better")).to_be_visible()
+    assert not list(server.home.glob("models/*.safetensors"))
 
 
 def test_a_new_model_overwrites_nothing(tmp_path):

@@ -71,6 +71,14 @@ def test_a_shop_adds_items_and_gets_lists_reasons_and_subgraphs(page, server, st
     go_to(page, "Recommend")
     expect_items(page, "top", again)
 
+    store.rename("Me", "shop")  # a table's name, with both open to be deleted
+    for name, last in (("Compare", "Speed and accuracy"), ("Data", "The busiest corner")):
+        go_to(page, name)
+        expect(page.get_by_text(last)).to_be_visible()
+        expect_no_word_of_ratings(page)
+    press(page, "Edit")
+    expect(page.get_by_text("Delete shop and all")).to_be_visible()
+
 
 def test_films_that_were_only_seen_give_a_personal_list(page, server, store, bundled):
     for item in ("1214", "541", "924"):

@@ -1,7 +1,7 @@
 // A click waits in `pending` until the server says that it is dealt with. Until then it is drawn as unsaved,
 // is sent again and again, and survives a reload.
 
-const outbox = { pending: [], last: 0, shelf: null, send: null, mounted: null, timer: null, refusal: null };
+const outbox = { pending: [], last: 0, shelf: null, send: null, mounted: null, timer: null, refusal: null, seen: null };
 const LATE = 2500; // milliseconds until an unanswered click is announced, and between attempts
 
 function openOutbox(data, { send, key }) {
@@ -15,6 +15,9 @@ function openOutbox(data, { send, key }) {
     outbox.refusal = data.refusal.number;
     notify("refused", `Not saved. ${data.refusal.message}`, "OK");
   }
+  const [before, isForgotten] = [outbox.seen?.showing, outbox.seen && outbox.seen.address !== data.address];
+  outbox.seen = data;
+  if (isForgotten && JSON.stringify(before) !== JSON.stringify(data.showing)) post({}, null, "resume", before);
   const mounted = key + data.address; // changes with the page, and when the server restarts
   if (outbox.mounted !== mounted && outbox.pending.length) outbox.send();
   outbox.mounted = mounted;
@@ -33,8 +36,8 @@ function post(owner, item, action, value, undoes) {
 function setPending(clicks) {
   const hasMoved = clicks[0] !== outbox.pending[0];
   outbox.pending = clicks;
-  // Leaving for another page is not something to do again after a reload.
-  const lasting = JSON.stringify(clicks.filter((click) => click.action !== "why"));
+  // A reload must not turn to another page or profile.
+  const lasting = JSON.stringify(clicks.filter((click) => !["why", "resume"].includes(click.action)));
   shelved((storage) => storage.setItem(outbox.shelf, lasting));
   if (hasMoved || !clicks.length) {
     clearInterval(outbox.timer);

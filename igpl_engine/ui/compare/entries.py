@@ -35,7 +35,7 @@ def choose(session: Session) -> tuple[Who, list[str], list[str]]:
     whose.segmented_control(
         "Lists for",
         [False, True],
-        format_func=lambda other: "A user in the data" if other else "My ratings",
+        format_func=lambda other: "A user in the data" if other else "Me",
         required=True,
         **session.choices.widget("compare_user", is_user),
     )
@@ -46,6 +46,7 @@ def choose(session: Session) -> tuple[Who, list[str], list[str]]:
         "Models",
         list(models),
         format_func=session.model_label,
+        wrap=True,
         key="compared",
         on_change=lambda: session.choices.set(
             not_compared=sorted(set(models) - set(st.session_state.compared))
@@ -88,11 +89,8 @@ def make_entries(session: Session, who: Who, names: list[str], others: list[str]
         for label, recommender in recommenders:
             recommender.ready().recommend({})  # a first list pays for setting up, which is no cost of a list
             card = recommender.model.card
-            about = (
-                f"By the chance to {'watch and ' * session.dataset.is_films}like"
-                if card.ranks
-                else "By predicted rating"
-            )
+            about = f"By the chance to pick{' and like' * session.has_ratings}"
+            about = about if card.ranks else "By predicted rating"
             entries.append(Entry(label, *_timed(partial(recommender.recommend, who)), about, card))
     for name in others:
         method = baselines.fitted(session.dataset, name)

@@ -51,9 +51,9 @@ def show_figures(entries: list[Entry], has_ratings: bool) -> None:
         table if has_ratings else table.drop(columns="Rating error"), border="horizontal", hide_index=True
     )
     st.caption(
-        "A lower error and a higher quality are better. Both were measured in training, on ratings held out "
-        "of the data named, so compare them only between models that were trained on the same data. The "
-        "Data page checks a model on the data set in use."
+        f"A higher quality is better{', and so is a lower error' * has_ratings}. These come from training, "
+        "on a held-out part of the data named, so compare them only between models that were trained on the "
+        "same data. The Data page checks a model on the data set in use."
     )
 
 

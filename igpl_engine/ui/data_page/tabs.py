@@ -8,7 +8,7 @@ import streamlit as st
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
 
-OVERVIEW, CHECK, ADD = "Overview", "Check the model", "Add ratings"
+OVERVIEW, CHECK, ADD = "Overview", "Check the model", "Add data"
 KEY = "data-tab"
 
 

@@ -35,7 +35,10 @@ def show_control(session: Session, name: str) -> None:
     if latest and outcome and latest.request["arguments"]["experiment"] == name:
         if outcome.result:
             where = plain(dataset_label(latest.request["arguments"]["dataset"]))
-            st.success(f"Finished {counted(outcome.result['runs'], 'run')} on {where}. See the chart above.")
+            chart = "its model's chart" if name == "transfer" else f"the chart of {where}"
+            st.success(
+                f"Finished {counted(outcome.result['runs'], 'run')} on {where}. Each is in {chart} above."
+            )
         elif outcome.state == "cancelled":
             st.info("Stopped. Finished runs are kept, and running it again goes on from there.")
         else:
@@ -44,6 +47,12 @@ def show_control(session: Session, name: str) -> None:
 
 def _latest_job(session: Session) -> Job | None:
     return next((job for job in list_jobs(session.jobs_dir) if job.request["work"] == _WORK), None)
+
+
+def finished_run(session: Session, name: str) -> Job | None:
+    """The job whose end `show_control` announces, and to which the charts should therefore turn."""
+    job = _latest_job(session)
+    return job if job and job.request["arguments"]["experiment"] == name and job.outcome().result else None
 
 
 def _offer(session: Session, name: str) -> None:
@@ -62,6 +71,7 @@ def _offer(session: Session, name: str) -> None:
         arguments = {
             "experiment": name,
             "dataset": session.dataset_name,
+            "label": own_name(dataset),
             "library": str(session.library.root),
             "methods": methods,
             "quick": size == "Quick",

@@ -13,6 +13,7 @@ from igpl_engine.experiments.published import published
 from igpl_engine.experiments.runs import own_name
 from igpl_engine.experiments.summary import LIST_METRICS, NOT_RUN, PUBLISHED, dataset_label, figures
 from igpl_engine.experiments.tables import measured_table, published_table
+from igpl_engine.jobs import Job
 from igpl_engine.methods.method import LISTS
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.plots.theme import CONFIG
@@ -40,14 +41,17 @@ def choose_experiment(session: Session) -> str:
     return str(name)
 
 
-def show_results(session: Session, name: str) -> None:
+def show_results(session: Session, name: str, finished: Job | None) -> None:
+    """The charts open on the `finished` run, whatever was picked while it ran."""
+    ran, turn = (finished.request["arguments"], finished.folder.name) if finished else ({}, "")
     frame, others = figures(name, results_folder(session)), published(name)
     st.markdown(WORDS[name].shows)
     if name == "transfer":
-        method = _pick("Model", ARCHITECTURES, "igpl-plus")
+        wanted = next((one for one in ran.get("methods", ()) if one in ARCHITECTURES), "igpl-plus")
+        method = _pick("Model", ARCHITECTURES, wanted, turn)
         _draw(charts.transfer_chart(frame, method, others), "transfer")
     else:
-        _show_by_dataset(name, frame, others, own_name(session.dataset))
+        _show_by_dataset(name, frame, others, ran.get("label") or own_name(session.dataset), turn)
 
     with st.expander("Protocol"):
         st.markdown(WORDS[name].protocol)
@@ -72,13 +76,13 @@ def show_results(session: Session, name: str) -> None:
     )
 
 
-def _show_by_dataset(name: str, frame: pd.DataFrame, others: pd.DataFrame, current: str) -> None:
+def _show_by_dataset(name: str, frame: pd.DataFrame, others: pd.DataFrame, current: str, turn: str) -> None:
     """Own runs on a shipped data set join its chart. Those on other data get a chart beside it."""
     shipped = EXPERIMENTS[name].datasets
     own = [dataset for dataset in frame["dataset"].unique() if dataset not in shipped]
     with st.container(horizontal=True, gap="medium"):
         shown = [
-            _pick(label, {one: plain(dataset_label(one)) for one in datasets}, current)
+            _pick(label, {one: plain(dataset_label(one)) for one in datasets}, current, turn)
             for label, datasets in (("Data set", shipped), ("Your runs on other data", own))
             if datasets
         ]
@@ -103,9 +107,12 @@ def _show_by_dataset(name: str, frame: pd.DataFrame, others: pd.DataFrame, curre
                 _draw(charts.benchmark_chart(rows[rows["metric"] == metric], quoted), dataset)
 
 
-def _pick(label: str, options: dict[str, str], wanted: str) -> str:
+def _pick(label: str, options: dict[str, str], wanted: str, turn: str = "") -> str:
     default = wanted if wanted in options else next(iter(options))
-    return str(st.pills(label, options, default=default, format_func=options.__getitem__, required=True))
+    key = f"pick-{label}-{list(options)}-{default}-{turn}"
+    return str(
+        st.pills(label, options, default=default, key=key, format_func=options.__getitem__, required=True)
+    )
 
 
 def _draw(figure: go.Figure, key: str) -> None:
