@@ -21,7 +21,7 @@ def type_rows(page, text):
 
 def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, server):
     library = open_saved(page, server, b"user,item,rating,title\nann,0001,1,Tea\nbob,0002,5,\n")
-    open_tab(page, "Add ratings")
+    open_tab(page, "Add data")
     type_rows(page, "ann, tea, 4,5\nK3, 0002, 9\nK3, 0001, 2")
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("9 is outside the table's scale")
     page.get_by_role("button", name="Leave such rows out").click()
@@ -30,14 +30,14 @@ def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, serv
     page.get_by_role("button", name="Add these ratings").click()
     expect(page.get_by_text("Added to shop")).to_be_visible()
 
-    open_tab(page, "Add ratings")
+    open_tab(page, "Add data")
     page.get_by_text("Names and new items").click()
     upload(page, "Table of ids and names", "names.csv", "Artikel;Bezeichnung\n0002;Käse\n".encode())
     page.get_by_role("button", name="Add these names").click()
     expect(page.get_by_text("The long tail of items")).to_be_visible()
     assert library.open("shop").items["title"].tolist() == ["Tea", "Käse"]
 
-    open_tab(page, "Add ratings")
+    open_tab(page, "Add data")
     with page.expect_download() as download:
         page.get_by_role("button", name="Ratings as CSV").click()
     assert download.value.path().read_text() == "user,item,rating\nbob,0002,5\nann,0001,4.5\nK3,0001,2\n"
@@ -54,7 +54,7 @@ def test_a_log_shows_no_ratings_and_takes_nothing_once_it_is_deleted(page, serve
     library = open_saved(page, server, b"user,item,date\n" + rows)
     expect(page.get_by_test_id("stMetricLabel")).to_have_text(["Events", "Users", "Items", "Pairs met"])
     expect(page.get_by_test_id("stPlotlyChart").filter(has=page.locator(".trace, .hm"))).to_have_count(5)
-    open_tab(page, "Add ratings")
+    open_tab(page, "Add data")
     type_rows(page, "cy, x")
     expect(page.get_by_text("What this will do")).to_be_visible()
     library.delete("shop")

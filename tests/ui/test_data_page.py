@@ -51,7 +51,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     assert sorted(saved.ratings.to_numpy().tolist()) == [["ann", "x", 8], ["bob", "y", 3], ["bob", "z", 7]]
     assert (saved.scale, saved.items.title[0]) == (Scale(1, 10, 1), "Kettle")
 
-    open_tab(page, "Add ratings")
+    open_tab(page, "Add data")
     page.get_by_label("Or type them").fill("cat, new, 9")
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Add these ratings").click()
@@ -78,7 +78,7 @@ def test_a_guest_has_only_their_own_tables(new_page, server, bundled):
     open_tab(page, "Your own table")
     upload(page, "Table of ratings", "users.csv", b"user\nann\nbob\n")
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("item")
-    open_tab(page, "Add ratings")
+    open_tab(page, "Add data")
     upload(page, "Table of new ratings", "more.csv", b"user,item,rating\nann,1,4\n")
     page.get_by_role("button", name="Add these ratings").click()
     expect(page.get_by_text("100,005", exact=True)).to_be_visible()
