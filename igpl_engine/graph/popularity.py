@@ -1,5 +1,7 @@
 """How popular each item is."""
 
+import time
+
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
@@ -23,6 +25,7 @@ def recent_counts(dataset: Dataset, half_life_days: float = HALF_LIFE_DAYS) -> n
     """Each high rating, or event with no rating, counts 2^(−age / half-life), aged from the last event."""
     events = dataset.arrays
     assert events.timestamps is not None
-    ages = (events.timestamps.max() - events.timestamps) / (_DAY * half_life_days)
-    weights = np.exp2(-np.minimum(ages, 1000)) * is_relevant(events.values, dataset.scale)
+    latest = min(events.timestamps.max(), time.time())  # one wrong clock must not make all else old
+    ages = (latest - events.timestamps) / (_DAY * half_life_days)
+    weights = np.exp2(-ages.clip(0, 1000)) * is_relevant(events.values, dataset.scale)
     return np.bincount(events.items, weights, len(dataset.items))
