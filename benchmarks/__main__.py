@@ -12,7 +12,18 @@ from igpl_engine import IgplError
 from igpl_engine.compiling.devices import choose_device
 from igpl_engine.compiling.workers import thread_count
 
-SECTIONS = ("lists", "quality", "training", "kernels", "scale", "tables", "commands", "app", "films")
+SECTIONS = (
+    "lists",
+    "quality",
+    "training",
+    "kernels",
+    "scale",
+    "tables",
+    "commands",
+    "app",
+    "films",
+    "service",
+)
 
 
 def main() -> None:

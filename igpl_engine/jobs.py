@@ -10,6 +10,7 @@ import sys
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +25,7 @@ from igpl_engine.writing import write_whole
 _FORMAT_VERSION = 1
 _POLITENESS = 10  # lists for the person who is waiting come first
 # Windows' process flags. With no console at all, a virtual environment's launcher would open a window.
-_OWN_GROUP, _OWN_HIDDEN_CONSOLE = 0x200, 0x8000000
+OWN_GROUP, _OWN_HIDDEN_CONSOLE, _LOW_PRIORITY = 0x200, 0x8000000, 0x4000
 
 Record = dict[str, Any]
 # Given its arguments, a way to report progress and a way to ask whether to stop, it returns its result.
@@ -80,19 +81,27 @@ def start_job(root: Path, work: str, arguments: Record) -> Job:
     folder.mkdir(parents=True)
     _write(folder / "request.json", {"format_version": _FORMAT_VERSION, "work": work, "arguments": arguments})
     (folder / "progress.jsonl").touch()
-    package_root = str(Path(__file__).resolve().parents[1])  # a checkout need not be installed
-    search_path = os.pathsep.join(filter(None, [package_root, os.environ.get("PYTHONPATH")]))
     with (folder / "log.txt").open("w") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(folder)],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env=os.environ | {"PYTHONPATH": search_path},
-            **_detached(),
-        )
+        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        process = start_politely(__name__, [str(folder)], {}, **streams, **_detached())
     _write(folder / "process.json", {"pid": process.pid})
     return Job(folder)
+
+
+def start_politely(
+    module: str, arguments: list[str], variables: dict[str, str], **options: Any
+) -> subprocess.Popen[bytes]:
+    """Run one of the engine's modules at low priority. `options` are those of `Popen`."""
+    package_root = str(Path(__file__).resolve().parents[1])  # a checkout need not be installed
+    search_path = os.pathsep.join(filter(None, [package_root, os.environ.get("PYTHONPATH")]))
+    environment = os.environ | variables | {"PYTHONPATH": search_path}
+    if sys.platform == "win32":
+        options["creationflags"] = options.get("creationflags", 0) | _LOW_PRIORITY
+    process = subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)
+    if sys.platform != "win32":
+        with suppress(OSError):  # before it has threads, as each thread has its own priority on Linux
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + _POLITENESS)
+    return process
 
 
 def list_jobs(root: Path) -> list[Job]:
@@ -103,7 +112,7 @@ def list_jobs(root: Path) -> list[Job]:
 def _detached() -> dict[str, Any]:
     """What keeps a process from the Ctrl-C, and the closing, of the terminal that started it."""
     return (
-        {"creationflags": _OWN_GROUP | _OWN_HIDDEN_CONSOLE}
+        {"creationflags": OWN_GROUP | _OWN_HIDDEN_CONSOLE}
         if sys.platform == "win32"
         else {"start_new_session": True}
     )
@@ -118,10 +127,6 @@ def _carry_out(job: Job) -> None:
         with (job.folder / "progress.jsonl").open("a") as file:
             file.write(json.dumps(record) + "\n")
 
-    if sys.platform == "win32":
-        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        os.nice(_POLITENESS)
     work: Work = resolve_name(job.request["work"])
     try:
         outcome = Outcome("done", work(job.request["arguments"], report, job.is_cancelled))

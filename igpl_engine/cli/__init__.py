@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from igpl_engine.cli import datasets, evaluate, experiment, launch, models, predict, recommend, train
+from igpl_engine.cli import datasets, evaluate, experiment, launch, models, predict, recommend, serve, train
 from igpl_engine.cli.output import MISTAKE, say
 from igpl_engine.errors import IgplError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True)(launch.launch)
 app.command()(recommend.recommend)
 app.command()(predict.predict)
+app.command()(serve.serve)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(experiment.experiment)

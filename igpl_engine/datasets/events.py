@@ -31,6 +31,13 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if isinstance(value, int | np.integer) and not isinstance(value, bool) else value
 
 
+def _not_a_truth_value(value: object) -> object:
+    """True would count as 1, which is the worst rating on most scales."""
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
 def _tidy(text: str) -> str:
     """As a table's reader would have it, so that an id is the same whichever way it comes."""
     text = unicodedata.normalize("NFC", text.strip())
@@ -45,9 +52,11 @@ def _not_reserved(name: str) -> str:
     return name
 
 
-Text = Annotated[str, BeforeValidator(_whole_number_as_text), AfterValidator(_tidy)]
+Text = Annotated[
+    str, BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int), AfterValidator(_tidy)
+]
 Texts = Text | Annotated[list[Text], Field(max_length=100)]
-Count = Annotated[int, Field(ge=0, lt=2**53)]
+Count = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_not_a_truth_value)]
 
 
 class _Row(BaseModel):
@@ -58,9 +67,9 @@ class Happening(_Row):
     """Someone rated an item, or only met it. With no timestamp, it happened when it arrived."""
 
     item: Text
-    rating: float | None = None
+    rating: Annotated[float, BeforeValidator(_not_a_truth_value)] | None = None
     timestamp: datetime | None = None  # or seconds since 1970; UTC unless it names a zone
-    weight: Annotated[float, Field(ge=1e-6, le=1e12)] | None = None
+    weight: Annotated[float, Field(ge=1e-6, le=1e12), BeforeValidator(_not_a_truth_value)] | None = None
 
     @field_serializer(TIMESTAMP, when_used="unless-none")
     def _seconds(self, moment: datetime) -> int:
@@ -78,7 +87,7 @@ class Item(_Row):
 
     item: Text
     title: Text | None = None
-    year: Annotated[int, Field(ge=0, le=9999)] | None = None
+    year: Annotated[int, Field(ge=0, le=9999), BeforeValidator(_not_a_truth_value)] | None = None
     genres: Texts | None = None
     runtime: Count | None = None
     popularity: Count | None = None

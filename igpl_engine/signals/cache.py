@@ -49,6 +49,11 @@ def signals_of(
     return _signals[dataset]
 
 
+def adopt_signals(dataset: Dataset, signals: Signals) -> None:
+    """Take the signals that another process worked out for this data set."""
+    _signals[dataset] = signals
+
+
 def _rest_hash(dataset: Dataset) -> str:
     """Of all that the index depends on besides the fingerprint."""
     digest = xxh3_64(_code() + bytes([dataset.times_are_order]))

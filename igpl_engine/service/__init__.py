@@ -1,0 +1,1 @@
+"""The HTTP service: a front end over `Recommender` and a saved table."""

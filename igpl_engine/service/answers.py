@@ -1,0 +1,87 @@
+"""From a request's body to the recommender, and from its frame to JSON. These run on the worker threads."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+
+from igpl_engine.errors import IgplError
+from igpl_engine.recommend.filters import Filters
+from igpl_engine.recommend.recommender import Recommender
+from igpl_engine.recommend.requests import UNKNOWN, find_items, look_up
+from igpl_engine.service import bodies
+from igpl_engine.service.live import Live
+from igpl_engine.service.problems import Refusal
+
+Json = dict[str, Any]
+
+
+def recommend(live: Live, request: bodies.ListRequest) -> Json:
+    if request.reasons and request.n > bodies.MOST_WITH_REASONS:
+        raise Refusal(422, "n", f"With reasons, a list has at most {bodies.MOST_WITH_REASONS} items.")
+    recommender, who = live.view(request.user, request.history)
+    with _blaming(recommender, request):
+        filters = Filters(**_filters(request))
+        return _as_json(recommender.recommend(who, request.n, filters=filters, reasons=request.reasons))
+
+
+def similar(live: Live, request: bodies.SimilarRequest) -> Json:
+    recommender = live.generation.recommender
+    _check_item(recommender, request.item)
+    with _blaming(recommender, request):
+        return _as_json(recommender.similar(request.item, request.n, filters=Filters(**_filters(request))))
+
+
+def predict(live: Live, request: bodies.PredictionRequest) -> Json:
+    recommender, who = live.view(request.user, request.history)
+    rows, unknown = look_up(recommender.dataset, request.items)
+    known = [item for item, row in zip(request.items, rows, strict=True) if row >= 0]
+    with _blaming(recommender, request):
+        return _as_json(recommender.score(who, known), unknown)
+
+
+def explain(live: Live, request: bodies.ReasonsRequest) -> Json:
+    recommender, who = live.view(request.user, request.history)
+    _check_item(recommender, request.item)
+    with _blaming(recommender, request):
+        return _as_json(recommender.explain(who, request.item))
+
+
+def _check_item(recommender: Recommender, item: str) -> None:
+    try:
+        find_items(recommender.dataset, [item])
+    except IgplError:
+        raise Refusal(404, "item", f"The graph has no item {item!r}.") from None
+
+
+def _filters(request: object) -> Json:
+    return {name: value for name in bodies.FILTERS if (value := getattr(request, name, None)) is not None}
+
+
+@contextmanager
+def _blaming(recommender: Recommender, request: object) -> Iterator[None]:
+    """A mistake is that of the first filter that fails after those before it, or else of the history."""
+    try:
+        yield
+    except IgplError as error:
+        tried = {}
+        for name, value in _filters(request).items():
+            tried[name] = value
+            try:
+                recommender.offer(Filters(**tried))
+            except IgplError as own:
+                raise Refusal(422, name, own.message) from None
+        raise Refusal(422, "history", error.message) from None
+
+
+def _as_json(frame: pd.DataFrame, unknown: tuple[str, ...] = ()) -> Json:
+    skipped = list(dict.fromkeys(frame.attrs[UNKNOWN] + unknown))
+    names = frame.columns.tolist()
+    rows = [dict(zip(names, map(_cell, row), strict=True)) for row in frame.to_numpy(object).tolist()]
+    return {"items": rows, "unknown": skipped}
+
+
+def _cell(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,139 @@
+"""What requests and answers hold, and their limits."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
+
+from igpl_engine.datasets.events import Event, Happening, Item, Text
+from igpl_engine.recommend.filters import Filters
+
+MOST_BYTES = 4_000_000
+MOST_ROWS = 10_000  # of a history, and of a batch of events or items
+MOST_IDS = 100_000  # in `only` or `without`
+MOST_LISTED, MOST_WITH_REASONS = 1000, 50
+_MOST_GENRES = 100
+
+Row = TypeVar("Row")
+
+
+def _as_event(value: object) -> object:
+    return {"item": value} if isinstance(value, str | int) else value
+
+
+# Long lists of ids are checked without a call into Python for each.
+Ids = Annotated[list[Annotated[str, Field(max_length=1000)] | int], Field(max_length=MOST_IDS)]
+Past = Annotated[Happening, BeforeValidator(_as_event, json_schema_input_type=Text | Happening)]
+Length = Annotated[int, Field(ge=1, le=MOST_LISTED, description="The length of the list")]
+Events = Annotated[list[Event], Field(max_length=MOST_ROWS)]
+Items = Annotated[list[Item], Field(max_length=MOST_ROWS)]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+def _filter_field(name: str) -> tuple[Any, Any]:
+    field = Filters.model_fields[name]
+    if name in ("only", "without"):
+        return Ids | None, Field(None, description=field.description)
+    if field.annotation == tuple[str, ...]:
+        return list[Text] | None, Field(None, description=field.description, max_length=_MOST_GENRES)
+    return field.annotation, field
+
+
+# A watchlist belongs to a profile, which a service has none of.
+FILTERS = [name for name in Filters.model_fields if name != "watchlist"]
+if TYPE_CHECKING:
+    Filtered = _Body
+else:
+    Filtered = create_model("Filtered", __base__=_Body, **{name: _filter_field(name) for name in FILTERS})
+
+
+class Someone(_Body):
+    user: Text | None = Field(None, description="A user's id. One that the table lacks is a stranger.")
+    history: list[Past] = Field(
+        [],
+        max_length=MOST_ROWS,
+        description="Ids or events, oldest first. They count for this request alone.",
+    )
+
+
+class ListRequest(Filtered, Someone):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "7", "n": 10}]})
+
+    n: Length = 10
+    reasons: bool = Field(False, description=f"Add because and despite, for up to {MOST_WITH_REASONS} items")
+
+
+class SimilarRequest(Filtered):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "1", "n": 10}]})
+
+    item: Text
+    n: Length = 10
+
+
+class PredictionRequest(Someone):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "7", "items": ["1", "2"]}]})
+
+    items: list[Text] = Field(max_length=MOST_LISTED)
+
+
+class ReasonsRequest(Someone):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "7", "item": "2"}]})
+
+    item: Text
+
+
+class Named(BaseModel):
+    item: str
+    title: str
+
+
+class Scored(Named):
+    score: float | None
+    predicted_rating: float | None = Field(
+        None, description="Absent if the table has no ratings, and null for an item that nobody has rated"
+    )
+
+
+class Listed(Scored):
+    rank: int
+    because: str | None = None
+    despite: str | None = None
+
+
+class Reason(Named):
+    rating: float | None
+    effect: float | None = Field(description="How far the item's score drops without this event")
+
+
+class Answer(BaseModel, Generic[Row]):
+    items: list[Row]
+    unknown: list[str] = Field(description="Ids that were skipped, because the graph does not have them")
+
+
+class Stored(BaseModel):
+    table: str = Field(description="The saved table that holds the batch")
+    batch: int = Field(description="The graph holds the batch once /health shows this number or a higher")
+    repeated: bool = Field(description="The batch had come before, so nothing was added")
+
+
+class Deleted(BaseModel):
+    table: str
+    rows: int
+
+
+class Health(BaseModel):
+    status: Literal["ok", "stale"] = Field(description="Stale while the graph cannot take in new events")
+    problem: str | None = None
+    table: str | None = None
+    model: str | None = None
+    batch: int | None = Field(None, description="The last posted batch that the graph holds")
+    rows: int | None = None
+    users: int | None = None
+    items: int | None = None
+
+
+class Problem(BaseModel):
+    detail: str
+    field: str | None = Field(description="The field or header that is wrong, such as events[1].rating")

@@ -1,0 +1,119 @@
+"""A process that builds generations at low priority, so that requests keep their cores and their interpreter.
+
+A generation comes back through a pipe, and never touches the disk. Its arrays are read straight into one
+block of memory, without the interpreter's lock, and that block is given back whole when it is outdated.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import traceback
+from contextlib import suppress
+from io import BufferedIOBase
+from itertools import accumulate
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import IO, Any, cast
+
+import numpy as np
+
+from igpl_engine.compiling.workers import thread_count
+from igpl_engine.errors import IgplError
+from igpl_engine.jobs import OWN_GROUP, start_politely
+from igpl_engine.service.generation import Generation, Order, build
+
+_ALIGNMENT = 64
+_THREAD_SETTINGS = ("IGPL_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+class Builder:
+    """Call it with an `Order`, from one thread. A process that has died is started again."""
+
+    def __init__(self) -> None:
+        self._lock, self._is_closed = Lock(), False
+        self._process = _start()
+
+    def __call__(self, order: Order) -> Generation:
+        with self._lock:
+            if self._process.poll() is not None and not self._is_closed:
+                _end(self._process)
+                self._process = _start()
+        assert self._process.stdin and self._process.stdout
+        try:
+            send(order, self._process.stdin)
+            result = receive(self._process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            _end(self._process)
+            raise IgplError("The process that builds the graph ended, perhaps for lack of memory.") from None
+        if isinstance(result, IgplError):
+            raise result
+        return result
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+            _end(self._process)
+
+
+def send(value: object, pipe: IO[bytes]) -> None:
+    buffers: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    pickle.dump((rest, [buffer.raw().nbytes for buffer in buffers]), pipe)
+    for buffer in buffers:
+        pipe.write(buffer.raw())
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    rest, sizes = pickle.load(pipe)
+    *starts, total = accumulate((size + -size % _ALIGNMENT for size in sizes), initial=0)
+    block = np.empty(total, np.uint8).data
+    buffers = [block[start : start + size] for start, size in zip(starts, sizes, strict=True)]
+    for buffer in buffers:
+        if cast(BufferedIOBase, pipe).readinto(buffer) < len(buffer):
+            raise EOFError
+    return pickle.loads(rest, buffers=buffers)
+
+
+def _start() -> subprocess.Popen[bytes]:
+    threads = dict.fromkeys(_THREAD_SETTINGS, str(max(thread_count() // 2, 1)))
+    # In a group of its own it is spared Ctrl-C, and ends when the service does.
+    group = {"creationflags": OWN_GROUP} if sys.platform == "win32" else {"process_group": 0}
+    return start_politely(__name__, [], threads, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **group)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    with suppress(OSError), process:  # closes the pipes, and waits
+        pass
+
+
+def _take_orders() -> None:
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the results
+    orders: SimpleQueue[Order] = SimpleQueue()
+
+    def listen() -> None:
+        """The pipe closes when the service ends, even if it is killed."""
+        with suppress(EOFError):
+            while True:
+                orders.put(receive(sys.stdin.buffer))
+        os._exit(0)
+
+    Thread(target=listen, daemon=True).start()
+    try:
+        while True:
+            try:
+                send(build(orders.get()), results)
+            except IgplError as error:
+                send(error, results)
+    except BrokenPipeError:
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    _take_orders()

@@ -1,0 +1,67 @@
+"""Who may call the service, and how much they may send."""
+
+from hmac import compare_digest
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from igpl_engine.service.bodies import MOST_BYTES
+from igpl_engine.service.listening import is_loopback
+from igpl_engine.service.problems import Refusal, answer_to
+
+IS_TRUSTED = "igpl.trusted"  # the key in a request's scope
+DOCS_FILES = "/docs-files"
+_OPEN = ("/health", "/docs", "/openapi.json")
+_TOO_LARGE = f"It is over the limit of {MOST_BYTES:,} bytes. Send it in parts."
+
+
+class Guard:
+    """A page in the owner's browser can reach loopback too. Its Origin header gives it away, and a browser
+    sends JSON or a DELETE across sites only if the service agrees. If the page's own name is made to point
+    here, the Host header gives it away.
+    """
+
+    def __init__(self, app: ASGIApp, api_key: str | None) -> None:
+        self.app, self._key = app, api_key and api_key.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        size = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal size
+            message = await receive()
+            if (size := size + len(message.get("body", b""))) > MOST_BYTES:
+                raise Refusal(413, "body", _TOO_LARGE)
+            return message
+
+        try:
+            self._check(scope, Headers(scope=scope))
+        except Refusal as refusal:
+            return await answer_to(refusal)(scope, receive, send)
+        return await self.app(scope, receive_within_limit, send)
+
+    def _check(self, scope: Scope, headers: Headers) -> None:
+        host, path = headers.get("host", ""), scope["path"]
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if not self._key and not is_loopback(name):
+            raise Refusal(403, "Host", "With no API key, the service answers only to localhost or 127.0.0.1.")
+        if "origin" in headers and headers["origin"].partition("://")[2] != host:
+            raise Refusal(
+                403, "Origin", "A web page cannot call the service. Call it from your site's server."
+            )
+        scope[IS_TRUSTED] = self._has_key(headers)
+        if not (scope[IS_TRUSTED] or path in _OPEN or path.startswith(f"{DOCS_FILES}/")):
+            challenge = {"WWW-Authenticate": "Bearer"}
+            raise Refusal(401, "Authorization", "Send the API key, as Bearer KEY.", challenge)
+        if scope["method"] == "POST":
+            if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+                raise Refusal(415, "Content-Type", "Send the body as application/json.")
+            if int(headers.get("content-length", 0)) > MOST_BYTES:
+                raise Refusal(413, "body", _TOO_LARGE)
+
+    def _has_key(self, headers: Headers) -> bool:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        given = token.strip() if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+        return not self._key or compare_digest(given.encode("latin-1"), self._key)

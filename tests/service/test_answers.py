@@ -1,0 +1,134 @@
+import time
+
+import pytest
+
+import igpl_engine as igpl
+from igpl_engine.data.library import Library
+from tests.service.shops import purchase_rows, ratings
+
+
+def same(answer, frame):
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return len(rows) > 0 and answer["items"] == [pytest.approx(row, abs=1e-4) for row in rows]
+
+
+@pytest.mark.parametrize("name", ["igpl-plus", "igmc"])
+def test_every_answer_is_the_recommenders(serve, name):
+    model = igpl.load_model(name)
+    shop, recommender = serve(ratings(), model=model), igpl.Recommender(ratings(), model)
+    history = [{"item": "i1", "rating": 5}, {"item": "i2", "rating": 2}]
+    filters = {"genres": ["Drama"], "from_year": 1990}
+    for _ in range(2):
+        assert same(shop.post("/recommend", {"user": "u3"}), recommender.recommend("u3"))
+        assert same(
+            shop.post("/recommend", {"history": history, "n": 3, "reasons": True, **filters}),
+            recommender.recommend(history, 3, filters=igpl.Filters(**filters), reasons=True),
+        )
+        assert same(shop.post("/similar", {"item": "i1", "n": 4}), recommender.similar("i1", 4))
+        assert same(
+            shop.post("/predict", {"user": "u3", "items": ["i9", "i1"]}),
+            recommender.score("u3", ["i9", "i1"]),
+        )
+        assert same(
+            shop.post("/explain", {"history": history, "item": "i9"}), recommender.explain(history, "i9")
+        )
+        shop.post("/events", [])
+        shop.live.refresh()
+
+
+def test_only_and_without(shop):
+    assert sorted(shop.listed(history=["i0"], only=["i0", "i1", "i2", "i4"], without=["i4"])) == ["i1", "i2"]
+    assert shop.listed(user="u0", only=[]) == []
+
+
+def test_unknown_ids_are_skipped_and_reported(shop):
+    answer = shop.post("/recommend", {"history": ["i0", "x"], "only": ["i2", "y"], "without": [7]})
+    assert [row["item"] for row in answer["items"]] == ["i2"]
+    assert answer["unknown"] == ["x", "y", "7"]
+    answer = shop.post("/predict", {"user": "u0", "items": ["x", "i2"]})
+    assert ([row["item"] for row in answer["items"]], answer["unknown"]) == (["i2"], ["x"])
+    assert shop.post("/predict", {"items": ["x"]}) == {"items": [], "unknown": ["x"]}
+
+
+def test_a_stranger_gets_what_is_popular_lately(shop):
+    everything = shop.listed(user="nobody", n=100)
+    assert everything[-1] == "i29"
+    assert everything[:10] == shop.listed() == shop.listed(history=["unknown"])
+
+
+def test_one_event_from_a_wrong_clock_does_not_age_the_rest(serve):
+    rows = purchase_rows()
+    rows["timestamp"] += int(time.time()) - rows["timestamp"].max()
+    shop = serve(igpl.load_dataset(rows))
+    before = shop.listed(n=3)
+    shop.post("/events", [{"user": "u0", "item": "i29", "timestamp": "2090-01-01"}])
+    shop.live.refresh()
+    assert shop.listed(n=3) == before
+
+
+def test_ids_may_be_numbers(serve, bundled):
+    Library().save("few", bundled.with_split(bundled.arrays.take(slice(500))))
+    shop = serve("few")
+    assert shop.listed(user=1, without=[1]) == shop.listed(user="1", without=["1"]) != shop.listed()
+    assert shop.listed(history=[31, 1029]) == shop.listed(history=["31", "1029"])
+
+
+MISTAKES = [
+    ("/recommend", {"n": 0}, 422, "n"),
+    ("/recommend", {"n": 1001}, 422, "n"),
+    ("/recommend", {"n": True}, 422, "n"),
+    ("/recommend", {"n": 51, "reasons": True}, 422, "n"),
+    ("/recommend", {"usr": "u1"}, 422, "usr"),
+    ("/recommend", {"user": ["u1"]}, 422, "user"),
+    ("/recommend", {"user": "\ud800"}, 422, "user"),
+    ("/recommend", {"only": "i1"}, 422, "only"),
+    ("/recommend", {"only": ["i1", None]}, 422, "only[1]"),
+    ("/recommend", {"without": ["i"] * 100_001}, 422, "without"),
+    ("/recommend", {"history": ["i1"] * 10_001}, 422, "history"),
+    ("/recommend", {"history": ["i1", {"rating": 3}]}, 422, "history[1].item"),
+    ("/recommend", {"history": [{"item": "i1", "rating": 6}]}, 422, "history"),
+    ("/recommend", {"genres": ["Opera"]}, 422, "genres"),
+    ("/recommend", {"from_year": 2000, "to_year": 1990}, 422, "to_year"),
+    ("/recommend", [], 422, "body"),
+    ("/similar", {}, 422, "item"),
+    ("/similar", {"item": "x"}, 404, "item"),
+    ("/explain", {"user": "u1", "item": "x"}, 404, "item"),
+    ("/events", {"user": "u1", "item": "i1"}, 422, "body"),
+    ("/events", [{"user": "u1", "item": "i1"}, {"user": "u1"}], 422, "events[1].item"),
+    (
+        "/events",
+        [{"user": "u1", "item": "i1"}, {"user": "u1", "item": "i1", "rating": 9}],
+        422,
+        "events[1].rating",
+    ),
+    ("/events", [{"user": "u1", "item": "i1", "rating": True}], 422, "events[0].rating"),
+    ("/events", [{"user": " ", "item": "i1"}], 422, "events[0].user"),
+    ("/events", [{"user": "u1", "item": "i1", "timestamp": "soon"}], 422, "events[0].timestamp"),
+    ("/events", [{"user": "u1", "item": "i1"}] * 10_001, 422, "body"),
+    ("/items", [{"item": "new", "genres": {}}], 422, "items[0].genres"),
+]
+
+
+def test_a_mistake_names_its_field_and_changes_nothing(rated):
+    for path, body, status, field in MISTAKES:
+        problem = rated.post(path, body, status)
+        assert problem["field"] == field and problem["detail"].startswith(f"{field}: "), problem
+    as_json = {"Content-Type": "application/json"}
+    for text, status, field in [(b"{", 400, "body"), (b"\xff\xfe{", 400, "body"), (b'{"n": NaN}', 422, "n")]:
+        assert rated.call("POST", "/recommend", status, data=text, headers=as_json).json()["field"] == field
+    assert Library().snapshot("rated").batch == 0
+
+
+def test_health_and_metrics(shop):
+    shop.listed(user="u1")
+    shop.post("/events", [{"user": "u1", "item": "i1"}, {"user": "u2", "item": "i1"}])
+    shop.call("DELETE", "/users/secret")
+    shop.call("GET", "/secret", 404)
+    text = shop.call("GET", "/metrics").text
+    assert 'igpl_requests_total{route="/recommend",status="200"} 1.0' in text
+    assert "igpl_events_total 2.0" in text and "igpl_waiting_events 2.0" in text
+    assert "secret" not in text
+    shop.live.refresh()
+    health = shop.call("GET", "/health").json()
+    assert (health["status"], health["table"], health["batch"], health["rows"]) == ("ok", "shop", 1, 282)
+    assert "igpl_waiting_events 0.0" in shop.call("GET", "/metrics").text

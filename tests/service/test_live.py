@@ -1,0 +1,144 @@
+import weakref
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from igpl_engine.data.library import Library
+from igpl_engine.recommend.people import find_person
+from igpl_engine.service import generation, live, retries
+from tests.service.shops import LAST_DAY, purchases, wait_until
+
+
+def rows_of(user, table="shop"):
+    events = Library().open(table).events
+    return events[events["user"] == user]
+
+
+def history_of(shop, user):
+    recommender, who = shop.live.view(user)
+    history = find_person(recommender.dataset, who).history
+    weights = np.ones(len(history.items)) if history.weights is None else history.weights
+    items = recommender.dataset.item_ids[history.items]
+    return sorted(zip(items, np.nan_to_num(history.ratings), weights, strict=True))
+
+
+@pytest.mark.parametrize("user", ["u0", "newcomer"])
+def test_an_event_is_on_disk_and_in_the_next_list(shop, user):
+    first, before = shop.listed(user=user)[0], len(rows_of(user))
+    assert shop.post("/events", [{"user": user, "item": first}]) == {
+        "table": "shop",
+        "batch": 1,
+        "repeated": False,
+    }
+    assert len(rows_of(user)) == before + 1
+    assert first not in shop.listed(user=user, n=100)
+    shop.live.refresh()
+    assert first not in shop.listed(user=user, n=100)
+
+
+def test_a_history_is_the_same_before_and_after_the_graph_takes_it_in(shop, rated):
+    shop.post("/events", [{"user": "u0", "item": item} for item in ("i1", "i1", "i29")])
+    rated.post("/events", [{"user": "u0", "item": "i1", "rating": 5, "timestamp": LAST_DAY}])
+    rated.post("/events", [{"user": "u0", "item": "i1", "rating": 2, "timestamp": LAST_DAY - 9}])
+    rated.post("/events", [{"user": "u0", "item": "i1"}, {"user": "u0", "item": "i2"}])
+    for one, entry in ((shop, ("i1", 0, 2)), (rated, ("i1", 2, 1))):
+        before = history_of(one, "u0")
+        one.live.refresh()
+        assert history_of(one, "u0") == before and entry in before
+
+
+def test_what_comes_during_a_build_counts_once(serve):
+    def build(order):
+        shop.post("/events", [{"user": "new", "item": "i1"}])
+        built = generation.build(order)
+        shop.post("/events", [{"user": "new", "item": "i2"}])
+        shop.call("DELETE", "/users/u0")
+        return built
+
+    Library().save("shop", purchases())
+    shop = serve("shop", build=build)
+    shop.live.refresh()
+    assert history_of(shop, "new") == [("i1", 0, 1), ("i2", 0, 1)]
+    assert history_of(shop, "u0") == []
+
+
+def test_a_batch_with_a_key_counts_once_even_after_a_restart(shop, serve):
+    batch, key = [{"user": "new", "item": "i1"}], {"Idempotency-Key": "order 1"}
+    assert [one.post("/events", batch, headers=key)["repeated"] for one in (shop, shop, serve("shop"))] == [
+        False,
+        True,
+        True,
+    ]
+    assert len(rows_of("new")) == 1 and history_of(shop, "new") == [("i1", 0, 1)]
+    assert shop.post("/events", batch * 2, 409, headers=key)["field"] == "Idempotency-Key"
+    assert not shop.post("/events", batch, headers={"Idempotency-Key": "order 2"})["repeated"]
+
+
+def test_a_dated_batch_counts_once_with_no_key(shop, serve):
+    batch = [{"user": "new", "item": "i1", "timestamp": LAST_DAY}]
+    shop.post("/events", batch)
+    shop.post("/events", [batch[0] | {"timestamp": LAST_DAY + 1}])
+    assert serve("shop").post("/events", batch)["repeated"]
+    assert len(rows_of("new")) == 2
+
+
+def test_an_undated_batch_is_a_retry_only_if_it_comes_soon_and_next(shop, monkeypatch):
+    def repeated(user, item):
+        return shop.post("/events", [{"user": user, "item": item}])["repeated"]
+
+    assert [repeated("a", "i1"), repeated("b", "i1"), repeated("a", "i1")] == [False, False, True]
+    assert [repeated("a", "i2"), repeated("a", "i1")] == [False, False]
+    monkeypatch.setattr(retries, "RETRY_SECONDS", 0)
+    assert not repeated("a", "i1")
+    assert len(rows_of("a")) == 4
+
+
+def test_new_items_and_other_programs_changes_arrive_by_themselves(shop):
+    shop.live.start()
+    old = weakref.ref(shop.live.generation.dataset)
+    shop.post("/items", [{"item": "kite", "title": "Red kite", "genres": ["Toys"]}])
+    shop.post("/events", [{"user": "new", "item": "drum"}])
+    Library().add_ratings("shop", pd.DataFrame({"user": ["cy"], "item": ["yoyo"], "timestamp": [LAST_DAY]}))
+    wait_until(lambda: len(shop.listed(user="u0", only=["kite", "drum", "yoyo"])) == 3)
+    assert shop.post("/recommend", {"genres": ["Toys"]})["items"][0]["title"] == "Red kite"
+    wait_until(lambda: old() is None)
+
+
+def test_a_long_journal_is_folded(shop, monkeypatch):
+    monkeypatch.setattr(generation, "_FOLD_AT_BATCHES", 2)
+    for item, pending in (("i1", 1), ("i2", 0)):
+        shop.post("/events", [{"user": "new", "item": item}])
+        shop.live.refresh()
+        assert Library().snapshot("shop").pending == pending
+    assert len(rows_of("new")) == 2
+
+
+def test_it_goes_on_while_the_table_is_gone_and_takes_up_its_successor(shop, monkeypatch):
+    monkeypatch.setattr(live, "_REST_AFTER_FAILURE", 0.1)
+    shop.post("/events", [{"user": "new", "item": "i1"}])
+    Library().delete("shop")
+    shop.live.start()
+    wait_until(lambda: shop.call("GET", "/health").json()["status"] == "stale")
+    assert len(shop.listed(user="u0")) == 10
+    assert "gone" in shop.post("/events", [{"user": "new", "item": "i2"}], 503)["detail"]
+    Library().save("shop", purchases())
+    wait_until(lambda: shop.call("GET", "/health").json()["status"] == "ok")
+    shop.post("/events", [{"user": "new", "item": "i3"}])
+    assert history_of(shop, "new") == [("i3", 0, 1)]
+
+
+def test_a_deleted_user_is_a_stranger_at_once_and_is_in_no_file(shop, igpl_home):
+    user = "ann/o'neil@example.org"
+    shop.post("/events", [{"user": user, "item": "i1"}])
+    shop.live.refresh()
+    shop.post("/events", [{"user": user, "item": "i3"}])
+    assert shop.call("DELETE", f"/users/{quote(user, safe='')}").json() == {"table": "shop", "rows": 2}
+    assert shop.listed(user=user) == shop.listed()
+    assert not any(user.encode() in file.read_bytes() for file in igpl_home.rglob("*") if file.is_file())
+    assert shop.call("DELETE", f"/users/{user}").json()["rows"] == 0
+    shop.post("/events", [{"user": user, "item": "i3"}])
+    assert history_of(shop, user) == [("i3", 0, 1)]
+    shop.live.refresh()
+    assert history_of(shop, user) == [("i3", 0, 1)]
