@@ -10,6 +10,9 @@ from zipfile import ZipFile
 import psutil
 import pytest
 
+from benchmarks.service import post, served
+from tests.service.shops import purchase_rows, wait_until
+
 IGPL = [sys.executable, "-m", "igpl_engine"]
 
 
@@ -70,3 +73,15 @@ def test_it_serves_the_app_on_loopback_only(installed):
             assert [tuple(one.laddr) for one in sockets if one.status == "LISTEN"] == [("127.0.0.1", port)]
         finally:
             server.kill()
+
+
+def test_it_runs_the_service_and_its_builder(installed, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    purchase_rows().to_csv(tmp_path / "orders.csv", index=False)
+    with (
+        served("--dataset", str(tmp_path / "orders.csv"), cwd=installed) as service,
+        service.connect() as connection,
+    ):
+        post(connection, "/items", [{"item": "kite"}])
+        wait_until(lambda: post(connection, "/recommend", {"only": ["kite"]})["items"])
+        assert service.process.children()[0].environ()["PYTHONPATH"] == str(installed)

@@ -12,6 +12,7 @@ import igpl_engine as igpl
 from igpl_engine.recommend.batch import recommend_all
 from igpl_engine.recommend.batches import job, on_ray
 from tests.builders import random_dataset
+from tests.service.shops import purchases, wait_until
 
 
 @pytest.fixture
@@ -75,6 +76,29 @@ def test_ray_gives_the_same_lists_though_a_worker_is_killed(cluster, tmp_path, m
     assert killed
     assert on_ray["user"].nunique() == 120
     pd.testing.assert_frame_equal(on_ray, local, atol=1e-4)
+
+
+def test_dated_purchases_get_the_same_lists_through_rays_client(cluster, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    # The default mode needs the runtime agent, which comes with the server that the fixture leaves out.
+    command = [
+        sys.executable,
+        "-m",
+        "ray.util.client.server",
+        "--mode=legacy",
+        f"--address={cluster.address}",
+    ]
+    recommender = igpl.Recommender(purchases(), device="cpu")
+    with psutil.Popen([*command, "--host=127.0.0.1", f"--port={port}"]) as server:
+        try:
+            wait_until(lambda: any(one.status == "LISTEN" for one in server.net_connections()))
+            recommend_all(recommender, tmp_path / "ray.parquet", 3, ray=f"ray://127.0.0.1:{port}")
+        finally:
+            server.kill()
+    recommend_all(recommender, tmp_path / "local.parquet", 3)
+    lists = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("ray", "local"))
+    pd.testing.assert_frame_equal(*lists, atol=1e-4)
 
 
 @pytest.mark.skipif(find_spec("ray") is None, reason="needs Ray")

@@ -6,7 +6,6 @@ import socket
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +19,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.batches.job import BatchJob, Results, keep_to_one_core
 
+_INSTALL = 'Install this project with its extra: pip install ".[ray]".'
 _CONNECT_SECONDS = 3
 _RETRIES = 10  # of a part whose worker died
 
@@ -38,7 +38,9 @@ class _Parcel(NamedTuple):
 def check_cluster(address: str) -> None:
     """Ray itself would try a dead address for minutes."""
     if find_spec("ray") is None:
-        raise IgplError("Ray is not installed. Install this project with its extra: pip install '.[ray]'.")
+        raise IgplError(f"Ray is not installed. {_INSTALL}")
+    if address.startswith("ray://") and find_spec("grpc") is None:
+        raise IgplError(f"An address with ray:// needs Ray's client, which is not installed. {_INSTALL}")
     if address == "auto":
         return
     try:
@@ -108,7 +110,7 @@ def _pack(job: BatchJob) -> _Parcel:
     with TemporaryDirectory() as folder:
         recommender.model.save(path := Path(folder, "model"))
         checkpoint = path.read_bytes()
-    lean = dataset.with_split(replace(dataset.arrays, timestamps=None))
+    lean = dataset.with_split(dataset.arrays)  # with no test split, and none of its cached frames
     return _Parcel(
         __version__, lean, checkpoint, recommender.model.own_class, recommender.ranker.neighbours, options
     )
