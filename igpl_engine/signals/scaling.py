@@ -110,7 +110,7 @@ def scaled_features(
         shares[LIKED],
         shares[DISLIKED],
         shares[STRONG],
-        f32(np.log(closest * np.sqrt(length) + 1e-3) / 2 + 2),
+        f32(np.log(closest * np.sqrt(length) * np.exp(own[SIZE] / 2) + 0.02) + 1),
         f32(scales[TAGS * VIEWS] > 0),
         shares[LAST],
         last,

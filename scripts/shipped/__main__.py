@@ -1,47 +1,100 @@
 import time
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+import safetensors.numpy
+import safetensors.torch
 import typer
+from torch import nn
+from tqdm import tqdm
 
 import igpl_engine as igpl
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import reserve
 from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
+from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.model import Model, weights_hash
+from igpl_engine.networks.network import Network
+from igpl_engine.training.lists.examples import Examples
+from igpl_engine.training.lists.objective import fit_mixer
+from igpl_engine.training.lists.teaching import new_mixer
 from igpl_engine.training.recipe import make_recipe
-from scripts.shipped.curriculum import BUNDLED, TABLES
-from scripts.shipped.stages import collect_lessons, train_mixer, train_network
+from igpl_engine.training.start import starting_network
+from igpl_engine.writing import write_whole
+from scripts.shipped.curriculum import BUNDLED, FIRST_LESSONS, LESSONS, TABLES, TESTED
+from scripts.shipped.stages import collect_lesson, train_network
 
 _RESERVED = 0.1  # of the bundled ratings, so that `igpl evaluate` has some that the model never met
-_NETWORK_STEPS, _MIXER_STEPS = 24_000, 12_000
+_NETWORK_STEPS, _ROUGH_STEPS, _MIXER_STEPS, _LAST_STEPS = 18_000, 800, 9000, 7000
+_RECIPE = make_recipe(DEFAULT_MODEL, {"epochs": 1, "min_steps": _NETWORK_STEPS, "validation": 0})
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 def main(
     folder: Annotated[Path, typer.Argument(help="Where the tables lie.")],
+    work: Annotated[Path, typer.Argument(help="Keeps each stage, and the models that lack a tested table.")],
     out: Path = Path("models/igpl-plus.safetensors"),
-    without: Annotated[list[str] | None, typer.Option(help="A table to leave out, to test on it.")] = None,
-    seed: int = 0,
-    device: str = "auto",
 ) -> None:
-    if unknown := set(without or ()) - set(TABLES):
-        raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(TABLES)}.")
     began, bundled = time.perf_counter(), reserve(igpl.load_dataset(), _RESERVED)
-    tables = {BUNDLED: bundled.with_split(bundled.arrays)}
-    tables |= {name: _load(folder, name) for name in TABLES if name not in (without or ())}
-    settings = {"epochs": 1, "min_steps": _NETWORK_STEPS, "seed": seed, "validation": 0}
-    recipe = make_recipe(DEFAULT_MODEL, settings)
-    network = train_network(tables, recipe)
-    mixer = train_mixer(collect_lessons(tables, network, seed, device), _MIXER_STEPS, seed)
+    tables = {BUNDLED: bundled.with_split(bundled.arrays)} | {name: _load(folder, name) for name in TABLES}
+    blank = starting_network(tables[BUNDLED], _RECIPE, None)
+    network = _kept(work / "network", blank, partial(train_network, tables, _RECIPE))
+
+    def rough() -> Mixer:
+        first = [
+            collect_lesson(tables[one.table], one, 0, network, new_mixer(0), 2000) for one in FIRST_LESSONS
+        ]
+        return fit_mixer(new_mixer(0), first, _ROUGH_STEPS, 0.003, 0)
+
+    chooser, examples = _kept(work / "rough", Mixer(), rough), []
+    for number, lesson in enumerate(tqdm(LESSONS, "Lessons", mininterval=20)):
+        if not (path := work / f"lesson-{number}").exists():
+            made = collect_lesson(tables[lesson.table], lesson, number, network, chooser)
+            write_whole(path, safetensors.numpy.save(made._asdict()))
+        examples.append(Examples(**safetensors.numpy.load_file(path)))
+
+    def teach(mixer: Mixer, without: Collection[str], steps: int, rate: float) -> Mixer:
+        chosen = [
+            (one, made) for one, made in zip(LESSONS, examples, strict=True) if one.table not in without
+        ]
+        return fit_mixer(mixer, [made for one, made in chosen for _ in range(one.weight)], steps, rate, steps)
+
+    tested = [name for group in TESTED for name in group]
+    base = _kept(work / "mixer", Mixer(), lambda: teach(new_mixer(0), tested, _MIXER_STEPS, 0.004))
+    for without in ((), *TESTED):
+        learned = {name: table for name, table in tables.items() if name not in without}
+        model = _model(
+            network, teach(base, without, _LAST_STEPS, 0.003), learned, time.perf_counter() - began
+        )
+        model.save(work / f"without-{without[0]}.safetensors" if without else out)
+
+
+def _load(folder: Path, name: str) -> Dataset:
+    items = TABLES[name]
+    return igpl.load_dataset(folder / f"{name}.csv.gz", item_names=folder / items if items else None)
+
+
+def _kept(path: Path, blank: Module, make: Callable[[], Module]) -> Module:
+    if not path.exists():
+        weights = {name: value.clone() for name, value in make().state_dict().items()}
+        write_whole(path, safetensors.torch.save(weights))
+    blank.load_state_dict(safetensors.torch.load_file(path))
+    return blank
+
+
+def _model(network: Network, mixer: Mixer, tables: dict[str, Dataset], seconds: float) -> Model:
     card = Card(
         product_version=igpl.__version__,
-        design=recipe.design,
+        design=_RECIPE.design,
         shape=network.shape,
         ranks=True,
         mixes=True,
         weights_hash=weights_hash([network], mixer),
-        recipe=recipe.model_dump(mode="json") | {"tables": list(tables)},
+        recipe=_RECIPE.model_dump(mode="json") | {"tables": list(tables)},
         data=TrainingData(
             name=f"{len(tables)} public tables",
             ratings=sum(len(table.arrays) for table in tables.values()),
@@ -50,15 +103,10 @@ def main(
             fingerprint="",
         ),
         validation={},
-        steps=_NETWORK_STEPS + _MIXER_STEPS,
-        seconds=time.perf_counter() - began,
+        steps=_NETWORK_STEPS + _MIXER_STEPS + _LAST_STEPS,
+        seconds=seconds,
     )
-    Model(card, (network,), LearnedPairs().with_events(*tables.values()), mixer).save(out)
-
-
-def _load(folder: Path, name: str) -> Dataset:
-    items = TABLES[name]
-    return igpl.load_dataset(folder / f"{name}.csv.gz", item_names=folder / items if items else None)
+    return Model(card, (network,), LearnedPairs().with_events(*tables.values()), mixer)
 
 
 typer.run(main)

@@ -1,4 +1,4 @@
-"""The two stages: the subgraph network on several graphs at once, and then the mixer on all lessons."""
+"""The subgraph network's training on several graphs at once, and the examples of one lesson."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,20 +11,15 @@ from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.mixed_ranker import MixedRanker
-from igpl_engine.signals.cache import signals_of
 from igpl_engine.training.lists.episodes import UNHEARD, draw_episodes
 from igpl_engine.training.lists.examples import Examples, make_examples
-from igpl_engine.training.lists.objective import fit_mixer
-from igpl_engine.training.lists.teaching import new_mixer
 from igpl_engine.training.lists.variants import with_unheard_items
 from igpl_engine.training.ranking import RankingObjective
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import Share, run_steps
-from scripts.shipped.curriculum import BUNDLED, GRAPHS, LESSONS
-
-_ROUGH_EPISODES, _ROUGH_STEPS = 600, 500
+from scripts.shipped.curriculum import BUNDLED, GRAPHS, Lesson
 
 
 class Turns:
@@ -45,7 +40,7 @@ class Turns:
 
 def train_network(tables: Mapping[str, Dataset], recipe: Recipe) -> Network:
     rng, network = np.random.default_rng(recipe.seed), starting_network(tables[BUNDLED], recipe, None)
-    graphs = [(change(tables[name], rng), share) for name, change, share in GRAPHS if name in tables]
+    graphs = [(change(tables[name], rng), share) for name, change, share in GRAPHS]
     objectives = [RankingObjective(graph, network, recipe, CPU) for graph, _ in graphs]
     state = RunState(network, recipe, "")
     with tqdm(total=recipe.min_steps, desc="Network", mininterval=20) as bar:
@@ -54,30 +49,17 @@ def train_network(tables: Mapping[str, Dataset], recipe: Recipe) -> Network:
     return state.finished_networks()[-1]
 
 
-def collect_lessons(
-    tables: Mapping[str, Dataset], network: Network, seed: int, device: str
-) -> list[Examples]:
-    """A rough mixer, fitted on a little of the lessons so far, chooses whose subgraphs are read."""
-    rng, mixer = np.random.default_rng(seed), new_mixer(seed)
-    groups, samples = list[Examples](), list[Examples]()
-    lessons = [lesson for lesson in LESSONS if lesson.table in tables]
-    for number, place in enumerate(tqdm(rng.permutation(len(lessons)), "Lessons", mininterval=20)):
-        lesson = lessons[place]
-        whole = lesson.change(tables[lesson.table], rng)
-        graph, episodes = draw_episodes(whole, lesson.mix, lesson.episodes, rng)
-        if lesson.unheard:
-            graph = with_unheard_items(graph, rng, lesson.unheard, whole)
-            episodes[::3] = [episode._replace(kind=UNHEARD) for episode in episodes[::3]]
-        signals_of(graph, device)
-        scorer = Scorer(graph, [network], True, CPU)
-        if number < 8 or number % 8 == 0:
-            samples += filter(
-                None, [make_examples(MixedRanker(scorer, mixer), episodes[:_ROUGH_EPISODES], False)]
-            )
-            mixer = fit_mixer(mixer, samples, _ROUGH_STEPS // 4, 0.003, seed + number)
-        groups += filter(None, [make_examples(MixedRanker(scorer, mixer), episodes[: lesson.episodes])])
-    return groups
-
-
-def train_mixer(groups: Sequence[Examples], steps: int, seed: int) -> Mixer:
-    return fit_mixer(new_mixer(seed), groups, steps, 0.004, seed)
+def collect_lesson(
+    table: Dataset, lesson: Lesson, seed: int, network: Network, mixer: Mixer, most: int | None = None
+) -> Examples:
+    """The `mixer` chooses whose subgraphs are read. With `most`, a few examples with no subgraphs."""
+    rng = np.random.default_rng(seed)
+    whole = lesson.change(table, rng)
+    graph, episodes = draw_episodes(whole, lesson.mix, lesson.episodes, rng)
+    if lesson.unheard:
+        graph = with_unheard_items(graph, rng, lesson.unheard, whole)
+        episodes[::3] = [episode._replace(kind=UNHEARD) for episode in episodes[::3]]
+    ranker = MixedRanker(Scorer(graph, [network], True, CPU), mixer)
+    examples = make_examples(ranker, episodes[: most or lesson.episodes], read=most is None)
+    assert examples is not None
+    return examples

@@ -12,6 +12,7 @@ from igpl_engine.graph.events import Events, events_of
 from igpl_engine.graph.history import NEW_USER, History
 
 _HIDDEN_SHARE, _LONGEST_START = 0.2, 60
+_MOST_RETURNS = 20  # episodes of one person
 _MOST_EVENTS = 2000  # in a history
 AGAIN = "again"  # an episode whose list may hold the history's own items
 UNHEARD = "unheard"  # one whose list holds only items that have no events
@@ -24,6 +25,7 @@ class Mix(NamedTuple):
     split: float = 0.0  # some of their items are hidden at random, and the history has no order
     newcomer: float = 0.0  # they leave the graph, and come back with a few or most of their items
     last: float = 0.0  # their latest items are hidden
+    walker: float = 0.0  # they leave the graph, and come back with their items up to some moment
     later: float = 0.0  # not of users but of events: everything after one moment is hidden
 
 
@@ -44,16 +46,17 @@ def draw_episodes(
         dataset, episodes = _after_a_moment(dataset, mix.later, count, rng)
     events = events_of(dataset)
     users = rng.permutation(np.flatnonzero(np.diff(events.by_user[0]) >= 3))
-    shares = np.array([mix.split, mix.newcomer, mix.last])
+    shares = np.array([mix.split, mix.newcomer, mix.last, mix.walker])
     bounds = np.cumsum(shares * min(len(users), count)).astype(int)
     hidden: list[tuple[int, np.ndarray]] = []
     for kind, group in zip(Mix._fields, np.split(users, bounds)[:-1], strict=False):
         for user in group:
             whole = events.history(user)
-            if kind == "newcomer":  # out of the graph, one person can give many episodes
+            if kind in ("newcomer", "walker"):  # out of the graph, one person can give many episodes
                 hidden.append((user, whole.items))
-                repeats = min(count // len(users) + 1, len(whole.items) // 3, 12)
-                episodes += [_newcomer(dataset, whole, rng) for _ in range(repeats)]
+                repeats = min(2 * count // len(users) + 1, len(whole.items) // 3, _MOST_RETURNS)
+                draw = _newcomer if kind == "newcomer" else _walker
+                episodes += [draw(dataset, whole, rng) for _ in range(repeats)]
                 continue
             gone = _latest(whole, rng) if kind == "last" else _at_random(whole, rng)
             if not gone.all():
@@ -110,6 +113,13 @@ def _newcomer(dataset: Dataset, whole: History, rng: np.random.Generator) -> Epi
     if rng.random() < 0.1:  # most of it marked as seen and no more
         ratings = np.where(rng.random(len(ratings)) < rng.choice([0.8, 1]), np.float32(np.nan), ratings)
     return episode._replace(history=episode.history._replace(ratings=ratings, user=NEW_USER))
+
+
+def _walker(dataset: Dataset, whole: History, rng: np.random.Generator) -> Episode:
+    assert whole.times is not None
+    so_far = whole.take(whole.times <= np.sort(whole.times)[rng.integers(2, len(whole.times))])
+    episode = _episode(dataset, so_far, _latest(so_far, rng), "walker")
+    return episode._replace(history=episode.history._replace(user=NEW_USER))
 
 
 def _after_a_moment(

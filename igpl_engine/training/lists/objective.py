@@ -1,4 +1,4 @@
-"""The mixer's loss: a softmax over each history's candidates, and a price on items that would be disliked."""
+"""The mixer's loss: each wanted item against the unwanted ones, and a price on what would be disliked."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import Share, run_steps
 
 BATCH = 64
-_WEIGHT_DECAY = 0.05
+_WEIGHT_DECAY = 0.1
 _SHARES, _GROUPS_IN_A_SHARE = 2, 8
 _DISLIKED_BELOW, _PRICE_OF_DISLIKE = -0.9, 2.0  # a predicted rating in deviations from the mean
 
@@ -50,9 +50,9 @@ def list_loss(
     first, state = mixer.first(features)
     both = first + functional.pad(mixer.second(state[:, :READ], evidence), (0, ROWS - READ))
     logits = torch.stack([first, both])
-    log_chances = logits - (logits + stands_for).logsumexp(2, keepdim=True)
+    unwanted = (logits + stands_for - 30 * (gains > 0)).logsumexp(2, keepdim=True)
     gains = gains * stands_for.exp()
-    missed = -(log_chances * gains).sum(2) / (gains.sum(1) + 1e-6)
+    missed = (functional.softplus(unwanted - logits) * gains).sum(2) / (gains.sum(1) + 1e-6)
     dislike = functional.relu(_DISLIKED_BELOW - evidence[..., RATING_IN_EVIDENCE])
     disliked = ((logits + stands_for)[..., :READ].softmax(2) * dislike).sum(2)
     return (weights * missed + _PRICE_OF_DISLIKE * disliked).mean(0).sum() / weights.sum().clamp(min=1)

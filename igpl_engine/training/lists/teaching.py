@@ -26,6 +26,7 @@ from igpl_engine.training.lists.variants import thinned
 from igpl_engine.training.recipe import Recipe
 
 _MOST_EVENTS = 1_500_000  # of a larger data set, a sample of the users teaches the mixer
+_ENOUGH_USERS = 10_000  # for one episode of each
 _JUDGES_SHARE, _MOST_CHECKS = 0.2, 3000  # of the users; their episodes
 _CHUNK, _FIRST_EXAMPLES, _MOST_FOLDS = 256, 1000, 8
 _COLLECTING, _FITTING = 0.68, 0.14  # shares of the budget; the rest is for judging
@@ -118,9 +119,10 @@ def mixes_for(dataset: Dataset) -> list[Mix]:
     timeless = Mix(split=0.6, newcomer=0.25) if dataset.has_ratings else Mix(split=0.85, newcomer=0.08)
     if dataset.arrays.timestamps is None:
         return [timeless]
-    ordered = Mix(split=0.08, newcomer=0.02, last=0.9)
+    is_few = len(dataset.user_ids) < _ENOUGH_USERS
+    ordered = Mix(split=0.06, newcomer=0.01, last=0.85, walker=0.08 * is_few)
     if dataset.has_ratings:
-        ordered = Mix(split=0.4, newcomer=0.25, last=0.35)
+        ordered = Mix(split=0.45, newcomer=0.2, last=0.3, walker=0.05)
     return [ordered, Mix(later=0.07), Mix(later=0.2)] if dataset.has_dates else [ordered]
 
 
