@@ -15,8 +15,10 @@ from igpl_engine.compiling.workers import thread_count
 SECTIONS = (
     "lists",
     "quality",
+    "clicks",
     "training",
     "kernels",
+    "devices",
     "scale",
     "tables",
     "commands",

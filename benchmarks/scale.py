@@ -87,7 +87,7 @@ def _lists(recommender: igpl.Recommender, profiles: Profiles) -> Iterator[tuple[
             duration(median_seconds(recommender.recommend, [mine for _, mine in people])),
         )
     tastes = recommender.dataset.items.set_index("item").genres
-    for name, who in (("IGPL+", dict), ("most liked", lambda mine: igpl.Profile(seen=set(mine)))):
+    for name, who in (("IGPL+", dict), ("most liked", lambda mine: igpl.Profile(dismissed=set(mine)))):
         shares = [
             (tastes[recommender.recommend(who(mine)).item] == taste).mean() for taste, mine in profiles[50]
         ]

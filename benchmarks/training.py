@@ -59,7 +59,7 @@ def _races(dataset: igpl.Dataset) -> Iterator[list[str]]:
         for epochs in (0, *_EPOCHS) if start else _EPOCHS:
             began, model = perf_counter(), start
             if epochs:
-                chosen = settings | {"epochs": epochs, "validation": 0}
+                chosen = settings | {"epochs": epochs, "validation": 0, "signals": False}
                 model = igpl.train(
                     dataset,
                     recipe=make_recipe("igpl-plus", chosen, start.card.design if start else None),

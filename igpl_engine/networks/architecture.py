@@ -21,7 +21,6 @@ class Architecture:
     settings: frozenset[str]  # those that it reads, of the settings that not every network reads
     most_hops: int = MOST_HOPS
     needs_ratings: bool = True  # it then reads a table's rated rows only
-    trains_faster_on_gpu: bool = False  # at its default batch size; "auto" then takes one
     holds_out_by_seed: bool = False  # and not by a hash of the ids, so that its stored results repeat
     paper: Callable[[str], Mapping[str, Any]] | None = None  # the published recipe, by data set's name
 

@@ -66,7 +66,7 @@ def train(
     split = _hold_out(readable_part(dataset, recipe), recipe)
     if len(split.arrays) < 2:
         raise IgplError(f"{dataset.name} has too few rows to train on. Add more, or use a shipped model.")
-    where = choose_device(device, recipe.kind.trains_faster_on_gpu)
+    where = choose_device(device)
     network = starting_network(split, recipe, start, architecture if isinstance(architecture, type) else None)
     share = _network_share(split, recipe, start)
     stage = (

@@ -1,0 +1,86 @@
+"""ML-1M's clicks: IGPL+ beside EASE and ALS, and with the shortcuts of large data forced on it."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import numpy as np
+
+import igpl_engine as igpl
+from benchmarks.timing import duration, median_seconds, rng, seconds, show
+from igpl_engine.compiling.devices import CPU
+from igpl_engine.evaluation.cases import ListCases, list_cases
+from igpl_engine.evaluation.tuning import with_settings
+from igpl_engine.experiments import protocols
+from igpl_engine.methods.method import Method
+from igpl_engine.methods.networks import Checkpoint
+from igpl_engine.methods.registry import make_method
+from igpl_engine.recommend.batch import recommend_all
+from igpl_engine.recommend.mixed_ranker import MixedRanker
+from igpl_engine.signals.index import build_index
+from igpl_engine.signals.reading import MOST_STEPS, Signals
+
+_NAME, _TOP = "ml-1m-clicks", 20
+# As the clicks experiment chose them on a validation part.
+_RIVALS: dict[str, dict[str, float]] = {"ease": {"penalty": 1000}, "als": {"confidence": 1.5, "penalty": 30}}
+# ml-32m has this many ratings, and the items that EASE is fitted among hold about this share of them.
+_LARGE, _HEAD_SHARE = 32_000_000, 0.85
+
+
+def main() -> None:
+    dataset = igpl.load_dataset(_NAME)
+    igpl.Recommender(igpl.load_dataset()).recommend({"1": 5})  # loads the kernels
+    show("ML-1M, every test user", ["Method", "NDCG@20", "Fitting", "One list"], _methods(dataset))
+    show("ML-1M, as users call it", ["", "Time"], _calls())
+
+
+def _methods(dataset: igpl.Dataset) -> Iterator[list[str]]:
+    cases = list_cases(protocols.clicks(dataset))
+    rivals = [with_settings(make_method(name), settings) for name, settings in _RIVALS.items()]
+    methods: list[tuple[str, Callable[[igpl.Dataset], Method]]] = [
+        ("IGPL+ as shipped", Checkpoint().fitted),
+        ("The same, with the shortcuts of 32 million ratings", _with_shortcuts),
+        *((one.label, one.fitted) for one in rivals),
+    ]
+    for label, fit in methods:
+        began = perf_counter()
+        fitted = fit(dataset.with_split(dataset.arrays))
+        fitted.top(cases.queries[:1], cases.allowed)
+        fitting = perf_counter() - began
+        yield [label, _ndcg(fitted, cases), duration(fitting), _one_list(fitted, cases)]
+
+
+def _with_shortcuts(dataset: igpl.Dataset) -> Method:
+    """EASE covers, and a history's walk may visit, the same shares of the events as they do there."""
+    fitted, counts = Checkpoint().fitted(dataset), np.sort(np.bincount(dataset.arrays.items))[::-1]
+    head = int(np.searchsorted(np.cumsum(counts), _HEAD_SHARE * counts.sum()))
+    signals = Signals(build_index(dataset, CPU, head=head), False, MOST_STEPS * len(dataset.arrays) // _LARGE)
+    assert fitted.model.mixer is not None
+    fitted.ranker = MixedRanker(fitted.ranker.scorer, fitted.model.mixer, lambda: signals)
+    return fitted
+
+
+def _ndcg(fitted: Method, cases: ListCases) -> str:
+    lists = [listed.items for listed in fitted.top(cases.queries, cases.allowed, _TOP)]
+    return f"{cases.gains(lists).ndcg.value:.4f}"
+
+
+def _one_list(fitted: Method, cases: ListCases) -> str:
+    some = [[cases.queries[row]] for row in rng.choice(len(cases.queries), 200)]
+    return duration(median_seconds(lambda query: fitted.top(query, cases.allowed), some))  # type: ignore[arg-type]
+
+
+def _calls() -> Iterator[list[str]]:
+    for name in ("Ready the first time", "Ready from the cache"):
+        dataset, began = igpl.load_dataset(_NAME), perf_counter()
+        recommender = igpl.Recommender(dataset.with_split(dataset.arrays)).ready()
+        yield [name, duration(perf_counter() - began)]
+    users = rng.choice(dataset.user_ids, 200).tolist()
+    yield ["`recommend`, for a user", duration(median_seconds(recommender.recommend, users))]
+    with TemporaryDirectory() as folder:
+        taken = seconds(recommend_all, recommender, Path(folder, "lists.parquet"))
+    yield [
+        "Every user's list, into a file",
+        f"{duration(taken)}: {len(dataset.user_ids) / taken:,.0f} a second",
+    ]
