@@ -10,6 +10,7 @@ from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, YEAR
 from igpl_engine.signals.links import Related
 
 _YEARS_IN_A_TAG = 5
+_OPENING = r"^ ?(?:(?:the|an?) )?(\S+) ?(?:(?:of|the|and|in) )*(\S*).*"  # the first two words that matter
 
 
 def tags(items: pd.DataFrame, degrees: np.ndarray) -> tuple[Related, np.ndarray]:
@@ -20,20 +21,26 @@ def tags(items: pd.DataFrame, degrees: np.ndarray) -> tuple[Related, np.ndarray]
         if name not in (ITEM, TITLE, IMDB_ID) and pd.api.types.is_string_dtype(column)
     ]
     columns.append((items[YEAR] // _YEARS_IN_A_TAG).astype("str"))
-    flags = sparse.hstack([_flags(column, r"\|") for column in columns], format="csr")
+    flags = sparse.hstack([_flags(pa.array(column.fillna("")), "|") for column in columns], format="csr")
     return _weighted(flags), (flags.T @ degrees / max(degrees.sum(), 1)).astype(np.float32)
 
 
-def words(items: pd.DataFrame) -> Related:
-    """The words of each title, without its year. An item that shows its id has none."""
+def words(items: pd.DataFrame, is_films: bool) -> Related:
+    """The words of each title, without its year. An item that shows its id has none.
+
+    Films that share a word have little in common, unless their titles begin alike, as those of a series do.
+    """
     titles = items[TITLE].where(items[TITLE] != items[ITEM], "").str.replace(r"\(\d{4}\)", "", regex=True)
-    return _weighted(_flags(titles.str.lower(), r"[^\pL\pN]+"))
+    spaced = pc.replace_substring_regex(pa.array(titles.str.lower().fillna("")), r"[^\pL\pN]+", " ")
+    if is_films:
+        spaced = pc.replace_substring_regex(spaced, _OPENING, r"\1 \1_\2")
+    return _weighted(_flags(spaced, " "))
 
 
-def _flags(column: pd.Series, separator: str) -> sparse.csr_array:
+def _flags(column: pa.Array, separator: str) -> sparse.csr_array:
     """Items by the tokens that at least two of them have."""
-    cells = pa.chunked_array(pa.array(column.fillna(""), pa.large_string())).combine_chunks()
-    lists = pc.split_pattern_regex(cells, separator)
+    cells = pa.chunked_array(column).cast(pa.large_string()).combine_chunks()
+    lists = pc.split_pattern(cells, separator)
     tokens, rows = lists.flatten(), pc.list_parent_indices(lists).to_numpy()
     filled = pc.not_equal(tokens, "")
     coded = tokens.filter(filled).dictionary_encode()

@@ -56,7 +56,7 @@ def adopt_signals(dataset: Dataset, signals: Signals) -> None:
 
 def _rest_hash(dataset: Dataset) -> str:
     """Of all that the index depends on besides the fingerprint."""
-    digest = xxh3_64(_code() + bytes([dataset.times_are_order]))
+    digest = xxh3_64(_code() + bytes([dataset.times_are_order, dataset.is_films]))
     for column in (dataset.arrays.timestamps, dataset.arrays.weights):
         digest.update(b"-" if column is None else np.ascontiguousarray(column).data)
     digest.update(pd.util.hash_pandas_object(dataset.items, index=False, categorize=False).to_numpy().data)

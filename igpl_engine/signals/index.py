@@ -80,6 +80,6 @@ def build_index(
     spectrum = algebra.spectrum(links, met[:_MOST_IN_SPECTRUM], device)
     on_step(4)
     typical = known[:, facts.SIZE] @ degrees / max(len(pairs), 1)
-    tags, words = attributes.tags(dataset.items, degrees), attributes.words(dataset.items)
+    tags, words = attributes.tags(dataset.items, degrees), attributes.words(dataset.items, dataset.is_films)
     figures = np.array([mean, deviation, typical])
     return Index(links, alike, following, ranks, spectrum, *ridge, *tags, words, known, calendar, figures)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -11,6 +12,7 @@ from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.signals import features
 from igpl_engine.signals.algebra import BANDS, RIDGES
+from igpl_engine.signals.attributes import words
 from igpl_engine.signals.index import build_index
 from igpl_engine.signals.reading import Reading, Signals
 from igpl_engine.signals.spreading import CLOSE
@@ -164,3 +166,16 @@ def test_cuda_gives_the_same_features(n_users):
     np.testing.assert_allclose(
         *(rows[order] for rows, order in (one.features(items) for one in found)), atol=0.03
     )
+
+
+def test_films_share_words_only_where_their_titles_begin_alike():
+    titles = [
+        "La La Land",
+        "Shadow Land",
+        "The Lord of the Rings: The Two Towers",
+        "Lord of the Rings (1978)",
+    ]
+    items = pd.DataFrame({"item": list("abcd"), "title": titles})
+    for is_films in (True, False):
+        tokens = dense(words(items, is_films), 20)
+        assert (tokens[0] @ tokens[1] > 0, tokens[2] @ tokens[3] > 0) == (not is_films, True)
