@@ -21,7 +21,7 @@ from igpl_engine.recommend.requests import look_up
 Who = Mapping[str, float] | Sequence[str | Mapping[str, Any]] | Profile | Activity | str
 
 _DAY = 86_400  # seconds
-_RECENCY_OF_RATINGS = 0.25
+_RECENCY_OF_A_PROFILE, _MOST_IN_A_DAY = 0.25, 5
 _NOTHING = np.empty(0, np.int64)
 
 
@@ -60,13 +60,18 @@ def find_person(dataset: Dataset, who: Who, recency: float | None = None) -> Per
 
 
 def known_person(dataset: Dataset, user: int, recency: float | None = None) -> Person:
-    recency = usual_recency(dataset) if recency is None else recency
-    return Person(events_of(dataset).history(user)._replace(recency=recency))
+    history = events_of(dataset).history(user)
+    return Person(history._replace(recency=usual_recency(dataset, history) if recency is None else recency))
 
 
-def usual_recency(dataset: Dataset) -> float:
-    """People rate long after they watch, so the dates of ratings say less than those of clicks."""
-    return _RECENCY_OF_RATINGS if dataset.has_ratings else 1.0
+def usual_recency(dataset: Dataset, history: History) -> float:
+    """Clicks are dated when they happen. Ratings entered in bulk are of things that were met long before."""
+    if not dataset.has_ratings or not len(history.items):
+        return 1.0
+    if history.times is None or not dataset.has_dates:
+        return _RECENCY_OF_A_PROFILE
+    _, on_each_day = np.unique(history.times[history.times != NO_TIME] // _DAY, return_counts=True)
+    return float(on_each_day[on_each_day <= _MOST_IN_A_DAY].sum() / len(history.items))
 
 
 def _user_row(dataset: Dataset, user: object) -> int:
@@ -92,9 +97,7 @@ def _from_activity(dataset: Dataset, activity: Activity) -> Person:
     _check_ratings(dataset, ((one.item, one.rating) for one in events if one.rating is not None))
     rows, unknown = look_up(dataset, [one.item for one in events])
     history = with_fresh(dataset, events_of(dataset).history(user) if user >= 0 else None, events, rows)
-    # With nothing to go by, full recency asks for what is popular lately.
-    recency = usual_recency(dataset) if len(history.items) else 1.0
-    return Person(history._replace(recency=recency), unknown=unknown)
+    return Person(history._replace(recency=usual_recency(dataset, history)), unknown=unknown)
 
 
 def _from_profile(dataset: Dataset, profile: Profile) -> Person:
@@ -114,7 +117,9 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
         days = np.array([profile.times.get(item, NO_TIME) for item in ids], np.int64)[rows] // _DAY
         times = days * _DAY if len(np.unique(days[days != NO_TIME])) > 1 else None
     weights = 1 + np.array([item in profile.liked for item in ids], np.float32)[rows]
-    history = History(items, ratings[rows], NEW_USER, times, weights, usual_recency(dataset))
+    history = History(items, ratings[rows], NEW_USER, times, weights)
+    if dataset.has_ratings:  # someone who asks for a top 10 means their whole taste
+        history = history._replace(recency=_RECENCY_OF_A_PROFILE * usual_recency(dataset, history))
     return Person(history, dismissed.known, wanted.known, met.unknown + dismissed.unknown + wanted.unknown)
 
 
