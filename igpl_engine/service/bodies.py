@@ -44,7 +44,9 @@ def _filter_field(name: str) -> tuple[Any, Any]:
 # A watchlist belongs to a profile, which a service has none of.
 FILTERS = [name for name in Filters.model_fields if name != "watchlist"]
 if TYPE_CHECKING:
-    Filtered = _Body
+
+    class Filtered(_Body): ...
+
 else:
     Filtered = create_model("Filtered", __base__=_Body, **{name: _filter_field(name) for name in FILTERS})
 
@@ -128,7 +130,7 @@ class Health(BaseModel):
     problem: str | None = None
     table: str | None = None
     model: str | None = None
-    batch: int | None = Field(None, description="The last posted batch that the graph holds")
+    batch: int | None = Field(default=None, description="The last posted batch that the graph holds")
     rows: int | None = None
     users: int | None = None
     items: int | None = None

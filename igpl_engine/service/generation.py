@@ -7,6 +7,7 @@ from pathlib import Path
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.revisions import Snapshot
+from igpl_engine.errors import IgplError
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.recommend.activity import Activity
@@ -60,6 +61,8 @@ def generation_of(
     dataset, revision, batch = (
         (now, None, 0) if isinstance(now, Dataset) else (now.dataset, now.revision, now.batch)
     )
+    if not len(dataset.arrays):
+        raise IgplError(f"{dataset.name} has no rows left to make lists from. Add some.")
     signals = signals_of(dataset, device, on_progress, cache)
     generation = Generation(Recommender(dataset, model, device, cache=False), signals, revision, batch)
     generation.warm_up()

@@ -1,3 +1,4 @@
+import gc
 import weakref
 from urllib.parse import quote
 
@@ -5,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import igpl_engine as igpl
 from igpl_engine.data.library import Library
 from igpl_engine.recommend.people import find_person
 from igpl_engine.service import generation, live, retries
+from tests.builders import table_of
 from tests.service.shops import LAST_DAY, purchases, wait_until
 
 
@@ -97,13 +100,41 @@ def test_an_undated_batch_is_a_retry_only_if_it_comes_soon_and_next(shop, monkey
 
 def test_new_items_and_other_programs_changes_arrive_by_themselves(shop):
     shop.live.start()
-    old = weakref.ref(shop.live.generation.dataset)
     shop.post("/items", [{"item": "kite", "title": "Red kite", "genres": ["Toys"]}])
     shop.post("/events", [{"user": "new", "item": "drum"}])
     Library().add_ratings("shop", pd.DataFrame({"user": ["cy"], "item": ["yoyo"], "timestamp": [LAST_DAY]}))
     wait_until(lambda: len(shop.listed(user="u0", only=["kite", "drum", "yoyo"])) == 3)
     assert shop.post("/recommend", {"genres": ["Toys"]})["items"][0]["title"] == "Red kite"
-    wait_until(lambda: old() is None)
+
+
+def test_an_old_generation_is_freed_with_no_help_from_the_collector(shop):
+    """The service freezes the collector's view of all that it made at its start."""
+    shop.post("/recommend", {"user": "u0", "reasons": True})
+    old = [weakref.ref(part) for part in (shop.live.generation.dataset, shop.live.generation.signals)]
+    gc.freeze()
+    try:
+        shop.live.refresh()
+        assert [part() for part in old] == [None, None]
+    finally:
+        gc.unfreeze()
+
+
+@pytest.mark.parametrize("name", ["igpl-plus", "igmc"])
+def test_whatever_is_acknowledged_can_be_taken_in(serve, name):
+    Library().save("tiny", table_of([("ann", "tea", 5, LAST_DAY), ("bob", "tea", 2, LAST_DAY)]))
+    shop = serve("tiny", model=igpl.load_model(name))
+    odd = [{"rating": 4.37}, {"timestamp": "9999-12-31"}, {"timestamp": "0001-01-02"}, {"weight": 1e12}]
+    shop.post("/events", [{"user": "ann", "item": place} | more for place, more in enumerate(odd)])
+    shop.call("DELETE", "/users/bob")
+    shop.live.refresh()
+    scored = shop.post("/predict", {"user": "ann", "items": ["tea", 0, 1, 2, 3]})["items"]
+    assert [row["score"] is None for row in scored] == [False] * 5
+    shop.call("DELETE", "/users/ann")
+    with pytest.raises(igpl.IgplError, match="no rows left"):
+        shop.live.refresh()
+    shop.post("/events", [{"user": "cy", "item": "tea", "rating": 3}])
+    shop.live.refresh()
+    assert len(shop.listed()) == 5
 
 
 def test_a_long_journal_is_folded(shop, monkeypatch):
