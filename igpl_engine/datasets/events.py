@@ -1,7 +1,7 @@
 """Single events and items, as a program hands them to a saved table."""
 
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any
 
 import numpy as np
@@ -31,10 +31,17 @@ def _whole_number_as_text(value: object) -> object:
     return str(value) if isinstance(value, int | np.integer) and not isinstance(value, bool) else value
 
 
-def _not_a_truth_value(value: object) -> object:
+def _a_number(value: object) -> object:
     """True would count as 1, which is the worst rating on most scales."""
-    if isinstance(value, bool):
+    if isinstance(value, bool | str):
         raise ValueError("must be a number")
+    return value
+
+
+def _not_digits(value: object) -> object:
+    """pydantic would take "20240102" for seconds since 1970."""
+    if isinstance(value, str) and value.lstrip("+-").replace(".", "", 1).isdecimal():
+        raise ValueError("must be a date such as 2024-01-02, or seconds since 1970 with no quotes")
     return value
 
 
@@ -56,7 +63,8 @@ Text = Annotated[
     str, BeforeValidator(_whole_number_as_text, json_schema_input_type=str | int), AfterValidator(_tidy)
 ]
 Texts = Text | Annotated[list[Text], Field(max_length=100)]
-Count = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_not_a_truth_value)]
+Moment = Annotated[datetime, BeforeValidator(_not_digits, json_schema_input_type=datetime | date | float)]
+Count = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_a_number)]
 
 
 class _Row(BaseModel):
@@ -67,9 +75,9 @@ class Happening(_Row):
     """Someone rated an item, or only met it. With no timestamp, it happened when it arrived."""
 
     item: Text
-    rating: Annotated[float, BeforeValidator(_not_a_truth_value)] | None = None
-    timestamp: datetime | None = None  # or seconds since 1970; UTC unless it names a zone
-    weight: Annotated[float, Field(ge=1e-6, le=1e12), BeforeValidator(_not_a_truth_value)] | None = None
+    rating: Annotated[float, BeforeValidator(_a_number)] | None = None
+    timestamp: Moment | None = None  # or seconds since 1970; UTC unless it names a zone
+    weight: Annotated[float, Field(ge=1e-6, le=1e12), BeforeValidator(_a_number)] | None = None
 
     @field_serializer(TIMESTAMP, when_used="unless-none")
     def _seconds(self, moment: datetime) -> int:
@@ -87,7 +95,7 @@ class Item(_Row):
 
     item: Text
     title: Text | None = None
-    year: Annotated[int, Field(ge=0, le=9999), BeforeValidator(_not_a_truth_value)] | None = None
+    year: Annotated[int, Field(ge=0, le=9999), BeforeValidator(_a_number)] | None = None
     genres: Texts | None = None
     runtime: Count | None = None
     popularity: Count | None = None

@@ -55,10 +55,10 @@ class Guard:
         if not (scope[IS_TRUSTED] or path in _OPEN or path.startswith(f"{DOCS_FILES}/")):
             challenge = {"WWW-Authenticate": "Bearer"}
             raise Refusal(401, "Authorization", "Send the API key, as Bearer KEY.", challenge)
-        if scope["method"] == "POST":
+        if (size := int(headers.get("content-length", 0))) or "transfer-encoding" in headers:
             if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
                 raise Refusal(415, "Content-Type", "Send the body as application/json.")
-            if int(headers.get("content-length", 0)) > MOST_BYTES:
+            if size > MOST_BYTES:
                 raise Refusal(413, "body", _TOO_LARGE)
 
     def _has_key(self, headers: Headers) -> bool:

@@ -105,6 +105,7 @@ MISTAKES = [
     ("/events", [{"user": " ", "item": "i1"}], 422, "events[0].user"),
     ("/events", [{"user": "u1", "item": "i1", "timestamp": "soon"}], 422, "events[0].timestamp"),
     ("/events", [{"user": "u1", "item": "i1"}] * 10_001, 422, "body"),
+    ("/events", [{"user": "u1", "item": "i1", "timestamp": "20240102"}], 422, "events[0].timestamp"),
     ("/items", [{"item": "new", "genres": {}}], 422, "items[0].genres"),
 ]
 
