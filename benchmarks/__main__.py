@@ -16,6 +16,7 @@ SECTIONS = (
     "lists",
     "quality",
     "clicks",
+    "first_films",
     "training",
     "kernels",
     "devices",

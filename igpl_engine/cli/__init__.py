@@ -7,7 +7,18 @@ from collections.abc import Sequence
 
 import typer
 
-from igpl_engine.cli import datasets, evaluate, experiment, launch, models, predict, recommend, serve, train
+from igpl_engine.cli import (
+    datasets,
+    evaluate,
+    experiment,
+    items,
+    launch,
+    models,
+    predict,
+    recommend,
+    serve,
+    train,
+)
 from igpl_engine.cli.output import MISTAKE, say
 from igpl_engine.errors import IgplError
 
@@ -19,6 +30,9 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(launch.launch)
 app.command()(recommend.recommend)
+app.command()(items.similar)
+app.command()(items.audience)
+app.command()(items.starters)
 app.command()(predict.predict)
 app.command()(serve.serve)
 app.command()(train.train)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from igpl_engine.cli.output import Format, announce_compiling, say
+from igpl_engine.cli.output import Format, announce_compiling, progress, say
 
 if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset
@@ -110,8 +110,11 @@ def open_model(name: str) -> "Model":
     return load_model(name)
 
 
-def open_recommender(dataset: "Dataset", model: str, device: str) -> "Recommender":
+def open_recommender(dataset: "Dataset", model: str, device: str, lists: bool = False) -> "Recommender":
+    """For `lists`, the signals are worked out now, with progress."""
     loaded = open_model(model)
     from igpl_engine.recommend.recommender import Recommender
 
-    return Recommender(dataset, loaded, device)
+    with progress("Working out the signals", " steps") as on_progress:
+        recommender = Recommender(dataset, loaded, device, on_progress=on_progress)
+        return recommender.ready() if lists else recommender

@@ -48,7 +48,7 @@ def gather_people(
         if user not in dataset.user_ids:
             raise IgplError(
                 f"There is no user {user!r} in {dataset.name}, whose ids are like {dataset.user_ids[0]!r}. "
-                "For someone new, give a FILE of their ratings."
+                "For someone new, give a FILE of their history."
             )
     profiles = _read_people(dataset, files, options)
     stems = [Path(file).stem for file in profiles]
@@ -62,7 +62,7 @@ def gather_people(
             for name in saved
         }
     if len(people) == 1 and not users and not any(one.ratings or one.seen for one in people.values()):
-        say("With no ratings to go by, these are the most liked.")
+        say("With no history to go by, these are the most liked.")
     return {**people, **{f"user {user}": user for user in users}}
 
 

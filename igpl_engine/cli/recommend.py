@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -12,7 +12,6 @@ from igpl_engine.cli.options import (
     DatasetOption,
     DeviceOption,
     Fields,
-    FormatOption,
     ModelOption,
     OverwriteOption,
     open_dataset,
@@ -21,33 +20,23 @@ from igpl_engine.cli.options import (
     text_option,
     with_options,
 )
-from igpl_engine.cli.output import INTERRUPTED, progress, say, show
+from igpl_engine.cli.output import INTERRUPTED, progress, say
+from igpl_engine.cli.steering import (
+    LinksOption,
+    ListFormatOption,
+    item_options,
+    named_items,
+    person_options,
+    say_if_short,
+    settle_filters,
+    show_list,
+)
 from igpl_engine.errors import IgplError
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
 _FOR_ONE = "--reasons and --exact are for one person's list. Leave them out for a group."
-
-
-def filter_options(
-    only: Annotated[list[str] | None, text_option("ID", "Keep only such items. Repeatable.")] = None,
-    without: Annotated[list[str] | None, text_option("ID", "Drop this item. Repeatable.")] = None,
-    genres: Annotated[
-        list[str] | None, text_option("NAME", "Keep this genre. Repeatable.", "--genre")
-    ] = None,
-    without_genres: Annotated[
-        list[str] | None, text_option("NAME", "Drop this genre. Repeatable.", "--without-genre")
-    ] = None,
-    from_year: Annotated[int | None, text_option("YEAR", "Keep items of this year or later.")] = None,
-    to_year: Annotated[int | None, text_option("YEAR", "Keep items of this year or earlier.")] = None,
-    min_ratings: Annotated[int | None, text_option("N", "Keep items with at least N ratings.")] = None,
-    discovery: Annotated[float | None, text_option("0..1", "From well known (0) to hidden gems (1).")] = None,
-    watchlist: Annotated[
-        Literal["include", "only", "exclude"] | None, Option(help="What to do with the watchlist's items.")
-    ] = None,
-) -> None:
-    """The fields of Filters."""
 
 
 def file_options(
@@ -62,12 +51,14 @@ def file_options(
     """The fields of people.FileOptions."""
 
 
-@with_options(steering=filter_options, reading=file_options, table=table_options)
+@with_options(steering=item_options, taste=person_options, reading=file_options, table=table_options)
 def recommend(
     *,
     files: Annotated[
         list[str] | None,
-        Argument(metavar="FILE", help="A site's export, or a list of title,rating or item,rating."),
+        Argument(
+            metavar="FILE", help="A site's export, a list of title,rating, or item ids from the oldest on."
+        ),
     ] = None,
     users: Annotated[list[str] | None, text_option("ID", "A user of the data set.", "--user")] = None,
     profiles: Annotated[
@@ -75,11 +66,17 @@ def recommend(
     ] = None,
     dataset: DatasetOption = None,
     model: ModelOption = DEFAULT_MODEL,
-    n: Annotated[int, Option("-n", min=1, max=1_000_000, metavar="N", help="The list's length.")] = 10,
-    format: FormatOption = "table",
-    reasons: Annotated[bool, Option("--reasons", help="Name the ratings for and against each item.")] = False,
+    n: Annotated[
+        int | None, Option("-n", min=1, max=1_000_000, metavar="N", help="The list's length. [default: 10]")
+    ] = None,
+    format: ListFormatOption = "table",
+    links: LinksOption = False,
+    reasons: Annotated[bool, Option("--reasons", help="Name what speaks for and against each item.")] = False,
     exact: Annotated[bool, Option("--exact", help="Score every item instead of a shortlist.")] = False,
+    rank: Annotated[str | None, text_option("FILE|IDS", "Put this whole list in the person's order.")] = None,
+    how_well: Annotated[bool, Option("--how-well", help="Also say how well the person is known.")] = False,
     steering: Fields,
+    taste: Fields,
     reading: Fields,
     all_users: Annotated[bool, Option("--all-users", help="Write every user's list to --out.")] = False,
     out: Annotated[Path | None, text_option("FILE", "A .parquet or .csv file for --all-users.")] = None,
@@ -88,52 +85,55 @@ def recommend(
     device: DeviceOption = "auto",
     table: Fields,
 ) -> None:
-    """Recommend from someone's ratings. Several people get one list for all of them."""
+    """Recommend from someone's history. Several people get one list for all of them."""
     files, users, profiles = files or [], users or [], profiles or []
     has_files = bool(files or reading.get("seen") or reading.get("wanted"))
     count = has_files + len(users) + len(profiles)
     if all_users and (count or not out):
-        raise IgplError("--all-users takes --out FILE, and no ratings file, --user or --profile.")
+        raise IgplError("--all-users takes --out FILE, and no FILE, --user or --profile.")
+    if all_users and (rank or how_well or links or format == "letterboxd"):
+        raise IgplError("--rank, --how-well, --links and Letterboxd's format do not go with --all-users.")
     if not all_users and (out or ray):
         raise IgplError("--out and --ray go with --all-users. To keep one list, use --format csv > FILE.")
     if not (all_users or count):
-        raise IgplError(
-            "Say whom the list is for: a FILE of ratings, --user ID, --profile NAME or --all-users."
-        )
-    if count > 1 and (reasons or exact):
-        raise IgplError(_FOR_ONE)
+        raise IgplError("Say whom the list is for: a FILE, --user ID, --profile NAME or --all-users.")
     if has_files and not os.path.exists(dataset or ""):  # noqa: PTH110 (it never raises)
-        for name in {
-            "scale",
-            "encoding",
-        } & table.keys():  # with no table to describe, they can only be FILE's
+        # With no table to describe, these can only be FILE's.
+        for name in {"scale", "encoding"} & table.keys():
             reading.setdefault(f"file_{name}", table.pop(name))
 
     from igpl_engine.cli.people import FileOptions, gather_people
     from igpl_engine.recommend.batch import check_request
-    from igpl_engine.recommend.filters import Catalogue, Filters
+    from igpl_engine.recommend.filters import Filters
 
-    filters = Filters(**steering)
+    filters = Filters(**steering, **taste)  # a mistake shows before the data is read
     if out:
         check_request(out, filters, overwrite, ray)
     data = open_dataset(dataset, table)
-    Catalogue(data.items).passing(filters)  # refuses an unknown genre before the wait for torch
+    filters = settle_filters(steering | taste, data, format, links)
     people = gather_people(data, files, users, profiles, FileOptions(**reading))
-    if len(people) > 1 and (reasons or exact):  # only the files' contents say how many people they are
-        raise IgplError(_FOR_ONE)
-    recommender = open_recommender(data, model, device)
+    if len(people) > 1 and (reasons or exact or how_well):
+        raise IgplError("--reasons, --exact and --how-well are for one person. Leave them out for a group.")
+    listed = named_items([rank], data) if rank else []
+    if rank and not listed:
+        raise IgplError(f"Nothing in {rank} matches the data set {data.name}.")
+    recommender, n = open_recommender(data, model, device, lists=True), n or len(listed) or 10
     settings: Fields = {"filters": filters, "exact": exact, "reasons": reasons}
     if out:
         _write_all(recommender, out, settings | {"n": n, "overwrite": overwrite, "ray": ray})
         return
-    if len(people) > 1:
-        frame = recommender.recommend_together(people, n, filters=filters)
+    who, *others = people.values()
+    if how_well:
+        say(*recommender.how_well(who).lines())
+    if others:
+        theirs = filters.model_copy(update={"only": tuple(listed), "again": True}) if rank else filters
+        frame = recommender.recommend_together(people, n, filters=theirs)
+    elif rank:
+        frame = recommender.rank(who, listed, filters=filters, reasons=reasons)[:n]
     else:
-        (who,) = people.values()
         frame = recommender.recommend(who, n, **settings)
-    if len(frame) < n:
-        say(f"Only {len(frame):,} item(s) are left to recommend. Loosen the filters for more.")
-    show(frame, format)
+    say_if_short(frame, n, filters)
+    show_list(frame, data, format, links)
 
 
 def _write_all(recommender: "Recommender", out: Path, settings: Fields) -> None:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import EFFECT, ITEM, PREDICTED_RATING, RANK, RATING, SCORE, TITLE
+from igpl_engine.core.columns import EFFECT, ITEM, POPULARITY, PREDICTED_RATING, RANK, RATING, SCORE, TITLE
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import as_typed
+from igpl_engine.recommend.details import grounds_of
 from igpl_engine.recommend.ranker import Picks, Ranker
 from igpl_engine.recommend.reasons import effects
 from igpl_engine.recommend.wording import in_words, told
@@ -43,7 +44,19 @@ class Frames:
             ]
             columns["because"] = pd.array([in_words(one.because) for one in reasons], "str")
             columns["despite"] = pd.array([in_words(one.despite) for one in reasons], "str")
+            if POPULARITY in self.dataset.items:
+                grounds = [
+                    "; ".join(phrases)
+                    for history, one in zip(reasons_from, lists, strict=True)
+                    for phrases in self.grounds(history, one.items)
+                ]
+                columns["rests_on"] = pd.array(grounds, "str")
         return pd.DataFrame(columns, copy=False)
+
+    def grounds(self, history: History, items: np.ndarray) -> list[list[str]]:
+        """For each item that nobody has met, what its place rests on. Nothing for the others."""
+        counts = self.ranker.events.item_counts
+        return [[] if counts[item] else grounds_of(self.dataset, history, item) for item in items]
 
     def explained(self, history: History, items: np.ndarray) -> list[pd.DataFrame]:
         return [

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from igpl_engine.core.columns import ITEM
 from igpl_engine.core.dataset import NO_TIME, Dataset
 from igpl_engine.datasets.events import Happening
 from igpl_engine.errors import IgplError
@@ -113,13 +114,17 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
     ratings[: len(profile.ratings)] = list(profile.ratings.values())
     times = None
     if profile.times:
-        # Whole days, as what was entered in one sitting has no order.
-        days = np.array([profile.times.get(item, NO_TIME) for item in ids], np.int64)[rows] // _DAY
-        times = days * _DAY if len(np.unique(days[days != NO_TIME])) > 1 else None
+        step = _DAY if dataset.has_ratings else 1  # ratings that were entered in one sitting have no order
+        steps = np.array([profile.times.get(item, NO_TIME) for item in ids], np.int64)[rows] // step
+        times = steps * step if len(np.unique(steps[steps != NO_TIME])) > 1 else None
     weights = 1 + np.array([item in profile.liked for item in ids], np.float32)[rows]
     history = History(items, ratings[rows], NEW_USER, times, weights)
     if dataset.has_ratings:  # someone who asks for a top 10 means their whole taste
         history = history._replace(recency=_RECENCY_OF_A_PROFILE * usual_recency(dataset, history))
+    elif times is None and ITEM in profile.report:
+        written = [item for item in profile.report[ITEM].tolist() if item in profile.seen]
+        if len(set(written)) == len(ids):  # a file with no dates runs from the oldest on
+            history = _in_order(look_up(dataset, written).known)
     return Person(history, dismissed.known, wanted.known, met.unknown + dismissed.unknown + wanted.unknown)
 
 

@@ -17,14 +17,17 @@ from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.reading.ids import find_ids
+from igpl_engine.recommend.details import with_details
 from igpl_engine.recommend.filters import Filters, checked_filters
 from igpl_engine.recommend.frames import Frames, backed_ratings
 from igpl_engine.recommend.lists.audience import likely_users
 from igpl_engine.recommend.lists.choosing import Chooser, Offer
 from igpl_engine.recommend.lists.group import group_picks
 from igpl_engine.recommend.mixed_ranker import ranker_for
+from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate_frame
+from igpl_engine.recommend.newcomers.knowing import Knowing, how_well
 from igpl_engine.recommend.people import Person, Who, find_person
-from igpl_engine.recommend.requests import check_count, find_items, reporting
+from igpl_engine.recommend.requests import check_count, find_items, id_list, reporting
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
 from igpl_engine.recommend.surroundings import subgraph_around
 from igpl_engine.signals.cache import signals_of
@@ -104,6 +107,20 @@ class Recommender:
                 frame[f"rating for {name}"] = backed_ratings(self.ranker, picks.items, row)
         return reporting(frame, sum((one.unknown for one in group), ()) + offer.unknown)
 
+    def rank(
+        self, who: Who, items: Iterable[str], *, filters: Filters | None = None, reasons: bool = False
+    ) -> pd.DataFrame:
+        """Your own list in this person's order, with the columns of `recommend`.
+
+        What they have met or dismissed stays in it, and a rated item's own rating is hidden.
+        """
+        only = Filters(only=id_list(items)).only or ()
+        offer, person = self.offer(filters, only=only, again=True), self._person(who, filters)
+        allowed = offer.allowed([person._replace(dismissed=person.dismissed[:0])], len(only))
+        picks = self.ranker.top(person.history, allowed, len(only), offer.handicap, exact=True)
+        frame = self.frames.lists([picks], [person.history] if reasons else None)
+        return reporting(frame, person.unknown + offer.unknown)
+
     def score(self, who: Who, items: Iterable[str], *, filters: Filters | None = None) -> pd.DataFrame:
         """Any items, in the given order: item, title, predicted_rating, score.
 
@@ -116,7 +133,7 @@ class Recommender:
     def similar(self, item: str, n: int = 10, *, filters: Filters | None = None) -> pd.DataFrame:
         """The items most like this one, by who met them and by their attributes: rank, item, title, score."""
         check_count("n", n)
-        rows, offer = find_items(self.dataset, [item]), self.offer(filters)
+        rows, offer = find_items(self.dataset, [item]), self.offer(filters, whole_series=True)
         others = np.flatnonzero(offer.allowed([self._person({}, None)._replace(dismissed=rows)], n))
         scores = self._likeness(rows[0]).astype(np.float64)
         others = others[best_of(scores[others], n)]
@@ -171,13 +188,30 @@ class Recommender:
         name = NEW_USER_ID if history.user < 0 else self.dataset.user_ids[history.user]
         return subgraph_around(self.ranker, self.model, history, target, name)
 
-    def offer(self, filters: Filters | None) -> Offer:
+    def how_well(self, who: Who) -> Knowing:
+        """Hide each fifth of a history in turn, and compare our guesses at it with the crowd's."""
+        return how_well(self.offer(None, whole_series=True), self._person(who, None))
+
+    def first_to_rate(self, n: int = 10) -> pd.DataFrame:
+        """Well-known items that tell most about someone new, in the order to ask: rank, item, title."""
+        check_count("n", n)
+        return first_to_rate_frame(self.dataset, n)
+
+    def with_details(self, frame: pd.DataFrame, links: bool = False) -> pd.DataFrame:
+        """A list with the further columns year and, for films, imdb_id. `links` adds letterboxd and imdb."""
+        if not isinstance(frame, pd.DataFrame) or ITEM not in frame:
+            raise IgplError("Give a list as `recommend` returns it: a data frame with the column item.")
+        return with_details(frame, self.dataset, links)
+
+    def offer(self, filters: Filters | None, **changes: object) -> Offer:
         """The items that pass these filters, for code that works in dense ids."""
-        return Offer(self.chooser, checked_filters(filters))
+        filters = checked_filters(filters)
+        return Offer(self.chooser, filters.model_copy(update=changes) if changes else filters)
 
     def ready(self) -> Self:
         """Work out the data set's signals now, or read them from the cache, and not at the first list."""
         self.ranker.ready()
+        _ = self.chooser.series
         return self
 
     def _person(self, who: Who, filters: Filters | None) -> Person:

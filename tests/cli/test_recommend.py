@@ -10,7 +10,7 @@ import pytest
 
 import igpl_engine as engine
 from igpl_engine.cli import options, output
-from igpl_engine.cli.recommend import filter_options
+from igpl_engine.cli.steering import item_options, person_options
 from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.networks.design import DEFAULT_MODEL
@@ -24,11 +24,15 @@ def recommender(bundled):
 
 
 def read_csv(text):
-    return pd.read_csv(io.StringIO(text), dtype={"user": str, "item": str}, keep_default_na=False)
+    frame = pd.read_csv(io.StringIO(text), dtype={"user": str, "item": str}, keep_default_na=False)
+    return frame.drop(columns=["year", "imdb_id"], errors="ignore")
 
 
 def test_the_options_are_the_engines_own():
-    assert list(inspect.signature(filter_options).parameters) == list(engine.Filters.model_fields)
+    steering = [
+        name for group in (item_options, person_options) for name in inspect.signature(group).parameters
+    ]
+    assert steering == list(engine.Filters.model_fields)
     assert list(inspect.signature(options.table_options).parameters) == [f.name for f in fields(TableOptions)]
     assert options.DEFAULT_MODEL == DEFAULT_MODEL
 
@@ -39,7 +43,10 @@ def test_every_format_holds_the_engines_list(igpl, recommender):
         igpl("recommend", "mine.csv", "-n", 4, "--format", f) for f in ("table", "csv", "json")
     )
     pd.testing.assert_frame_equal(read_csv(csv.out), expected)
-    assert json.loads(as_json.out) == expected.to_dict("records")
+    assert json.loads(as_json.out) == recommender.with_details(expected).replace(
+        {float("nan"): None}
+    ).to_dict("records")
+    assert list(json.loads(as_json.out)[0])[-2:] == ["year", "imdb_id"]
     assert [line.split()[1] for line in table.out.splitlines()] == ["item", *expected["item"]]
     assert "mine.csv: Your own list, rated 0.5 to 5: 3 matched." in table.err
 

@@ -29,7 +29,7 @@ def test_a_list_is_ranked_and_holds_nothing_already_seen(each):
 def test_no_ratings_give_the_most_liked(each, bundled):
     ratings = bundled.ratings
     liked = ratings[ratings.rating > ratings.rating.mean()].item.value_counts()
-    assert list(liked[each.recommend({}).item]) == list(liked[:10])
+    assert list(liked[each.recommend({}, filters=igpl.Filters(whole_series=True)).item]) == list(liked[:10])
 
 
 def test_neither_other_people_nor_the_order_of_rating_changes_a_list(each):

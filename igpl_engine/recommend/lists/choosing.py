@@ -6,10 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from igpl_engine.recommend.filters import Catalogue, Filters
-from igpl_engine.recommend.lists.fame import fame_handicap, fewest_events
+from igpl_engine.recommend.lists.fame import Fame
+from igpl_engine.recommend.lists.series import Series, series_of
 from igpl_engine.recommend.people import Person
 from igpl_engine.recommend.ranker import Picks, Ranker
 from igpl_engine.recommend.requests import look_up
+from igpl_engine.recommend.wording import feelings
+
+_ENOUGH_FOR_A_GEM = 5  # events; with fame held against items, one enthusiast could put an unknown one on top
+_GEMS_TRIED = (3, 20)  # for each place: at first, and if too few of those are predicted high enough
+_VERY_GOOD = 0.75  # of the scale: about four stars of five
 
 
 class Chooser:
@@ -21,6 +27,14 @@ class Chooser:
     @cached_property
     def catalogue(self) -> Catalogue:
         return Catalogue(self.dataset.items)
+
+    @cached_property
+    def fame(self) -> Fame:
+        return Fame(self.dataset.items, self.ranker.events.item_counts)
+
+    @cached_property
+    def series(self) -> Series | None:
+        return series_of(self.dataset, self.ranker.events.item_counts)
 
 
 class Offer:
@@ -40,7 +54,7 @@ class Offer:
             self.unknown += without.unknown
         if filters.min_ratings:
             self.passing &= self.ranker.events.item_counts >= filters.min_ratings
-        self.handicap = fame_handicap(self.ranker, filters.discovery)
+        self.handicap = chooser.fame.handicap(filters.discovery) if filters.discovery else None
 
     def allowed(self, people: Sequence[Person], n: int) -> np.ndarray:
         """A mask of the items that a list of `n` may offer to all of these people."""
@@ -53,17 +67,47 @@ class Offer:
         for person in people:
             mask[person.history.items] &= filters.again
             mask[person.dismissed] = False
-        if filters.watchlist == "only" or filters.only is not None:  # items that were asked for by name
+        if filters.watchlist == "only" or filters.only is not None:  # the items were asked for by name
             return mask
-        return mask if filters.min_ratings else self._with_a_crowd(mask, n)
+        if filters.whole_series or not (series := self.chooser.series):
+            return self._with_a_crowd(mask, n)
+        for person in people:
+            mask[np.setdiff1d(self._unwanted_sequels(series, person), listed, assume_unique=True)] = False
+        mask = self._with_a_crowd(mask, n)
+        met = np.concatenate([one.history.items for one in people])
+        again, mask[met] = met[mask[met]], False  # a film that was seen holds up no other
+        series.keep_firsts(mask)
+        mask[again] = True
+        return mask
 
     def top(self, person: Person, n: int, exact: bool = False) -> Picks:
-        return self.ranker.top(person.history, self.allowed([person], n), n, self.handicap, exact)
+        history, allowed = person.history, self.allowed([person], n)
+        rated = history.ratings[~np.isnan(history.ratings)]
+        if self.handicap is None or not len(rated):
+            return self.ranker.top(history, allowed, n, self.handicap, exact)
+        mean, scale = rated.mean(), self.chooser.dataset.scale
+        for tried in _GEMS_TRIED:
+            picks = self.ranker.top(history, allowed, tried * n, self.handicap, exact)
+            if np.count_nonzero(picks.ratings >= mean) >= n:
+                break
+        # Someone who has named only favourites has a mean that few predictions reach.
+        within_reach = np.sort(picks.ratings)[-n:].min(initial=mean)
+        bar = min(mean, max(within_reach, scale.low + _VERY_GOOD * (scale.high - scale.low)))
+        return picks.take(np.flatnonzero(picks.ratings >= bar)[:n])
+
+    def _unwanted_sequels(self, series: Series, person: Person) -> np.ndarray:
+        """The families of dismissed films, and the rest of each series that the person has only disliked."""
+        history, unwanted = person.history, np.empty(0, np.int64)
+        if (is_disliked := feelings(history.ratings, self.chooser.dataset.scale) < 0).any():
+            unwanted = series.after_dislikes(history.items[is_disliked], history.items[~is_disliked])
+        return np.union1d(unwanted, series.relatives(person.dismissed)) if len(person.dismissed) else unwanted
 
     def _with_a_crowd(self, mask: np.ndarray, n: int) -> np.ndarray:
         """The items with enough events to be judged by. If too few have, the bar drops to fill the list."""
-        counts, fewest = self.ranker.events.item_counts, fewest_events(self.ranker, self.filters.discovery)
-        if not fewest:
+        counts, fewest = self.ranker.events.item_counts, self.ranker.enough_ratings()
+        if self.filters.discovery:
+            fewest = max(fewest, min(_ENOUGH_FOR_A_GEM, self.ranker.many_events))
+        if self.filters.min_ratings or not fewest:
             return mask
         enough = mask & (counts >= fewest)
         if np.count_nonzero(enough) >= n or not mask.any():

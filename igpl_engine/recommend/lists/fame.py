@@ -1,22 +1,53 @@
-"""From well known to hidden gems: what an item's score loses for its fame."""
+"""How well known items are, and what hidden gems hold that against them. Nothing here imports torch."""
 
 import numpy as np
+import pandas as pd
 
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.core.columns import POPULARITY, YEAR
+from igpl_engine.recommend.filters import numbers_of
 
-_ENOUGH_FOR_A_GEM = 5
+_HITS = 12  # the best-known items of an age, which the others are measured against
+_FEWEST_OF_AN_AGE = 150
+_SHARE_HIDDEN = 0.85
 _PRICE_OF_FAME = 5.0  # for each factor of e above the ceiling; far steeper than scores rise with fame
 
 
-def fame_handicap(ranker: Ranker, discovery: float) -> np.ndarray | None:
-    """Discovery lowers a ceiling on an item's events, from the most that any has to what few reach."""
-    if not discovery:
-        return None
-    sizes = np.log1p(ranker.events.item_counts)
-    ceiling = (1 - discovery) * sizes.max() + discovery * np.log1p(ranker.many_events)
-    return _PRICE_OF_FAME * np.maximum(sizes - ceiling, 0)
+def renown(items: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
+    """Each item's popularity or, where that is not known, its count of events on the same scale."""
+    popularity = numbers_of(items, POPULARITY)
+    both = (popularity > 0) & (counts > 0)
+    ratio = np.median(popularity[both] / counts[both]) if both.any() else 1.0
+    return np.where(np.isnan(popularity), ratio * counts, popularity)
 
 
-def fewest_events(ranker: Ranker, discovery: float) -> int:
-    """With fame held against items, one enthusiast could put an unknown one on top."""
-    return max(ranker.enough_ratings(), min(_ENOUGH_FOR_A_GEM, ranker.many_events) if discovery else 0)
+class Fame:
+    """Fame is measured twice: as log(renown), and as that less the mean log(renown) of the hits of its age.
+
+    A new film has had little time to collect ratings, and so have the hits of its year. A gem is little known
+    by both measures.
+    """
+
+    def __init__(self, items: pd.DataFrame, counts: np.ndarray) -> None:
+        sizes, years = np.log1p(renown(items, counts)), numbers_of(items, YEAR)
+        self._fame = np.array([sizes, sizes - _hits_by_age(sizes, years)])
+        self._highest = self._fame.max(1)
+        self._lowest = (
+            np.quantile(self._fame[:, sizes > 0], _SHARE_HIDDEN, 1) if sizes.any() else self._highest
+        )
+
+    def handicap(self, discovery: float) -> np.ndarray:
+        """What each score loses. Discovery lowers a ceiling on fame, from the highest to what few pass."""
+        ceilings = (1 - discovery) * self._highest + discovery * self._lowest
+        return _PRICE_OF_FAME * (self._fame - ceilings[:, None]).max(0, initial=0)
+
+
+def _hits_by_age(sizes: np.ndarray, years: np.ndarray) -> np.ndarray:
+    """An age is a year, with as many of the years around it as it takes to have enough items."""
+    hits = np.full(len(sizes), np.sort(sizes)[-_HITS:].mean())
+    order = np.argsort(years)[: np.count_nonzero(~np.isnan(years))]
+    _, starts, lengths = np.unique(years[order], return_index=True, return_counts=True)
+    for start, length in zip(starts, lengths, strict=True):
+        around = max(_FEWEST_OF_AN_AGE - length, 0) // 2
+        peers = sizes[order[max(start - around, 0) : start + length + around]]
+        hits[order[start : start + length]] = np.sort(peers)[-_HITS:].mean()
+    return hits
