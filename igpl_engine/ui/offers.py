@@ -3,6 +3,7 @@
 import re
 from datetime import date
 
+import psutil
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -16,6 +17,7 @@ from igpl_engine.ui.text import clear_errors, plain
 
 _DECLINED = "declined_films"
 _STALE_DAYS, _VERY_STALE_DAYS = 7, 90  # before a refresh is offered: for a missing film, and unprompted
+_MEMORY_FOR_THE_BEST = 7e9  # bytes; preparing ml-32m takes 4 GB of them
 _YEAR = re.compile(r"\b20[0-9]{2}\b")
 _WHAT = {IMDB: "IMDb's list of films up to today", BEST_EDITION: "MovieLens's 32 million ratings"}
 
@@ -108,7 +110,8 @@ def _is_offered(session: Session) -> bool:
 def _missing(stale_days: int) -> list[str]:
     copy = installed_sources().imdb
     is_fresh = copy is not None and (date.today() - copy.day).days < stale_days
-    return [IMDB] * (not is_fresh) + [BEST_EDITION] * (not NAMED[BEST_EDITION].installed)
+    fits = psutil.virtual_memory().total >= _MEMORY_FOR_THE_BEST
+    return [IMDB] * (not is_fresh) + [BEST_EDITION] * (fits and not NAMED[BEST_EDITION].installed)
 
 
 def _the_end(session: Session) -> str:

@@ -1,3 +1,4 @@
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -12,6 +13,7 @@ def server(browser, start_server, host, tmp_path):
         yield running
 
 
+@pytest.mark.skipif(psutil.virtual_memory().total < 7e9, reason="ml-32m is not offered with so little memory")
 def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     host.put_imdb()
     host.may_finish.clear()
