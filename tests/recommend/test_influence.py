@@ -87,7 +87,27 @@ def test_the_gallery_holds_the_extremes_of_the_test_split(bundled):
     recommender = igpl.Recommender(split)
     gallery, predicted = extremes(recommender), recommender.predict(split.test)
     assert (gallery.from_test, gallery.scored, gallery.available) == (True, 300, 300)
+    predicted = predicted[predicted["item"].isin(split.ratings["item"])]  # no rating backs the others
     ordered, truth = np.sort(predicted.predicted_rating), predicted.set_index(["user", "item"]).rating
     assert [one.predicted_rating for one in gallery.highest] == pytest.approx(ordered[:-6:-1], abs=1e-4)
     assert [one.predicted_rating for one in gallery.lowest] == pytest.approx(ordered[:5], abs=1e-4)
     assert all(one.true_rating == truth[tuple(one.nodes.id[:2])] for one in gallery.highest + gallery.lowest)
+
+
+@pytest.mark.parametrize("model", ["igpl-plus", "igmc"])
+def test_a_path_goes_through_someone_whose_verdict_agrees_with_its_effect(bundled, model):
+    recommender = igpl.Recommender(bundled, igpl.load_model(model))
+    paths = [path for item in ("2", "2571", "1721", "153") for path in part_of(recommender, MINE, item).paths]
+    assert {path.effect > 0 for path in paths} == {True, False}
+    assert all(path.their_verdict >= 3.5 if path.effect > 0 else path.their_verdict <= 2.5 for path in paths)
+
+
+def test_clicks_have_paths_and_a_gallery_but_no_predicted_rating():
+    clicks = igpl.load_dataset(random_dataset(0).ratings[["user", "item"]].head(60))
+    recommender, user = igpl.Recommender(clicks), clicks.user_ids[0]
+    part = part_of(recommender, user, recommender.recommend(user)["item"][0])
+    assert np.isnan(part.whole.predicted_rating)
+    assert 0 < len(part.paths) <= part.path_count
+    gallery = extremes(recommender)
+    best = gallery.highest[0].nodes.id
+    assert gallery.figures[0] == max(gallery.figures) == recommender.score(best[0], best[1]).score[0]
