@@ -25,6 +25,7 @@ import psutil
 import igpl_engine as igpl
 from benchmarks.timing import duration, rng, show
 from igpl_engine.data.library import Library
+from igpl_engine.datasets.named import find_named
 
 _LISTS, _BATCHES, _EVENTS = 150, 20, 5  # lists and batches a second, and events in a batch
 _CONNECTIONS, _CONNECTIONS_FLAT_OUT = 32, 8
@@ -134,18 +135,20 @@ class Shoppers:
     def question(self) -> Request:
         kind, user = rng.random(), self._users[rng.integers(len(self._users))]
         if kind < 0.2:
-            return "/recommend", {"history": self._ratings(20)}
+            return "/recommend", {"history": self._events(20)}
         return "/recommend", {"user": user, "only": self._stock if kind < 0.4 else None}
 
     def batch(self) -> Request:
         number = rng.integers(len(self._users))
         user = f"new-{number}" if rng.random() < 0.1 else self._users[number]
-        return "/events", [{"user": user} | rating for rating in self._ratings(_EVENTS)]
+        return "/events", [{"user": user} | rating for rating in self._events(_EVENTS)]
 
-    def _ratings(self, length: int) -> list[dict[str, object]]:
+    def _events(self, length: int) -> list[dict[str, object]]:
         drawn = self._arrays.take(rng.integers(len(self._arrays), size=length))
         pairs = zip(drawn.items.tolist(), drawn.values.tolist(), strict=True)
-        return [{"item": self._items[item], "rating": rating} for item, rating in pairs]
+        return [
+            {"item": self._items[item], "rating": None if np.isnan(value) else value} for item, value in pairs
+        ]
 
 
 def _memory(service: Service, seconds: int) -> np.ndarray:
@@ -164,8 +167,9 @@ def _row(name: str, calls: list[Call], seconds: float) -> list[object]:
     return [name, f"{answered / seconds:.0f}", *map(duration, times), len(calls) - answered]
 
 
-def main(seconds: int = 60) -> None:
-    dataset = Library().save("served", igpl.load_dataset("ml-1m"), overwrite=True)
+def main(seconds: int = 60, source: str | None = None) -> None:
+    source = source or ("ml-1m" if find_named("ml-1m").installed else "ml-1m-clicks")
+    dataset = Library().save("served", igpl.load_dataset(source), overwrite=True)
     shoppers = Shoppers(dataset)
     with served("--dataset", "served") as service, ThreadPoolExecutor(2) as pool:
         used = sum(service.process.cpu_times()[:2])
@@ -186,7 +190,7 @@ def main(seconds: int = 60) -> None:
         ]
         posting.result()
         show(
-            "The service",
+            f"The service, on {source}",
             ["Requests", "Answered a second", "Median", "99th percentile", "Slowest", "Failed"],
             rows,
         )
@@ -212,6 +216,8 @@ def main(seconds: int = 60) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("benchmarks.service")
     parser.add_argument("--seconds", type=int, default=60, help="of the load at a fixed rate")
+    parser.add_argument("--dataset", help="ml-1m if it is installed, or else ml-1m-clicks")
+    arguments = parser.parse_args()
     with TemporaryDirectory() as home:
         os.environ["IGPL_HOME"] = home
-        main(max(parser.parse_args().seconds, _PERIODS))
+        main(max(arguments.seconds, _PERIODS), arguments.dataset)

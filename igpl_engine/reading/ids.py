@@ -1,6 +1,7 @@
 """Ids are text. These rules clean them alike wherever they come in."""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -27,14 +28,14 @@ def clean_ids(ids: pa.Array) -> pa.Array:
         return pc.replace_substring_regex(ids, _POINT_ZERO, r"\1")
     if pc.any(pc.starts_with(ids, "'")).as_py() and not pc.any(_matches(ids, "^[=+@-]")).as_py():
         ids = pa.array(map(unguard, ids.to_pylist()), ids.type)  # a CSV that this product wrote
-    return pc.utf8_normalize(ids, "NFC")
+    return _composed(ids)
 
 
 def as_ids(values: Iterable[object]) -> pd.Index:
     """Any values as text: 47, 47.0 and " 47" are "47", and a missing value is empty."""
     column = values if isinstance(values, pd.Series | pd.Index) else pd.Series(list(values), dtype=object)
     texts, codes = distinct_texts(to_arrow(column))
-    return pd.Index(pc.utf8_normalize(texts, "NFC").take(codes), dtype="str")
+    return pd.Index(_composed(texts).take(codes), dtype="str")
 
 
 def find_ids(known: pd.Index, values: Iterable[object]) -> np.ndarray:
@@ -82,6 +83,16 @@ def dense_ids(texts: pa.Array, codes: np.ndarray) -> tuple[pd.Index, np.ndarray]
     positions = np.zeros(len(texts), np.int32)
     positions[is_used] = np.argsort(order)[cleaned.indices.to_numpy()]
     return pd.Index(cleaned.dictionary.take(order), dtype="str"), positions[codes]
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """Before version 26, Arrow's own utf8_normalize takes accents apart even when asked for NFC."""
+    accented = pc.invert(pc.string_is_ascii(texts)).fill_null(False)
+    if not (found := texts.filter(accented).to_pylist()):
+        return texts
+    return pc.replace_with_mask(
+        texts, accented, pa.array([normalize("NFC", one) for one in found], texts.type)
+    )
 
 
 def _matches(ids: pa.Array, pattern: str) -> pa.Array:
