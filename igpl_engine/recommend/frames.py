@@ -29,7 +29,12 @@ class Frames:
         return {column: values.take(items) for column, values in self._names.items()}
 
     def lists(self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None) -> pd.DataFrame:
-        """One under another. With the history behind each, they get the columns because and despite."""
+        return pd.DataFrame(self.columns(lists, reasons_from), copy=False)
+
+    def columns(
+        self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None
+    ) -> dict[str, Any]:
+        """Lists, one under another. The history behind each adds the columns because and despite."""
         picks = Picks.joined(lists)
         columns = {RANK: np.concatenate([np.arange(1, len(one.items) + 1) for one in lists])}
         columns |= self.names(picks.items)
@@ -51,7 +56,7 @@ class Frames:
                     for phrases in self.grounds(history, one.items)
                 ]
                 columns["rests_on"] = pd.array(grounds, "str")
-        return pd.DataFrame(columns, copy=False)
+        return columns
 
     def grounds(self, history: History, items: np.ndarray) -> list[list[str]]:
         """For each item that nobody has met, what its place rests on. Nothing for the others."""

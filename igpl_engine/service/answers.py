@@ -9,6 +9,7 @@ import pandas as pd
 
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.filters import Filters
+from igpl_engine.recommend.people import find_person
 from igpl_engine.recommend.recommender import Recommender
 from igpl_engine.recommend.requests import UNKNOWN, find_items, look_up
 from igpl_engine.service import bodies
@@ -24,7 +25,11 @@ def recommend(live: Live, request: bodies.ListRequest) -> Json:
     recommender, who = live.view(request.user, request.history)
     with _blaming(recommender, request):
         filters = Filters(**_filters(request))
-        return _as_json(recommender.recommend(who, request.n, filters=filters, reasons=request.reasons))
+        # The steps of Recommender.recommend without its frame, which would be a fifth of a request's time.
+        offer, person = recommender.offer(filters), find_person(recommender.dataset, who, filters.recency)
+        reasons_from = [person.history] if request.reasons else None
+        columns = recommender.frames.columns([offer.top(person, request.n)], reasons_from)
+    return _answer(columns, person.unknown + offer.unknown)
 
 
 def similar(live: Live, request: bodies.SimilarRequest) -> Json:
@@ -77,10 +82,13 @@ def _blaming(recommender: Recommender, request: object) -> Iterator[None]:
 
 
 def _as_json(frame: pd.DataFrame, unknown: tuple[str, ...] = ()) -> Json:
-    skipped = list(dict.fromkeys(frame.attrs[UNKNOWN] + unknown))
-    names = frame.columns.tolist()
-    rows = [dict(zip(names, map(_cell, row), strict=True)) for row in frame.to_numpy(object).tolist()]
-    return {"items": rows, "unknown": skipped}
+    return _answer(dict(frame.items()), frame.attrs[UNKNOWN] + unknown)
+
+
+def _answer(columns: dict[str, Any], unknown: tuple[str, ...]) -> Json:
+    rows = zip(*(map(_cell, column.tolist()) for column in columns.values()), strict=True)
+    items = [dict(zip(columns, row, strict=True)) for row in rows]
+    return {"items": items, "unknown": list(dict.fromkeys(unknown))}
 
 
 def _cell(value: object) -> object:

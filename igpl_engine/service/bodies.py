@@ -102,6 +102,7 @@ class Listed(Scored):
     rank: int
     because: str | None = None
     despite: str | None = None
+    rests_on: str | None = Field(None, description="With reasons, for an item that nobody has met")
 
 
 class Reason(Named):
