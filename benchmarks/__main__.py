@@ -25,6 +25,7 @@ SECTIONS = (
     "commands",
     "app",
     "films",
+    "matching",
     "service",
 )
 

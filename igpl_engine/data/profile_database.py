@@ -149,10 +149,11 @@ def _bundled() -> Dataset:
     return load_dataset(BUNDLED)
 
 
-def read_words(db: sqlite3.Connection, profile: int, row: int) -> Words | None:
+def read_words(db: sqlite3.Connection, profile: int, row: int) -> Words:
     select = f"SELECT label, {', '.join(Reference._fields)} FROM entries WHERE id = ? AND profile = ?"
-    found = db.execute(select, [row, profile]).fetchone()
-    return found and (found[0], Reference(*found[1:]))
+    if (found := db.execute(select, [row, profile]).fetchone()) is None:
+        raise IgplError("That row is no longer in the profile. Reload the page.")
+    return found[0], Reference(*found[1:])
 
 
 def read_answers(db: sqlite3.Connection, profile: int) -> dict[Words, Reference]:

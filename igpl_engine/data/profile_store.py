@@ -7,7 +7,7 @@ overwrite each other. Undoing sets those rows aside, so exactly what they hid sh
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -167,6 +167,7 @@ class ProfileStore:
             first, last = db.execute(select, [int(import_id)]).fetchone()
         until = [row for row in self._resolved(name, dataset)[0] if row.row <= last]
         own = account_of([row for row in until if row.row >= first], reading, dataset)
+        own = replace(own, import_id=int(import_id))
         standing = build_profile(until, own.report, dataset).ratings
         if kept := sum(standing.get(item) != rating for item, rating in own.ratings.items()):
             note = f"For {kept:,} of them the profile has a change of a later date, which stays."
@@ -214,8 +215,7 @@ class ProfileStore:
         with self._rewriting(name) as (db, profile):
             answers = database.read_answers(db, profile)
             for row, item in items.items():
-                if (words := database.read_words(db, profile, _number(row))) is None:
-                    raise IgplError("That row is no longer in the profile. Reload the page.")
+                words = database.read_words(db, profile, _number(row))
                 meaning = answers.get(words, words[1])
                 if item is not None:
                     meaning = matcher.reference(item)
@@ -224,6 +224,13 @@ class ProfileStore:
                 else:  # an answer given on another catalogue stays true there
                     meaning = matcher.turn_down(meaning)
                 database.write_answer(db, profile, words, meaning)
+
+    def reopen(self, name: Name, rows: Iterable[int]) -> None:
+        """Forget what was answered for these rows of the report."""
+        with self._rewriting(name) as (db, profile):
+            for row in rows:
+                words = json.dumps(database.read_words(db, profile, _number(row)))
+                db.execute("DELETE FROM answers WHERE profile = ? AND words = ?", [profile, words])
 
     def _resolved(self, name: Name, dataset: Dataset) -> tuple[list[Resolved], pd.DataFrame]:
         matcher_for(dataset)  # refuses what is not a data set

@@ -68,7 +68,7 @@ def some_names(names: list[str]) -> str:
 def export_of(path: str) -> str:
     """A key that is the same for the files of one unzipped export, and for no other file."""
     file, name = Path(path).absolute(), _name(Path(path).absolute().as_posix())
-    if not any(re.fullmatch(pattern, name) for pattern in (*_EXPORTED, _REST)) or "(" in file.name:
+    if not any(re.fullmatch(pattern, name) for pattern in (*_EXPORTED, _REST.pattern)) or "(" in file.name:
         return str(file)
     return f"{file.parents[name.count('/')]}/*{file.suffix}"
 

@@ -199,7 +199,7 @@ def _entries(sheets: list[Sheet]) -> list[Entry]:
 
     namesakes = set()
     for sheet in sheets:
-        addresses = defaultdict(set)
+        addresses: dict[object, set[str]] = defaultdict(set)
         for row in sheet.rows:
             addresses[film(row)] |= {row.address} - {""}
         namesakes |= {key for key, found in addresses.items() if len(found) > 1}

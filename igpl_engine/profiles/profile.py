@@ -31,6 +31,7 @@ class Profile:
     times: dict[str, int] = field(default_factory=dict)  # when an item was rated or seen, in seconds
     # Ratings that count only as seen, because the data set has none.
     unused_ratings: tuple[Resolved, ...] = field(default=(), repr=False)
+    import_id: int | None = None  # of the saved import that this is the account of
 
     @property
     def is_empty(self) -> bool:

@@ -4,6 +4,7 @@ import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -98,8 +99,13 @@ def _records(body: Rows, layout: ProfileLayout) -> tuple[dict[int, Record], dict
         amend = layout.site.amend
         more = amend(defaultdict(str, zip(layout.headings, row, strict=False))) if amend else {}
         if more is not None and any((record := record | more).values()):
-            records[number] = {role: unguard(cell) for role, cell in record.items()}
+            records[number] = {role: _cleaned(role, cell) for role, cell in record.items()}
     return records, faults
+
+
+def _cleaned(role: str, cell: str) -> str:
+    """A Mac may write "é" as two characters. An id is kept exactly as it is."""
+    return unguard(cell) if role == ITEM else normalize("NFC", unguard(cell))
 
 
 def _left_out(faults: dict[int, IgplError], rows: list[Row], is_scale_settled: bool) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from igpl_engine.core.columns import IMDB_ID, RATING, TIMESTAMP, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Scale
 from igpl_engine.profiles.entries import NAMESAKE, Mark
+from igpl_engine.reading.cells import parse_number
 from igpl_engine.reading.headings import LIST, MEDIUM, SCALE
 from igpl_engine.titles.matching import EITHER
 
@@ -18,7 +19,7 @@ Record = dict[str, str]  # a row's cells by role
 Cells = defaultdict[str, str]  # and by plain heading
 
 _FIVE, _TEN = Scale(0.5, 5.0), Scale(1.0, 10.0)
-_THUMBS = {"1": "1.5", "2": "4", "3": "5"}  # down, up, and two up
+_THUMBS: dict[float | None, str] = {1: "1.5", 2: "4", 3: "5"}  # down, up, and two up
 _GLIMPSE = re.compile(r"0?0:0\d:\d\d")  # under ten minutes
 
 
@@ -95,12 +96,16 @@ def _netflix(cells: Cells) -> Record | None:
         return None if is_glimpse else record | {LIST: Mark.SEEN}
     if "utctitleadddate" in cells:
         return record | {LIST: Mark.WATCHLIST}
-    thumbs, stars = (cells[heading].removesuffix(".0") for heading in ("thumbsvalue", "starvalue"))
+    thumbs, stars = parse_number(cells["thumbsvalue"]), parse_number(cells["starvalue"])
     if thumbs in _THUMBS:
         return record | {RATING: _THUMBS[thumbs]}
-    if stars == "-1":
+    if stars == -1:
         return record | {LIST: Mark.DISMISSED}
-    return record | {RATING: stars} if stars in ("1", "2", "3", "4", "5") else None  # a rating taken back
+    if stars and stars > 0:
+        return record | {RATING: cells["starvalue"]}
+    if thumbs == 0 or not cells["thumbsvalue"]:  # a rating that was taken back
+        return None
+    return record | {RATING: f"thumbs {cells['thumbsvalue']}"}  # which is reported as no rating
 
 
 OWN = Site("IGPL Explorer", ("item catalogue scale",), amend=_own)

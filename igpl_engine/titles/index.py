@@ -12,6 +12,7 @@ from igpl_engine.titles.names import Name, NameTable, ends, name_of, part_keys
 _CANDIDATES = 5
 _FAR_BETTER_KNOWN = 5  # times as famous as the next film of the same name
 _LOOSE_FITS = 50  # about one row in this many gives a film under another year or spelling
+_WELL_KNOWN = 10_000  # films. In a catalogue no larger, chance neighbours are rare.
 _SIMILAR, _VERY_SIMILAR = 80, 90  # of 100
 _LONG = 12  # letters, from which two films are seldom called alike by chance
 _FILLERS = frozenset({"the", "a", "an", "and", "of", "in", "on", "to", "movie", "film", "3d"})
@@ -38,7 +39,9 @@ class TitleIndex:
     def __init__(self, item_titles: list[str], years: list[int | None], fame: Sequence[float]) -> None:
         self.names = NameTable(item_titles, years)
         self._fame = fame
-        self._well_known = max(sorted(fame)[len(fame) * 9 // 10], 2) if fame else 0
+        ranked = sorted(fame, reverse=True) or [0]
+        self._famous = max(ranked[len(ranked) // 10], 2)
+        self._well_known = ranked[_WELL_KNOWN] if len(ranked) > _WELL_KNOWN else -1
 
     def find(
         self, spellings: list[str], year: int | None, without: Container[int | None] = ()
@@ -58,7 +61,7 @@ class TitleIndex:
         if not rows or fits[rows[0]] >= _Fit.DOUBTFUL:
             return rows, False
         best, fame = rows[0], max(self._fame[rows[0]], 1)
-        loose = [row for row in rows if fits[best] < fits[row] < _Fit.DOUBTFUL and self.is_well_known(row)]
+        loose = [row for row in rows if fits[best] < fits[row] < _Fit.DOUBTFUL and self._is_famous(row)]
         if loose:
             rival = max(loose, key=self._fame.__getitem__)
             # A hit under the next year is likelier than its exact but unknown namesake.
@@ -71,7 +74,10 @@ class TitleIndex:
         return rows, far_better_known and fits[best] <= _Fit.ALIAS
 
     def is_well_known(self, row: int) -> bool:
-        return self._fame[row] >= self._well_known
+        return self._fame[row] > self._well_known
+
+    def _is_famous(self, row: int) -> bool:
+        return self._fame[row] >= self._famous
 
     def _gap(self, row: int, year: int | None) -> int | None:
         other = self.names.years[row]
@@ -103,15 +109,15 @@ class TitleIndex:
         """One title is the other with a series name, a subtitle or a maker's name added."""
         shorter = [name for part in part_keys([wanted.text])[0] for name in self.names.called(part)]
         for name in (*self.names.with_part(wanted.key), *shorter):
-            gap, well_known = self._gap(name.row, year), self.is_well_known(name.row)
-            is_telling = well_known or min(len(name.words), len(wanted.words)) > 1
+            gap, is_famous = self._gap(name.row, year), self._is_famous(name.row)
+            is_telling = self.is_well_known(name.row) or min(len(name.words), len(wanted.words)) > 1
             if gap is None:
                 # "The Empire Strikes Back" needs no year, while "Star Wars" begins many titles.
                 ends_so = name.words[-len(wanted.words) :] == wanted.words
-                sure = well_known and len(wanted.words) > 2 and ends_so
+                sure = is_famous and len(wanted.words) > 2 and ends_so
             else:
-                # A well-known title with a subtitle added is a tie-in or a making-of, as a rule.
-                is_tie_in = well_known and wanted.words[: len(name.words)] == name.words
+                # A famous title with a subtitle added is a tie-in or a making-of, as a rule.
+                is_tie_in = is_famous and wanted.words[: len(name.words)] == name.words
                 sure = gap == 0 and is_telling and not is_tie_in
             if gap == 0 or year is None or (gap in (1, None) and is_telling):
                 is_sure = sure and not (name.is_alias or wanted.is_alias)

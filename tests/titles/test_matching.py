@@ -4,11 +4,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from benchmarks.stand_ins.titles import large_catalogue
 from igpl_engine.paths import data_dir
 from igpl_engine.profiles.lists import read_list
 from igpl_engine.titles.matching import EITHER, Reference, Status, matcher_for
 from igpl_engine.titles.search import search
-from tests.titles.catalogue import large_catalogue
 
 
 def without(dataset, items):
@@ -107,6 +107,7 @@ def with_votes(bundled, *films):
 def test_votes_tell_namesakes_apart_where_there_are_no_ratings(bundled):
     dataset = with_votes(
         bundled,
+        *((f"x{number}", f"Film {number}", 2020, 600) for number in range(1000)),
         ("tt1", "Tin Harbour", 2024, 300),
         ("tt2", "Tin Harbour", 2025, 900_000),
         ("tt3", "Ozark", 2021, 300),

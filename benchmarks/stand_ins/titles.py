@@ -1,10 +1,12 @@
 """A catalogue of 100,000 real titles: ml-32m's, and Wikipedia's others as films with no ratings."""
 
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.stand_ins.catalogue import WIKIPEDIA, read_catalogue
 from igpl_engine.core.dataset import HALF_STARS, Dataset, RatingArrays
 from igpl_engine.datasets.films import MOVIELENS, film_items
 from igpl_engine.titles.spelling import words
@@ -14,15 +16,13 @@ _VOTES_FOR_A_RATING = 25
 _COMMON = {"the", "of", "and", "a", "in", "to"}
 
 
-def large_catalogue(folder):
+def large_catalogue(folder: Path) -> Dataset:
     """Votes are made up from the real counts of ratings. Of the ratings, only one in ten is there."""
-    movies, links, counts, wikipedia = (
-        pd.read_csv(folder / f"{name}.csv.gz", dtype="str", usecols=lambda column: column != "extract")
-        for name in ("ml-32m-movies", "ml-32m-links", "ml-2023-counts", "wikipedia-films")
-    )
-    films = film_items(movies["movieId"], movies["title"], movies["genres"])
-    films["imdb_id"] = "tt" + films["item"].map(links.set_index("movieId")["imdbId"])
-    rated = films["item"].map(counts.set_index("movieId")["count"]).fillna("0").astype(int)
+    real = read_catalogue(folder)
+    wikipedia = pd.read_csv(folder / WIKIPEDIA, usecols=["title", "year"])
+    films = film_items(real["movieId"].astype("str"), real["title"], real["genres"])
+    films["imdb_id"] = real["imdbId"].map("tt{:07}".format)
+    rated = real["count"].astype(int)
     films["popularity"] = rated * _VOTES_FOR_A_RATING + 100
     known = defaultdict(list)
     for title, year in zip(films["title"], films["year"].fillna(0), strict=True):
@@ -42,7 +42,7 @@ def large_catalogue(folder):
     return Dataset("large", pd.Index(["1"]), items, arrays, HALF_STARS, catalogue=MOVIELENS, is_films=True)
 
 
-def _is_known(spelt, year, known):
+def _is_known(spelt: set[str], year: int, known: dict[tuple[str, int], list[set[str]]]) -> bool:
     """Whether a film of about that year has all of these words, or two or more and no others."""
     near = (
         other for word in spelt - _COMMON for y in (0, year - 1, year, year + 1) for other in known[word, y]
