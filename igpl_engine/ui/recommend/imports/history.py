@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from igpl_engine.core.columns import TITLE
 from igpl_engine.core.scales import describe
 from igpl_engine.data.profile_store import Import
 from igpl_engine.ui.recommend.imports.actions import button, guarded
@@ -34,8 +35,9 @@ def _show_import(session: Session, past: Import, is_latest: bool) -> None:
             undo, redo = (
                 partial(change, profile, past.id) for change in (store.undo_import, store.redo_import)
             )
-            button("Undo import", f"undo-{past.id}", undo, icon=":material/undo:", disabled=past.undone)
-            button("Redo", f"redo-{past.id}", redo, icon=":material/redo:", disabled=not past.undone)
+            with st.container(horizontal=True, gap="xsmall", width="content"):
+                button("Undo import", f"undo-{past.id}", undo, icon=":material/undo:", disabled=past.undone)
+                button("Redo", f"redo-{past.id}", redo, icon=":material/redo:", disabled=not past.undone)
         if past.undone:
             st.caption(f"Undone. Its {counted(past.rows, 'row')} can be put back.")
             with st.popover("Erase", icon=":material/delete:", type="tertiary"):
@@ -49,7 +51,7 @@ def _show_import(session: Session, past: Import, is_latest: bool) -> None:
             if own.scale and session.dataset.has_ratings:
                 with st.container() if is_latest else st.popover("Scale", type="tertiary"):
                     _show_scale(session, past, describe(own.scale))
-            if batch.import_id == past.id and not batch.problem and own.unmatched:
+            if batch.import_id == past.id and not batch.problem and not "".join(own.report[TITLE]).isascii():
                 option_field(session, batch, "encoding", "Encoding, if titles look garbled")
 
 
