@@ -10,6 +10,7 @@ from igpl_engine.networks.design import DEFAULT_MODEL, Design
 from igpl_engine.networks.registry import BUILT_IN, find_architecture
 
 DEFAULT_MINUTES, TUNING_MINUTES = 5.0, 1.0
+_MORE_EXAMPLES = 3  # in tuning, whose minute should be what limits them
 
 
 class Recipe(Design):
@@ -85,6 +86,7 @@ def make_recipe(
     settings, fields = settings or {}, {"architecture": kind.name, **kind.recipe}
     if start:
         fields |= start.model_dump() | {"learning_rate": fields["learning_rate"] / 4, "min_steps": 0}
+        fields["list_examples"] = _MORE_EXAMPLES * fields.get("list_examples", 0)
     fields |= (
         {"min_steps": 0}
         if "epochs" in settings

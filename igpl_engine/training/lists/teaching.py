@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +26,11 @@ from igpl_engine.training.lists.variants import thinned
 from igpl_engine.training.recipe import Recipe
 
 _MOST_EVENTS = 1_500_000  # of a larger data set, a sample of the users teaches the mixer
-_ENOUGH_USERS = 10_000  # for one episode of each
+_ENOUGH_USERS, _EPISODES_OF_FEW = 10_000, 5000  # with fewer users, some of them give several episodes
 _JUDGES_SHARE, _MOST_CHECKS = 0.2, 3000  # of the users; their episodes
 _CHUNK, _FIRST_EXAMPLES, _MOST_FOLDS = 256, 1000, 8
 _COLLECTING, _FITTING = 0.68, 0.14  # shares of the budget; the rest is for judging
-_PASSES, _LEARNING_RATE = {True: 3.0, False: 8.0}, {True: 0.001, False: 0.004}  # by whether it is tuning
+_PASSES, _LEARNING_RATE = {True: 2.0, False: 6.0}, {True: 0.001, False: 0.004}  # by whether it is tuning
 
 OnStep = Callable[[float], None]  # the share that is done; it may raise, to stop the work
 
@@ -40,6 +40,17 @@ class Check(NamedTuple):
 
     dataset: Dataset
     episodes: list[Episode]
+
+
+class Budget:
+    """How far the collecting of examples has come, by their number or by the clock."""
+
+    def __init__(self, episodes: int, seconds: float) -> None:
+        self.episodes, self.seconds, self.began, self.seen = episodes, seconds, time.perf_counter(), 0
+
+    def used(self, ahead: float = 0) -> float:
+        by_clock = (time.perf_counter() - self.began + ahead) / self.seconds
+        return min(max(self.seen / self.episodes, by_clock), 1)
 
 
 def teach_mixer(
@@ -52,47 +63,63 @@ def teach_mixer(
     on_step: OnStep,
 ) -> tuple[Mixer, list[Check]]:
     """Each fold hides other events, works out the signals without them, and gives examples."""
-    began, rng = time.perf_counter(), np.random.default_rng([recipe.seed, 3])
-    wanted = max(int(recipe.list_examples * min(recipe.epochs, 1)), 1)
-    dataset = _sample(dataset, rng)
-    mixes, is_judge = (
-        mixes_for(dataset),
-        lowest(id_hashes(dataset)[0], _JUDGES_SHARE * bool(recipe.validation)),
-    )
+    budget = Budget(max(int(recipe.list_examples * min(recipe.epochs, 1)), 1), _COLLECTING * seconds)
     mixer, groups, checks = start or new_mixer(recipe.seed), list[Examples](), list[Check]()
-    seen, longest = 0, 0.0
+    kinds = len(mixes_for(dataset))
 
-    def collected(ahead: float = 0) -> float:
-        return min(max(seen / wanted, (time.perf_counter() - began + ahead) / (_COLLECTING * seconds)), 1)
+    def report(*_: object) -> None:
+        on_step(_COLLECTING * budget.used())
 
-    for fold in count():
-        if fold and (fold == _MOST_FOLDS or collected(1.5 * longest) >= 1):
-            break
-        opened, portion = time.perf_counter(), math.ceil(wanted / len(mixes))
-        graph, episodes = draw_episodes(dataset, mixes[fold % len(mixes)], int(1.25 * portion), rng)
-        lessons = [episode for episode in episodes if not is_judge[episode.user]][:portion]
-        if not lessons:
-            continue
-        signals_of(graph, device, lambda *_: on_step(_COLLECTING * collected()))
-        longest, scorer = time.perf_counter() - opened, Scorer(graph, networks, True, CPU)
-        if sum(len(check.episodes) for check in checks) < _MOST_CHECKS or fold < len(mixes):
-            judged = [
-                one for one in episodes if is_judge[one.user] and one.kind != AGAIN and one.gains.max() == 1
-            ]
-            checks.append(Check(graph, judged[: min(_MOST_CHECKS // len(mixes), portion)]))
+    opened = time.perf_counter()
+    for fold, (graph, lessons, judged) in enumerate(
+        _folds(dataset, recipe, math.ceil(budget.episodes / kinds))
+    ):
+        signals_of(graph, device, report)
+        opening, scorer = time.perf_counter() - opened, Scorer(graph, networks, True, CPU)
+        if fold < kinds or sum(len(check.episodes) for check in checks) < _MOST_CHECKS / 2:
+            checks.append(Check(graph, judged[: _MOST_CHECKS // kinds]))
         if start is None and not groups:  # a rough mixer chooses the subgraphs that the real one learns from
             rough = make_examples(MixedRanker(scorer, mixer), lessons[:_FIRST_EXAMPLES], False)
-            mixer = _fit(mixer, [rough] if rough else [], recipe, False, 0.03 * seconds, lambda _: None)
+            mixer = _fit(mixer, [rough] if rough else [], recipe, False, 0.03 * seconds, report)
         ranker = MixedRanker(scorer, mixer)
         for first in range(0, len(lessons), _CHUNK):
             chunk = lessons[first : first + _CHUNK]
             groups += filter(None, [make_examples(ranker, chunk)])
-            seen += len(chunk)
-            on_step(_COLLECTING * collected())
-            if collected() >= min((fold + 1) / len(mixes), 1):
+            budget.seen += len(chunk)
+            report()
+            if budget.used() >= min((fold + 1) / kinds, 1):
                 break
-    report = lambda done: on_step(_COLLECTING + _FITTING * done)  # noqa: E731
-    return _fit(mixer, groups, recipe, start is not None, _FITTING * seconds, report), checks
+        if budget.used(ahead=1.5 * opening) >= 1:
+            break
+        opened = time.perf_counter()
+
+    def report_fitting(done: float) -> None:
+        on_step(_COLLECTING + _FITTING * done)
+
+    return _fit(mixer, groups, recipe, start is not None, _FITTING * seconds, report_fitting), checks
+
+
+def _folds(
+    dataset: Dataset, recipe: Recipe, most: int
+) -> Iterator[tuple[Dataset, list[Episode], list[Episode]]]:
+    """A graph, at most `most` episodes to learn from, and those of the users who are kept for judging."""
+    rng, mixes = np.random.default_rng([recipe.seed, 3]), mixes_for(dataset)
+    if len(dataset.arrays) > _MOST_EVENTS:
+        dataset = thinned(dataset, rng, users=_MOST_EVENTS / len(dataset.arrays))
+    n_users = int(np.count_nonzero(np.bincount(dataset.arrays.users)))
+    share = min(_JUDGES_SHARE, _MOST_CHECKS / max(n_users, 1)) if recipe.validation else 0
+    is_judge = lowest(id_hashes(dataset)[0], share)
+    for mix in islice(cycle(mixes), _MOST_FOLDS):
+        graph, episodes = draw_episodes(
+            dataset, mix, min(int(1.25 * most), 2 * n_users + _EPISODES_OF_FEW), rng
+        )
+        if mix.last > 0.5 and len(mixes) == 1:  # the next fold then hides each user's last event but one
+            dataset = graph
+        if lessons := [one for one in episodes if not is_judge[one.user]]:
+            judged = [
+                one for one in episodes if is_judge[one.user] and one.kind != AGAIN and one.gains.max() == 1
+            ]
+            yield graph, lessons[:most], judged[:most]
 
 
 def judge_lists(
@@ -116,7 +143,7 @@ def judge_lists(
 
 def mixes_for(dataset: Dataset) -> list[Mix]:
     """The episodes that suit how this data will be asked. People who rate mostly bring no order."""
-    timeless = Mix(split=0.6, newcomer=0.25) if dataset.has_ratings else Mix(split=0.85, newcomer=0.08)
+    timeless = Mix(split=0.6, newcomer=0.25) if dataset.has_ratings else Mix(split=0.92, newcomer=0.04)
     if dataset.arrays.timestamps is None:
         return [timeless]
     is_few = len(dataset.user_ids) < _ENOUGH_USERS
@@ -124,11 +151,6 @@ def mixes_for(dataset: Dataset) -> list[Mix]:
     if dataset.has_ratings:
         ordered = Mix(split=0.45, newcomer=0.2, last=0.3, walker=0.05)
     return [ordered, Mix(later=0.07), Mix(later=0.2)] if dataset.has_dates else [ordered]
-
-
-def _sample(dataset: Dataset, rng: np.random.Generator) -> Dataset:
-    share = _MOST_EVENTS / len(dataset.arrays)
-    return dataset if share >= 1 else thinned(dataset, rng, users=share)
 
 
 def new_mixer(seed: int) -> Mixer:
