@@ -182,6 +182,10 @@ class Recommender:
         tables = self.frames.explained(person.history, find_items(self.dataset, items))
         return [reporting(table, person.unknown) for table in tables]
 
+    def grounds(self, who: Who, items: Iterable[str]) -> list[list[str]]:
+        """For each item that nobody has met, phrases that say what its place rests on."""
+        return self.frames.grounds(self._person(who, None).history, find_items(self.dataset, items))
+
     def subgraph(self, who: Who, item: str) -> Subgraph:
         """The enclosing subgraph that the pair's score is read from."""
         history, (target,) = self._person(who, None).history, find_items(self.dataset, [item])

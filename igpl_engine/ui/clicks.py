@@ -14,7 +14,7 @@ from igpl_engine.ui.ownership import digest
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.visitor import hide_server_paths
 
-WHY, SKIP = "why", "skip"
+WHY, SKIP, SIMILAR = "why", "skip", "similar"
 _RESUME = "resume"  # a tab that the server has forgotten says what it was showing, as other tabs may differ
 
 
@@ -26,6 +26,7 @@ class Inbox:
     saved: int = 0  # the number of the last click that was dealt with
     refusal: dict[str, Any] | None = None  # the last click that could not be saved, and why
     skipped: set[str] = field(default_factory=set)
+    similar: tuple[str, str] | None = None  # the data set and item of the last "More like this"
     lock: Lock = field(default_factory=Lock)
 
 
@@ -47,6 +48,8 @@ def receive_clicks(session: Session) -> None:
                 subgraph = click["item"]
             elif click["action"] == SKIP:
                 box.skipped.add(click["item"])
+            elif click["action"] == SIMILAR:
+                box.similar = click["dataset"], click["item"]
             elif click["action"] == _RESUME:
                 session.choices.set(**{name: click["value"][name] for name in _showing(session)})
                 has_resumed = True

@@ -21,20 +21,10 @@ def test_the_first_list_needs_no_network_and_equals_the_recommenders(bundled):
     )
     for dataset in (bundled, table, with_values(table, blanks), log):
         overview = Overview(dataset)
-        first, second = overview.most_liked(set(), 2)
+        first, second = overview.most_liked(igpl.Profile(), 2)
         profile = igpl.Profile(dismissed={first, second})
         expected = igpl.Recommender(dataset).recommend(profile, 30)["item"].tolist()
-        assert overview.most_liked(profile.dismissed, 30) == expected
-
-
-def test_starters_are_well_known_and_more_varied_than_the_most_rated(bundled):
-    def genres(rows):
-        return {genre for text in bundled.items["genres"].iloc[rows] for genre in text.split("|")}
-
-    overview = Overview(bundled)
-    rows = bundled.item_ids.get_indexer(overview.starters[:12])
-    assert overview.counts[rows].min() >= 100
-    assert len(genres(rows)) > len(genres((-overview.counts).argsort()[:12]))
+        assert overview.most_liked(profile, 30) == expected
 
 
 def test_every_data_set_has_an_example_profile(bundled):

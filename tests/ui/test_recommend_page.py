@@ -146,7 +146,7 @@ def test_years_are_parted_and_a_group_with_no_history_is_spared_what_one_refused
     page, server, store, bundled
 ):
     store.create("Ann")
-    refused = overview_of(bundled).most_liked(set(), 1)[0]
+    refused = overview_of(bundled).most_liked(igpl.Profile(), 1)[0]
     store.mark("Ann", bundled, refused, "not interested")
     page.goto(server.url)
     expect(card(page, "top", refused)).to_be_visible()

@@ -94,14 +94,22 @@ function buildCard(list, card) {
     const press = (event) => act(one.action, one.toggles ? !shown[one.action] : true, one.done ?? one.label, event);
     return { ...one, node: button(one, press) };
   });
-  const others = make("div", "igpl-buttons", ...buttons.map((one) => one.node), ...(isTop ? card.links.map(link) : []));
+  const others = make("div", "igpl-buttons", ...buttons.map((one) => one.node));
+  const similar = make("button", "", "More like this");
+  similar.onclick = (event) => {
+    act("similar", true, "", event);
+    document.querySelector(".st-key-halves").scrollIntoView({ behavior: "smooth" }); // its panel opens there
+  };
+  const facts = [...card.genres, ...(card.runtime ? [`${card.runtime} min`] : [])];
+  const more = make("div", "igpl-more", similar, ...Object.entries(card.links).map(link));
+  const basis = make("div", "igpl-note");
   const node = make(
     "li",
     "igpl-card",
     tile,
-    make("div", "igpl-about", title, make("div", "igpl-genres", card.genres.join(" · "))),
+    make("div", "igpl-about", title, make("div", "igpl-facts", make("div", "igpl-genres", facts.join(" · ")), more)),
     make("div", "igpl-figure", figure, figureLabel),
-    isTop && why,
+    isTop && make("div", "igpl-grounds", basis, why),
     make("div", "igpl-actions", rating && rating.node, remove, others),
   );
   node.dataset.item = card.item;
@@ -112,6 +120,7 @@ function buildCard(list, card) {
     tile.textContent = isTop ? index + 1 : ([...card.title.replace(/^(The|An?) /, "")][0] ?? "");
     figure.textContent = now.figure ?? "";
     figureLabel.textContent = now.figure ? list.data.figureLabel : "";
+    basis.textContent = now.note;
     rating?.show(now.rated);
     if (remove) remove.hidden = !isRated;
     for (const one of buttons) {

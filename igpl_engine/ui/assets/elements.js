@@ -20,8 +20,8 @@ function button({ action, label, icon = action, hint = label }, onclick) {
   return Object.assign(node, { onclick, ariaLabel: label, title: hint });
 }
 
-function link({ label, href }) {
-  return Object.assign(make("a", "igpl-button", label), { href, target: "_blank", rel: "noreferrer" });
+function link([label, href]) {
+  return Object.assign(make("a", "", label), { href, target: "_blank", rel: "noreferrer" });
 }
 
 function make(tag, className = "", ...children) {

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from igpl_engine.profiles.profile import Profile
+from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.recommend.steering import Steering, read_steering
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.users import chosen_user
@@ -21,6 +22,7 @@ class Audience:
     people: dict[str, Profile | str]  # by the name to show; a user of the data set is their id
     steering: Steering
     reads_unrated: bool  # whether the model learns from what was met and not rated
+    listed: tuple[str, ...] = ()  # their own list, to be ranked whole
 
     @property
     def first(self) -> Profile | str:
@@ -39,9 +41,13 @@ class Audience:
         return isinstance(who, str) or bool(who.ratings or (self.reads_unrated and who.seen))
 
     @property
-    def passed(self) -> set[str]:
-        """What any of the profiles has seen or does not want."""
-        return set().union(*(one.seen | one.dismissed for one in self._profiles))
+    def pooled(self) -> Profile:
+        """What any of the profiles has seen, wants or does not want."""
+        seen, watchlist, dismissed = (
+            set().union(*(getattr(one, name) for one in self._profiles))
+            for name in ("seen", "watchlist", "dismissed")
+        )
+        return Profile(seen=seen, watchlist=watchlist, dismissed=dismissed)
 
     @property
     def question(self) -> tuple[Any, ...]:
@@ -50,15 +56,16 @@ class Audience:
             (one.ratings, one.seen, one.liked, one.times, one.watchlist, one.dismissed)
             for one in self._profiles
         ]
-        return self.steering, list(self.people), said
+        return self.steering, list(self.people), said, self.listed
 
     def rank(self, recommender: "Recommender", length: int | None = None) -> pd.DataFrame:
         length, filters = length or self.steering.length, self.steering.filters
+        if self.listed:
+            length, filters = len(self.listed), Filters(only=self.listed, again=True, recency=filters.recency)
+            if not (self.is_group and self.is_personal):
+                return recommender.rank(self.first, self.listed, filters=filters)
         if not self.is_personal:
-            wanted = set().union(*(one.watchlist for one in self._profiles))
-            return recommender.recommend(
-                Profile(dismissed=self.passed, watchlist=wanted), length, filters=filters
-            )
+            return recommender.recommend(self.pooled, length, filters=filters)
         if self.is_group:
             return recommender.recommend_together(self.people, length, filters=filters)
         return recommender.recommend(self.first, length, filters=filters)
@@ -71,7 +78,7 @@ class Audience:
         return [who for who in self.people.values() if isinstance(who, Profile)]
 
 
-def read_audience(session: Session) -> Audience:
+def read_audience(session: Session, listed: tuple[str, ...] = ()) -> Audience:
     people: dict[str, Profile | str]
     if session.is_for_user:
         user = chosen_user(session)
@@ -81,4 +88,4 @@ def read_audience(session: Session) -> Audience:
         people |= {
             session.profiles[other]: session.store.load(other, session.dataset) for other in session.company
         }
-    return Audience(people, read_steering(session), not session.card().design.kind.needs_ratings)
+    return Audience(people, read_steering(session), not session.card().design.kind.needs_ratings, listed)

@@ -1,14 +1,16 @@
 """Lists of items as cards, each with a rating control that fits the scale. `assets/cards.js` draws them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
-from igpl_engine.core.columns import GENRES
+import pandas as pd
+
+from igpl_engine.core.columns import GENRES, RUNTIME
 from igpl_engine.core.dataset import HALF_STARS, STARS, Scale
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.profiles.profile import Profile
+from igpl_engine.recommend.details import film_links
 from igpl_engine.titles.matching import matcher_for
 from igpl_engine.ui.browser import mount
 from igpl_engine.ui.clicks import SKIP, WHY, inbox
@@ -32,6 +34,7 @@ def show_cards(
     *,
     stamp: str | None = None,
     leaves_on: Iterable[Mark] = (),
+    notes: Mapping[str, str] | None = None,
 ) -> None:
     """`figures` are ratings to show large, NaN for none. `stamp` names the reasons that will follow, if any.
 
@@ -41,6 +44,7 @@ def show_cards(
     dataset, is_own = session.dataset, not session.is_for_user
     profile = session.profile if is_own else Profile()
     catalogue, genres = matcher_for(dataset), dataset.items[GENRES].array
+    runtimes = dataset.items.get(RUNTIME)
     figures = [math.nan] * len(items) if figures is None else figures
     cards = [
         {
@@ -48,7 +52,11 @@ def show_cards(
             "title": catalogue.titles[row := catalogue.rows[item]],
             "year": catalogue.years[row],
             "genres": [genre for genre in genres[row].split("|") if genre],
-            "links": _links(catalogue.imdb_ids[row]),
+            "runtime": None if runtimes is None or pd.isna(runtimes.iat[row]) else int(runtimes.iat[row]),
+            "links": film_links(catalogue.titles[row], catalogue.years[row], catalogue.imdb_ids[row])
+            if dataset.is_films
+            else {},
+            "note": (notes or {}).get(item, ""),
             "figure": rounded(figure, dataset.scale),
             Mark.RATED: profile.ratings.get(item),
             Mark.SEEN: item in profile.seen,
@@ -83,10 +91,6 @@ def rounded(rating: float, scale: Scale) -> str | None:
 
 def has_stars(scale: Scale) -> bool:
     return scale in (STARS, HALF_STARS)
-
-
-def _links(imdb_id: str | None) -> list[dict[str, str]]:
-    return [{"label": "IMDb", "href": f"https://www.imdb.com/title/{quote(imdb_id, '')}/"}] if imdb_id else []
 
 
 def _button(session: Session, action: str) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import GENRES, YEAR
+from igpl_engine.core.columns import YEAR
 from igpl_engine.core.dataset import Dataset, pair_keys
 from igpl_engine.profiles.importing import read_profile
+from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Catalogue
+from igpl_engine.recommend.lists.series import series_of
+from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate
 
-_STARTERS = 400
-_FORGETTING = 0.75  # how much of a genre's recent showing still counts against it one pick later
 _EXAMPLE_SIZE = 10
 _EXAMPLE_FILMS = b"""title,year,rating (0.5-5)
 Alien,1979,5
@@ -34,14 +35,23 @@ class Overview:
         rated = arrays.rated()
         raters = np.bincount(rated.items, minlength=len(self.counts))
         self.averages = np.bincount(rated.items, rated.values, len(raters)) / np.where(raters, raters, np.nan)
-        self.genres = Catalogue(dataset.items).genres
+        catalogue = Catalogue(dataset.items)
+        self.genres, self.first_new_year = catalogue.genres, catalogue.first_new_year
+        self.has_runtimes = not np.isnan(catalogue.runtimes).all()
         years = dataset.items[YEAR].dropna()
         self.years = (int(years.min()), int(years.max())) if len(years) else None
 
-    def most_liked(self, passed: set[str], n: int) -> list[str]:
-        """What a Recommender gives someone with no history and no filters, less what they `passed`."""
-        best = self.dataset.item_ids[self._by_liking[: n + len(passed)]]
-        return [item for item in best if item not in passed][:n]
+    def most_liked(self, profile: Profile, n: int) -> list[str]:
+        """What a Recommender gives, with no filters, where it can read nothing in the profile's history."""
+        ids, is_open = self.dataset.item_ids, np.ones(len(self.counts), bool)
+        seen, dismissed, wanted = (
+            ids.get_indexer(list(some)) for some in (profile.seen, profile.dismissed, profile.watchlist)
+        )
+        is_open[seen] = is_open[dismissed] = False
+        if series := series_of(self.dataset, self.counts):
+            is_open[np.setdiff1d(series.relatives(dismissed), wanted)] = False
+            series.keep_firsts(is_open)
+        return ids[self._by_liking[is_open[self._by_liking]][:n]].tolist()
 
     @cached_property
     def _by_liking(self) -> np.ndarray:
@@ -55,17 +65,7 @@ class Overview:
 
     @cached_property
     def starters(self) -> list[str]:
-        """Well-known items, each unlike the last few in genre and decade."""
-        rows = np.argsort(-self.counts, kind="stable")[:_STARTERS]
-        items = self.dataset.items.iloc[rows]
-        traits = items[GENRES] + "|" + (items[YEAR].fillna(0) // 10).astype(str)
-        has = traits.str.get_dummies("|").to_numpy(float, copy=True)
-        has /= np.linalg.norm(has, axis=1, keepdims=True)
-        fame, recent, order = np.log1p(self.counts[rows]), np.zeros(has.shape[1]), []
-        for _ in rows:
-            order.append(pick := int(np.argmax(fame - 1.5 * has @ recent)))
-            fame[pick], recent = -np.inf, _FORGETTING * recent + has[pick]
-        return self.dataset.item_ids[rows[order]].tolist()
+        return self.dataset.item_ids[first_to_rate(self.dataset)].tolist()
 
     @cached_property
     def example(self) -> dict[str, float]:

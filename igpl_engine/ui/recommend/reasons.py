@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, RATING, TITLE
+from igpl_engine.recommend.requests import find_items
 from igpl_engine.recommend.wording import feelings, told
 from igpl_engine.ui.recommend.audience import Audience
 from igpl_engine.ui.recommend.cards import has_stars, rounded
@@ -27,6 +28,22 @@ def reasons_for(
         tables = recommender.explain_many(audience.first, items, filters=audience.steering.filters)
         lines = [_because_and_despite(session, table) for table in tables]
     return dict(zip(items, lines, strict=True))
+
+
+def notes_for(
+    session: Session, recommender: "Recommender", audience: Audience, items: list[str]
+) -> dict[str, str]:
+    """For each item that nobody in the data has met, what its place rests on."""
+    counts, rows = recommender.ranker.events.item_counts, find_items(session.dataset, items)
+    unmet = [item for item, row in zip(items, rows, strict=True) if not counts[row]]
+    if not unmet or audience.is_group:
+        return {}
+    lead = "No ratings here yet." if session.has_ratings else "Nobody has had it yet."
+    grounds = recommender.grounds(audience.first, unmet)
+    return {
+        item: f"{lead} Picked for: {', '.join(phrases)}." if phrases else lead
+        for item, phrases in zip(unmet, grounds, strict=True)
+    }
 
 
 def _because_and_despite(session: Session, explained: pd.DataFrame) -> list[Line]:

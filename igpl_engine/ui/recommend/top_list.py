@@ -1,6 +1,7 @@
 """The list itself, with its heading, controls and download."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -10,7 +11,9 @@ import streamlit as st
 from igpl_engine.core.columns import GENRES, ITEM, PREDICTED_RATING, RANK, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.export import to_csv
+from igpl_engine.data.profile_export import letterboxd_csv
 from igpl_engine.profiles.entries import Mark
+from igpl_engine.recommend.details import with_details
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.browser import mount
 from igpl_engine.ui.clicks import WHY
@@ -19,8 +22,8 @@ from igpl_engine.ui.recommend.audience import Audience, read_audience
 from igpl_engine.ui.recommend.cards import show_cards
 from igpl_engine.ui.recommend.overview import overview_of
 from igpl_engine.ui.recommend.rating import offer_example
-from igpl_engine.ui.recommend.reasons import Line, reasons_for
-from igpl_engine.ui.recommend.steering import clear_filters, filter_words, show_steering
+from igpl_engine.ui.recommend.reasons import Line, notes_for, reasons_for
+from igpl_engine.ui.recommend.steering import Steering, clear_filters, filter_words, show_steering
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, counted, plain
 from igpl_engine.ui.waiting import draw_again_when_done
@@ -28,7 +31,7 @@ from igpl_engine.ui.waiting import draw_again_when_done
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
-_ENOUGH_TO_START = 5
+_ENOUGH_TO_START, _MOST_CARDS = 5, 100
 
 
 @dataclass
@@ -42,9 +45,9 @@ class TopList:
     reasons: dict[str, list[Line]] | None = None
 
 
-def show_top_list(session: Session) -> TopList | None:
-    """Gives None while the network is waking."""
-    audience = read_audience(session)
+def show_top_list(session: Session, listed: tuple[str, ...]) -> TopList | None:
+    """`listed` is the person's own list to rank, if any. Gives None while the network is waking."""
+    audience = read_audience(session, listed)
     # The list goes out first, into its place below the controls.
     above, controls, cards = st.container(key="list-heading"), st.container(gap="xxsmall"), st.container()
     top = None
@@ -60,36 +63,46 @@ def show_top_list(session: Session) -> TopList | None:
             st.caption(words)
         if not audience.is_personal:
             offer_example(session)
-    filters = audience.steering.filters
-    with controls:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            show_steering(session, audience.steering)
-        if active := filter_words(session, filters):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(plain(" · ".join(active)), width="content")
-                st.button("Clear filters", type="tertiary", on_click=clear_filters, args=[session])
-        offer_for_years(session, filters.from_year, filters.to_year)
+    if not listed:
+        with controls:
+            _show_controls(session, audience.steering)
     if top and len(top.frame):
-        st.download_button(
-            "This list as CSV",
-            lambda: to_csv(_described(top.frame, session.dataset)),
-            "recommendations.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        _show_downloads(session.dataset, top.frame)
     return top
+
+
+def _show_controls(session: Session, steering: Steering) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        show_steering(session, steering)
+    if active := filter_words(session, steering.filters):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(" · ".join(active)), width="content")
+            st.button("Clear filters", type="tertiary", on_click=clear_filters, args=[session])
+    offer_for_years(session, steering.filters.from_year, steering.filters.to_year)
+
+
+def _show_downloads(dataset: Dataset, frame: pd.DataFrame) -> None:
+    offer = partial(st.download_button, mime="text/csv", on_click="ignore", icon=":material/download:")
+    with st.container(horizontal=True, gap="xsmall"):
+        offer("This list as CSV", lambda: to_csv(_described(frame, dataset)), "recommendations.csv")
+        if dataset.is_films:
+            about = "On Letterboxd, choose Import in a new list or in your watchlist."
+            offer(
+                "For Letterboxd", partial(letterboxd_csv, frame[ITEM], dataset), "letterboxd.csv", help=about
+            )
 
 
 def send_reasons(session: Session, top: TopList) -> None:
     if top.recommender and top.audience.is_personal and len(top.frame):
-        top.reasons = top.reasons or reasons_for(session, top.recommender, top.audience, top.frame)
+        top.reasons = top.reasons or reasons_for(
+            session, top.recommender, top.audience, top.frame[:_MOST_CARDS]
+        )
         mount("reasons", stamp=top.stamp, items=top.reasons)
 
 
 def _rank(session: Session, audience: Audience) -> TopList | None:
-    if not audience.is_personal and audience.steering.filters == Filters():
-        items = overview_of(session.dataset).most_liked(audience.passed, audience.steering.length)
+    if not (audience.is_personal or audience.listed) and audience.steering.filters == Filters():
+        items = overview_of(session.dataset).most_liked(audience.pooled, audience.steering.length)
         return TopList(audience, pd.DataFrame({ITEM: items}))
     if (recommender := session.recommender_if_ready()) is None:
         return None
@@ -102,6 +115,10 @@ def _rank(session: Session, audience: Audience) -> TopList | None:
 def _heading(session: Session, audience: Audience) -> tuple[str, str]:
     """A title, and a line on what the list comes from."""
     words, length, (*others, last) = session.words, audience.steering.length, audience.people
+    if count := len(audience.listed):
+        order = "your order" if audience.is_personal else f"order of the {words.popular}"
+        cut = f" The first {_MOST_CARDS} are shown, and the downloads hold all." * (count > _MOST_CARDS)
+        return f"Your list, in {order}", f"{counted(count, words.noun)}.{cut}"
     if not audience.is_personal:
         return (
             f"The {words.popular} {words.noun}s",
@@ -137,24 +154,30 @@ def _why_impersonal(session: Session) -> str:
 
 def _show_list(session: Session, top: TopList) -> None:
     if top.frame.empty:
-        st.info(f"No {session.noun} is left to offer. Loosen the filters.")
+        advice = " Loosen the filters." if top.audience.steering.filters.narrows else ""
+        st.info(f"No {session.noun} is left to offer.{advice}")
         return
-    audience, items = top.audience, top.frame[ITEM].tolist()
+    audience, frame = top.audience, top.frame[:_MOST_CARDS]
+    items = frame[ITEM].tolist()
     buttons: list[str] = [Mark.SEEN, Mark.WATCHLIST, Mark.DISMISSED]
     leaves_on = [Mark.DISMISSED, *([] if audience.steering.filters.again else [Mark.RATED, Mark.SEEN])]
     figures: Any
     if audience.is_personal:
         buttons.append(WHY)
-        figures, label = top.frame.get(PREDICTED_RATING), "at worst" if audience.is_group else "predicted"
+        figures, label = frame.get(PREDICTED_RATING), "at worst" if audience.is_group else "predicted"
     else:
         figures = overview_of(session.dataset).averages[session.dataset.item_ids.get_indexer(items)]
         label = "on average"
+    if audience.listed:
+        leaves_on = []
+    notes = notes_for(session, top.recommender, audience, items) if top.recommender else None
     stamp = top.stamp if audience.is_personal else None
-    show_cards(session, "top", items, buttons, figures, label, stamp=stamp, leaves_on=leaves_on)
+    show_cards(session, "top", items, buttons, figures, label, stamp=stamp, leaves_on=leaves_on, notes=notes)
 
 
 def _described(frame: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
     named = dataset.items.iloc[dataset.item_ids.get_indexer(frame[ITEM])][[ITEM, TITLE, YEAR, GENRES]]
     named = named.reset_index(drop=True)
     named.insert(0, RANK, named.index + 1)
-    return named.join(frame.drop(columns=named.columns, errors="ignore"))
+    named = named.join(frame.drop(columns=named.columns, errors="ignore"))
+    return with_details(named, dataset, links=True)
