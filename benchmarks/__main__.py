@@ -17,6 +17,7 @@ SECTIONS = (
     "quality",
     "clicks",
     "first_films",
+    "gems",
     "training",
     "kernels",
     "devices",

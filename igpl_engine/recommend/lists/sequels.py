@@ -12,7 +12,7 @@ _ARTICLES = ("the ", "a ", "an ")
 _JOINING = frozenset({"the", "a", "of", "and", "in", "to"})
 _COUNTER = r"(?:part|pt|vol|volume|chapter|episode)"
 _NUMBERED = re.compile(
-    rf"(.+?) (?:{_COUNTER} (?:\d+|[ivx]+|one|two|three|four|five|deux)|[1-9]|ii|iii|iv|vi{{1,3}}|ix)(?: |$)"
+    rf"(.+?) (?:{_COUNTER} (?:\d+|[ivx]+|one|two|three|four|five|deux)|[1-9]|ii|iii|iv|vi{{1,3}}|ix|[vx]$)(?: |$)"
 )
 _AND_THE = re.compile(r"(\S+ .+?) and the ")
 _AGAIN = re.compile(
@@ -95,7 +95,7 @@ class _Title(NamedTuple):
     def of(name: str) -> "_Title":
         whole = _plain(name)
         head = _plain(parts(name)[0]) if ":" in name or " - " in name else whole
-        if found := _NUMBERED.match(whole):
+        if found := _NUMBERED.match(whole) or _NUMBERED.match(head):
             return _Title(whole, min(found[1], head, key=len), True)
         found = _AND_THE.match(head) if " and the " in head else None
         return _Title(whole, found[1] if found else head, False)
