@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import pyarrow as pa
 
+from igpl_engine.arguments import public
 from igpl_engine.reading.cells import FORMULA
 
 # A cell is quoted if it holds any character of the line end. This one stands in for "\n" while writing, so
@@ -12,6 +13,7 @@ from igpl_engine.reading.cells import FORMULA
 _LINE_END = "\r\t;\x1e\n"
 
 
+@public
 def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
     """The frame as CSV, without its index. Numbers keep every digit, and text never becomes a formula."""
     cells = pd.DataFrame({at: _cells(column).array for at, (_, column) in enumerate(frame.items())})

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.merging import without_user
 from igpl_engine.data.feed import Feed
@@ -44,6 +45,7 @@ class SavedTable:
     row_noun: str = "rating"  # or "event"
 
 
+@public_methods
 class Library:
     """Every change is made whole or not at all, and any number of programs can use a table at once."""
 

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.cache import load_cached
@@ -12,6 +13,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import TableLike
 
 
+@public
 def load_dataset(
     source: TableLike | None = None, options: TableOptions | None = None, **settings: Any
 ) -> Dataset:

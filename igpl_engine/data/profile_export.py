@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from igpl_engine.arguments import public
 from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TITLE, YEAR
 from igpl_engine.core.dataset import NO_TIME, Dataset
 from igpl_engine.core.scales import describe
@@ -15,11 +16,13 @@ from igpl_engine.titles.matching import Reference, matcher_for
 from igpl_engine.titles.spelling import names
 
 
+@public
 def backup_csv(profile: Profile, dataset: Dataset) -> str:
     """The whole profile. Imported into an empty one, it gives the same profile."""
     return to_csv(profile_frame(profile, dataset, everything=True))
 
 
+@public
 def profile_frame(profile: Profile, dataset: Dataset, *, everything: bool = False) -> pd.DataFrame:
     """The ratings, for `to_csv`. `everything` adds the lists, the dates and the rows that are not matched.
 
@@ -54,6 +57,7 @@ def profile_frame(profile: Profile, dataset: Dataset, *, everything: bool = Fals
     return frame[[ITEM, RATING, TITLE, YEAR, IMDB_ID, "scale", "catalogue", *more]]
 
 
+@public
 def letterboxd_csv(items: Iterable[str], dataset: Dataset) -> str:
     """These films in this order, for Letterboxd's import into a list or a watchlist."""
     films = map(matcher_for(dataset).reference, items)

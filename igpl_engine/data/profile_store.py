@@ -19,6 +19,7 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
+from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.core.scales import ScaleError, ScaleLike, as_scale, describe
 from igpl_engine.data import profile_database as database
@@ -59,6 +60,7 @@ class _Loaded:
 _loaded: WeakKeyDictionary[Dataset, Any] = WeakKeyDictionary()
 
 
+@public_methods
 class ProfileStore:
     """One person's, or one household's, profiles. It holds no connection, so threads can share it.
 

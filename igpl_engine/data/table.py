@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.core.scales import settle_scale, spanned_scale, suspected_unrated
 from igpl_engine.datasets.item_names import names_layout, open_names
@@ -39,6 +40,7 @@ class TablePreview:
         return self.error and str(self.error)  # type: ignore[return-value]
 
 
+@public
 def preview_table(
     source: TableLike, options: TableOptions | None = None, like: Dataset | None = None
 ) -> TablePreview:

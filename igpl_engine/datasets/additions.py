@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from igpl_engine.arguments import public
 from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset, LoadReport, Scale
 from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
@@ -36,6 +37,7 @@ class Addition:
         return self.dataset.report.lines() if self.dataset.report else []
 
 
+@public
 def add_ratings(
     dataset: Dataset, ratings: TableLike, options: TableOptions | None = None, **settings: Any
 ) -> Dataset:

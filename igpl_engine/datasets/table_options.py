@@ -125,7 +125,7 @@ def skipped_positions(columns: Words | None) -> set[int]:
 
 
 def _words(columns: Words | None) -> list[str]:
-    listed = columns.split(",") if isinstance(columns, str) else columns or ()
+    listed = columns.split(",") if isinstance(columns, str) else () if columns is None else columns
     words = (str(word).strip().lower() for word in (listed if hasattr(listed, "__iter__") else [listed]))
     return [_OTHER_WORDS.get(word, word) for word in words]
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.datasets.table_options import TableOptions
 from igpl_engine.datasets.tables import read_unsettled
@@ -53,6 +54,7 @@ class Evaluation:
         return f"Measured on {self.split}: {counts}.{left_out * bool(self.left_out)}"
 
 
+@public
 def evaluate(
     dataset: Dataset,
     model: Model | Method | None = None,

@@ -5,6 +5,7 @@ import os
 from safetensors import SafetensorError
 from safetensors.torch import load
 
+from igpl_engine.arguments import public
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL
 from igpl_engine.networks.igpl_plus.mixer import Mixer
@@ -14,6 +15,7 @@ from igpl_engine.networks.model import Model, all_weights, weights_hash
 from igpl_engine.networks.network import build_network
 
 
+@public
 def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, network: type | None = None) -> Model:
     """A shipped model ("igpl-plus", "igmc", "igpl"), one that you trained by its name, or a checkpoint.
 

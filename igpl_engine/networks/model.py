@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
+from igpl_engine.arguments import public
 from igpl_engine.networks.design import Card
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.learned import LearnedPairs
@@ -41,6 +42,7 @@ class Model:
         """The researcher's class, in a model of their own network. `train` and `load_model` take it."""
         return self.networks[0].own_class
 
+    @public
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a safetensors checkpoint. The file appears whole or not at all."""
         weights = all_weights(self.networks, self.mixer).state_dict()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from igpl_engine.arguments import public
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.library import SUFFIX, list_models, trained_models_dir
@@ -24,12 +25,14 @@ def add_model(save: Callable[[Path], object], stem: str, folder: Path | None = N
     return path
 
 
+@public
 def delete_model(name: str, folder: Path | None = None) -> None:
     """Delete one that was trained into `folder`, even if it is damaged."""
     with _changing(folder) as place:
         _own(name, place).unlink()
 
 
+@public
 def rename_model(name: str, new_name: str, folder: Path | None = None) -> str:
     """Rename one that was trained into `folder`, and give the name that it now has. Nothing is replaced."""
     new_name = new_name.strip()

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import ScaleLike, as_scale
@@ -40,6 +41,7 @@ class WhichList(Question):
     file = ""
 
 
+@public
 def read_profile(
     source: Source,
     dataset: Dataset,

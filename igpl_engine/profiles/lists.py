@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from igpl_engine.arguments import public
 from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
@@ -28,12 +29,14 @@ class ItemList(NamedTuple):
     report: pd.DataFrame  # as a Profile's
 
 
+@public
 def read_list(source: Source, dataset: Dataset, *, encoding: str | None = None) -> ItemList:
     """The items of a Letterboxd or IMDb list export, or of any other file that `read_profile` reads."""
     reading = read_entries(source, dataset, encoding=encoding, unrated_as=Mark.WATCHLIST)
     return _item_list(reading.entries, dataset)
 
 
+@public
 def paste_list(text: str, dataset: Dataset) -> ItemList:
     """The items of pasted text: a title, an item id or an IMDb address on each line, or a whole CSV."""
     if not isinstance(text, str):

@@ -1,20 +1,22 @@
 """Every user's list in one file, on this machine's cores or a Ray cluster. Nothing here imports torch."""
 
 import os
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from igpl_engine.arguments import public
 from igpl_engine.data.table_export import check_table_path
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.batches.job import BatchJob, run_locally
 from igpl_engine.recommend.batches.on_ray import check_cluster, run_on_ray
 from igpl_engine.recommend.batches.parts import Parts
-from igpl_engine.recommend.filters import Filters
+from igpl_engine.recommend.filters import Filters, checked_filters
+from igpl_engine.recommend.requests import check_count, reporting
 
 if TYPE_CHECKING:
-    from igpl_engine.networks.scorer import OnProgress
     from igpl_engine.recommend.recommender import Recommender
 
 
@@ -25,6 +27,7 @@ class BatchResult:
     resumed: int  # users whose lists an earlier run had finished
 
 
+@public
 def recommend_all(
     recommender: "Recommender",
     out: str | os.PathLike[str],
@@ -35,16 +38,18 @@ def recommend_all(
     reasons: bool = False,
     ray: str | None = None,
     overwrite: bool = False,
-    on_progress: "OnProgress | None" = None,
+    on_progress: Callable[[int, int], object] | None = None,
 ) -> BatchResult:
     """Write `recommender.recommend` for each user of its data set to a .parquet or .csv file.
 
     Finished lists are kept beside `out` until it is whole, so the same call resumes a run that was killed.
     `ray` is a cluster's address. `overwrite` replaces `out`, and an unfinished run with other settings.
     """
-    path, job = Path(out).expanduser(), BatchJob(recommender, n, exact, filters or Filters(), reasons)
+    check_count("n", n)
+    path, job = Path(out).expanduser(), BatchJob(recommender, n, exact, checked_filters(filters), reasons)
     check_request(path, job.filters, overwrite, ray)
-    job.lists(range(1))  # a mistake shows before anything is written, and workers find the kernels compiled
+    # A mistake shows before anything is written, and workers find the signals ready and the kernels compiled.
+    reporting(job.lists(range(1)), job.offer.unknown)
     total = len(recommender.dataset.user_ids)
     with Parts(path, job.identity, overwrite) as parts:
         finished = parts.finished()

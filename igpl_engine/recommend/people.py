@@ -1,6 +1,6 @@
 """The boundary for people: text outside, dense integers inside."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -16,13 +16,15 @@ from igpl_engine.graph.history import NEW_USER, History
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.reading.ids import find_ids
 from igpl_engine.recommend.activity import AFTER_ALL_EVENTS, Activity, checked_events, with_fresh
-from igpl_engine.recommend.requests import look_up
+from igpl_engine.recommend.requests import id_list, look_up
 
 # Ratings by item id, item ids or events from the oldest on, a Profile, an Activity, or a user's id.
 Who = Mapping[str, float] | Sequence[str | Mapping[str, Any]] | Profile | Activity | str
 
 _DAY = 86_400  # seconds
 _RECENCY_OF_A_PROFILE, _MOST_IN_A_DAY = 0.25, 5
+_PROFILE_FIELDS: dict[str, type] = dict.fromkeys(("seen", "liked", "watchlist", "dismissed"), Collection)
+_PROFILE_FIELDS |= dict.fromkeys(("ratings", "times"), Mapping)
 _NOTHING = np.empty(0, np.int64)
 
 
@@ -102,10 +104,14 @@ def _from_activity(dataset: Dataset, activity: Activity) -> Person:
 
 
 def _from_profile(dataset: Dataset, profile: Profile) -> Person:
+    for name, kind in _PROFILE_FIELDS.items():
+        if not isinstance(value := getattr(profile, name), kind) or isinstance(value, str | bytes):
+            raise IgplError(f"A Profile's {name} must be a {'dict' if kind is Mapping else 'set'} of ids.")
     if profile.catalogue not in (None, dataset.catalogue):
         raise IgplError(f"This profile's ids belong to another catalogue. Read it again for {dataset.name}.")
     _check_ratings(dataset, profile.ratings.items())
-    ids = [*profile.ratings, *{*profile.seen, *profile.liked} - profile.ratings.keys()]
+    unrated = {*id_list(profile.seen), *id_list(profile.liked)} - profile.ratings.keys()
+    ids = [*profile.ratings, *unrated]
     met, dismissed, wanted = (look_up(dataset, some) for some in (ids, profile.dismissed, profile.watchlist))
     # Sorted, so that the order in which films were entered changes nothing.
     items, rows = np.unique(met.rows, return_index=True)

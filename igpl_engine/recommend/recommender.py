@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from igpl_engine.arguments import public_methods
 from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.columns import ITEM, PREDICTED_RATING, RANK, SCORE, USER
 from igpl_engine.core.dataset import Dataset
@@ -35,6 +36,7 @@ from igpl_engine.signals.influence import similar_to
 from igpl_engine.signals.reading import best_of
 
 
+@public_methods
 class Recommender:
     """A model on a data set. No call changes it, so threads and visitors can share one.
 
@@ -159,8 +161,8 @@ class Recommender:
             raise IgplError(
                 f"{self.dataset.name} has no ratings, so none can be predicted. Ask for lists instead."
             )
-        if not isinstance(pairs, pd.DataFrame) or not {USER, ITEM} <= set(pairs.columns):
-            raise IgplError("Give the pairs as a data frame with the columns user and item.")
+        if not isinstance(pairs, pd.DataFrame) or any(list(pairs).count(one) != 1 for one in (USER, ITEM)):
+            raise IgplError("Give the pairs as a data frame with the columns user and item, once each.")
         users = find_ids(self.dataset.user_ids, pairs[USER])
         items = find_ids(self.dataset.item_ids, pairs[ITEM])
         scores = self.ranker.scorer(self.ranker.graph.known_pairs(users, items), on_progress=on_progress)

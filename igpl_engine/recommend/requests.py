@@ -42,16 +42,17 @@ def id_list(ids: object) -> list[object]:
         return [ids]
     if isinstance(ids, bytes | pd.DataFrame) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) != 1:
         raise IgplError(f'Give the items as a list of ids, such as ["2571"], not as {type(ids).__name__}.')
-    return list(ids)
+    ids = list(ids)
+    for kind in set(map(type, ids)):
+        if not issubclass(kind, str | Real | NoneType | NAType):
+            raise IgplError(f"An item's id is text or a number, not {kind.__name__}.")
+    return ids
 
 
 def look_up(dataset: Dataset, ids: object) -> Found:
     if dataset not in _rows:  # a dict answers a short list a hundred times sooner than an index does
         _rows[dataset] = {item: row for row, item in enumerate(dataset.item_ids.tolist())}
     known, wanted = _rows[dataset], id_list(ids)
-    for kind in set(map(type, wanted)):
-        if not issubclass(kind, str | Real | NoneType | NAType):
-            raise IgplError(f"An item's id is text or a number, not {kind.__name__}.")
     rows = np.fromiter(map(known.get, wanted, repeat(-1)), np.int64, len(wanted))
     if not len(missed := np.flatnonzero(rows < 0)):
         return Found(rows, ())
@@ -81,5 +82,5 @@ def reporting(frame: pd.DataFrame, unknown: Iterable[str]) -> pd.DataFrame:
     """For a public call to return: its frame, which now names the ids that were skipped."""
     frame.attrs[UNKNOWN] = skipped = tuple(dict.fromkeys(unknown))
     if skipped:
-        warnings.warn(skipped_in_words(skipped), UnknownItemsWarning, stacklevel=3)
+        warnings.warn(skipped_in_words(skipped), UnknownItemsWarning, stacklevel=4)
     return frame

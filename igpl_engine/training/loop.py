@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from igpl_engine import __version__
+from igpl_engine.arguments import public
 from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import reserve
@@ -34,6 +35,7 @@ from igpl_engine.training.validation import Referee, has_held_out_ratings, held_
 _MOST_VALIDATION = 5000
 
 
+@public
 def train(
     dataset: Dataset,
     architecture: str | type | None = None,

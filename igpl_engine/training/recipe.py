@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from igpl_engine.arguments import public
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL, Design
 from igpl_engine.networks.registry import BUILT_IN, find_architecture
@@ -72,6 +73,7 @@ class Recipe(Design):
         return self.model_dump(mode="json", exclude=optional - self.kind.settings)
 
 
+@public
 def make_recipe(
     architecture: str | type = DEFAULT_MODEL,
     settings: Mapping[str, Any] | None = None,

@@ -8,6 +8,7 @@ import torch_geometric
 from pydantic import Field
 from torch_geometric.data import Data
 
+from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import NO_CAP, Reach, check_reach, extract_one
@@ -41,6 +42,7 @@ class _Options(Settings):
     seed: int = Field(ge=0, lt=2**31)
 
 
+@public_methods
 class SubgraphDataset(torch_geometric.data.Dataset):
     """The enclosing subgraph of each rating, with that rating as `y`. Each is extracted when it is asked for.
 
