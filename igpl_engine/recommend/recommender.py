@@ -116,10 +116,9 @@ class Recommender:
 
         What they have met or dismissed stays in it, and a rated item's own rating is hidden.
         """
-        only = Filters(only=id_list(items)).only or ()
-        offer, person = self.offer(filters, only=only, again=True), self._person(who, filters)
-        allowed = offer.allowed([person._replace(dismissed=person.dismissed[:0])], len(only))
-        picks = self.ranker.top(person.history, allowed, len(only), offer.handicap, exact=True)
+        only = tuple(id_list(items))
+        offer, person = self.offer(filters, only=only, again=True, discovery=0), self._person(who, filters)
+        picks = offer.top(person._replace(dismissed=person.dismissed[:0]), len(only), exact=True)
         frame = self.frames.lists([picks], [person.history] if reasons else None)
         return reporting(frame, person.unknown + offer.unknown)
 

@@ -57,7 +57,21 @@ def test_gems_are_little_known_for_their_age_and_predicted_above_ones_mean(defau
 
 
 def test_someone_who_names_only_favourites_still_gets_gems(default):
-    assert len(default.recommend(dict.fromkeys(FANTASY, 5), filters=igpl.Filters(discovery=1))) == 10
+    tastes = dict.fromkeys(FANTASY, 5), dict.fromkeys(["1258", "1997", "1982", "1347", "1407"], 5)
+    fantasy, horror = (set(default.recommend(one, filters=igpl.Filters(discovery=1)).item) for one in tastes)
+    assert len(fantasy | horror) >= 18
+
+
+def test_films_with_no_ratings_do_not_flood_a_list(bundled):
+    twins = bundled.items.iloc[np.argsort(-np.bincount(bundled.arrays.items))[:300]]
+    twins = twins.assign(item="tt" + twins.item, title="New " + twins.item, year=2020, popularity=10**6)
+    items = pd.concat([bundled.items.assign(popularity=10), twins], ignore_index=True)
+    recommender = igpl.Recommender(replace(bundled, items=items), cache=False)
+    counts = bundled.ratings.item.value_counts()
+    mine = dict.fromkeys([*counts.index[:3000], *twins.item[:100]], 4)
+    free, usual = (recommender.recommend(mine, filters=one) for one in (igpl.Filters(from_year=1), None))
+    assert free.predicted_rating.isna().sum() > usual.predicted_rating.isna().sum() == 4
+    assert len(usual) == 10
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +94,12 @@ def test_running_time_and_new_releases(default, with_new_films):
     assert set(items.year[new.item]) == {2015, 2016}
     with pytest.raises(igpl.IgplError, match="no running times"):
         default.recommend(FANTASY, filters=igpl.Filters(max_runtime=90))
+
+
+def test_with_no_history_films_with_no_ratings_go_by_their_votes(with_new_films):
+    items = with_new_films.dataset.items
+    voted = replace(with_new_films.dataset, items=items.assign(popularity=items.index))
+    assert igpl.Recommender(voted).rank({}, ["tt1", "tt2", "1"]).item.tolist() == ["1", "tt2", "tt1"]
 
 
 def test_a_year_that_has_hardly_begun_does_not_push_out_the_new_releases():

@@ -116,10 +116,10 @@ def test_new_releases_running_time_and_a_film_with_no_ratings(page, server, stor
     expect(page.get_by_text("new releases, from 2015")).to_be_visible()
     assert set(films.set_index("item").year[items(page)]) <= {2015, 2016}
 
-    press(page, "Filters")
+    page.get_by_test_id("stPopoverButton").filter(has_text="Filters").click()
     type_in(page, "Longest, in minutes", "90")
     expect_items(page, "top", ["tt1"])
     rust = card(page, "top", "tt1")
-    expect(rust).to_contain_text("No ratings here yet. Picked for: a liking for Sci-Fi.")
+    expect(rust).to_contain_text("No ratings here yet · a liking for Sci-Fi")
     expect(rust.locator(".igpl-figure b")).to_be_empty()
     expect(rust.get_by_role("link", name="IMDb")).to_have_attribute("href", "https://www.imdb.com/title/tt1/")

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
-from igpl_engine.recommend.filters import Catalogue, Filters
+from igpl_engine.core.columns import POPULARITY
+from igpl_engine.graph.history import History
+from igpl_engine.recommend.filters import Catalogue, Filters, numbers_of
 from igpl_engine.recommend.lists.fame import Fame
 from igpl_engine.recommend.lists.series import Series, series_of
 from igpl_engine.recommend.people import Person
@@ -15,6 +18,7 @@ from igpl_engine.recommend.wording import feelings
 
 _ENOUGH_FOR_A_GEM = 5  # events; with fame held against items, one enthusiast could put an unknown one on top
 _GEMS_TRIED = (3, 20)  # for each place: at first, and if too few of those are predicted high enough
+_SHARE_UNMET = 0.3  # of a list, beyond their share of the history, for films that nobody has rated
 _VERY_GOOD = 0.75  # of the scale: about four stars of five
 
 
@@ -31,6 +35,12 @@ class Chooser:
     @cached_property
     def fame(self) -> Fame:
         return Fame(self.dataset.items, self.ranker.events.item_counts)
+
+    @cached_property
+    def unmet_standing(self) -> np.ndarray:
+        """By popularity, for items with no events. It stays under the score that one liking gives."""
+        sizes = np.log1p(np.nan_to_num(numbers_of(self.dataset.items, POPULARITY)))
+        return np.log(2) * (self.ranker.events.item_counts == 0) * sizes / (sizes.max() + 1)
 
     @cached_property
     def series(self) -> Series | None:
@@ -82,17 +92,42 @@ class Offer:
 
     def top(self, person: Person, n: int, exact: bool = False) -> Picks:
         history, allowed = person.history, self.allowed([person], n)
-        rated = history.ratings[~np.isnan(history.ratings)]
-        if self.handicap is None or not len(rated):
-            return self.ranker.top(history, allowed, n, self.handicap, exact)
-        mean, scale = rated.mean(), self.chooser.dataset.scale
+        if not len(history.items):
+            return self.ranker.top(history, allowed, n, self._strangers_handicap(), exact)
+        if self.handicap is not None and not np.isnan(history.ratings).all():
+            return self._gems(history, allowed, n, exact)
+        picks, counts = (
+            self.ranker.top(history, allowed, n, self.handicap, exact),
+            self.ranker.events.item_counts,
+        )
+        unmet = picks.items[counts[picks.items] == 0]
+        if not len(unmet) or not self.chooser.dataset.is_films or self.filters.narrows:
+            return picks
+        # A long history uses up the films that the graph vouches for, and those it knows nothing of flood in.
+        most = ceil(
+            n * (_SHARE_UNMET + np.count_nonzero(counts[history.items] == 0) / max(len(history.items), 1))
+        )
+        allowed &= counts > 0
+        if len(unmet) <= most or np.count_nonzero(allowed) < n - most:
+            return picks
+        allowed[unmet[:most]] = True
+        return self.ranker.top(history, allowed, n, self.handicap, exact)
+
+    def _strangers_handicap(self) -> np.ndarray | None:
+        """The most liked items come first, and then those that nobody has met, by their popularity."""
+        if POPULARITY not in self.chooser.dataset.items:
+            return self.handicap
+        return (0 if self.handicap is None else self.handicap) - self.chooser.unmet_standing
+
+    def _gems(self, history: History, allowed: np.ndarray, n: int, exact: bool) -> Picks:
+        bar, scale = np.nanmean(history.ratings), self.chooser.dataset.scale
+        very_good = scale.low + _VERY_GOOD * (scale.high - scale.low)
         for tried in _GEMS_TRIED:
             picks = self.ranker.top(history, allowed, tried * n, self.handicap, exact)
-            if np.count_nonzero(picks.ratings >= mean) >= n:
+            if np.count_nonzero(picks.ratings >= bar) >= n:
                 break
-        # Someone who has named only favourites has a mean that few predictions reach.
-        within_reach = np.sort(picks.ratings)[-n:].min(initial=mean)
-        bar = min(mean, max(within_reach, scale.low + _VERY_GOOD * (scale.high - scale.low)))
+        else:  # someone who has named only favourites has a mean that few predictions reach
+            bar = min(bar, very_good)
         return picks.take(np.flatnonzero(picks.ratings >= bar)[:n])
 
     def _unwanted_sequels(self, series: Series, person: Person) -> np.ndarray:

@@ -51,11 +51,11 @@ def how_well(offer: Offer, person: Person) -> Knowing:
         shown, rows = history.take(parts != part), np.flatnonzero((parts == part) & is_compared)
         if len(rows):
             guesses[rows] = ranker.ratings(shown, history.items[rows])
-        allowed = offer.allowed([person._replace(history=shown)], _TOP)
-        for side, known in enumerate((shown, History(shown.items[:0], shown.ratings[:0]))):
-            listed = ranker.top(known, allowed, _TOP).items
-            hits[side] += int(np.isin(listed, history.items[liked]).sum())
-        places += len(listed)
+        rest, nobody = person._replace(history=shown), History(shown.items[:0], shown.ratings[:0])
+        lists = offer.top(rest, _TOP), ranker.top(nobody, offer.allowed([rest], _TOP), _TOP)
+        for side, listed in enumerate(lists):
+            hits[side] += int(np.isin(listed.items, history.items[liked]).sum())
+        places += len(lists[0].items)
     ours, theirs = (
         float(np.abs(guess - history.ratings)[is_compared].mean()) if is_compared.any() else None
         for guess in (guesses, averages)

@@ -38,12 +38,9 @@ def notes_for(
     unmet = [item for item, row in zip(items, rows, strict=True) if not counts[row]]
     if not unmet or audience.is_group:
         return {}
-    lead = "No ratings here yet." if session.has_ratings else "Nobody has had it yet."
+    lead = "No ratings here yet" if session.has_ratings else "Nobody has had it yet"
     grounds = recommender.grounds(audience.first, unmet)
-    return {
-        item: f"{lead} Picked for: {', '.join(phrases)}." if phrases else lead
-        for item, phrases in zip(unmet, grounds, strict=True)
-    }
+    return {item: " · ".join([lead, *phrases]) for item, phrases in zip(unmet, grounds, strict=True)}
 
 
 def _because_and_despite(session: Session, explained: pd.DataFrame) -> list[Line]:

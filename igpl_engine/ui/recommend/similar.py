@@ -23,7 +23,7 @@ def show_similar(session: Session) -> None:
         return
     if (item := box.similar[1]) not in session.dataset.item_ids:
         return
-    with st.container(border=True):
+    with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.markdown(f"**More like {plain(label_of(session.dataset, item))}**", width="stretch")
             st.button("Close", icon=":material/close:", on_click=setattr, args=[box, "similar", None])
