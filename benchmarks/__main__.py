@@ -15,6 +15,7 @@ from igpl_engine.compiling.workers import thread_count
 SECTIONS = (
     "lists",
     "quality",
+    "ratings",
     "clicks",
     "first_films",
     "gems",

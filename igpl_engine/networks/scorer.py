@@ -18,6 +18,7 @@ from igpl_engine.networks.network import CORRECTION, EVIDENCE, RATING, Network, 
 # Nodes in one batch: on the CPU, few enough for the processor's cache.
 _BATCH_NODES = {"cpu": 5000, "cuda": 200_000}
 _REPORT_EVERY = 20_000  # pairs
+_FULL_HISTORY = 8  # ratings
 
 OnProgress = Callable[[int, int], object]  # done, total
 
@@ -26,6 +27,22 @@ class Scores(NamedTuple):
     ratings: np.ndarray  # on the data's scale
     scores: np.ndarray  # what a list is ordered by: log of "will watch and like", or the unclipped rating
     evidence: np.ndarray  # [pairs, width]: what a network hands to a mixer, if it has anything for one
+
+
+class Blend(NamedTuple):
+    """What a second prediction adds to the network's rating."""
+
+    weights: np.ndarray  # of the `terms`
+    predict: Callable[[Pairs], np.ndarray]
+
+    @staticmethod
+    def terms(pairs: Pairs, corrections: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """`gaps` lead from the network's ratings to the second ones.
+
+        Both fade out for a short history, which is unlike most of those that the weights are fitted on.
+        """
+        fade = np.minimum((pairs.stops - pairs.starts) / _FULL_HISTORY, 1)
+        return np.column_stack([corrections, gaps]) * fade[:, None]
 
 
 def split_by_size(sizes: np.ndarray, budget: int, parts: int) -> list[slice]:
@@ -50,6 +67,7 @@ class Scorer:
         ]
         self.genres = networks[0].genre_table(dataset)
         self.trust = 1.0  # the share of the output CORRECTION that a rating keeps
+        self.blend: Blend | None = None
         check_reach(self.graph, networks[0].reach)
 
     def __call__(
@@ -62,6 +80,9 @@ class Scorer:
             output[RATING] = output[RATING] - (1 - self.trust) * output[CORRECTION]
         offset, slope = self.networks[0].rating_units(graph)
         ratings = offset + slope * output[RATING].astype(np.float64)
+        if self.blend and graph is self.graph:
+            gaps = self.blend.predict(pairs) - ratings
+            ratings += Blend.terms(pairs, slope * output[CORRECTION], gaps) @ self.blend.weights
         # No network has been trained on a subgraph of someone about whom nothing at all is known.
         strangers, adjacency = (pairs.users < 0) & (pairs.starts == pairs.stops), graph.adjacency
         ratings[strangers] = adjacency.mean + adjacency.deviation * adjacency.bias[pairs.targets[strangers]]

@@ -20,6 +20,7 @@ def trust(dataset, model=None):
 
 def test_the_network_is_followed_less_where_it_has_nothing_to_say(noise):
     recommender, truth = igpl.Recommender(noise), noise.test_arrays.values
+    recommender.ranker.scorer.blend = None
     assert recommender.ranker.scorer.trust < 0.4
     calibrated, listed = recommender.predict(noise.test).predicted_rating, recommender.recommend("u1")
     recommender.ranker.scorer.trust = 1.0
@@ -29,7 +30,7 @@ def test_the_network_is_followed_less_where_it_has_nothing_to_say(noise):
 
 def test_no_trust_leaves_the_damped_biases(noise):
     recommender = igpl.Recommender(noise)
-    recommender.ranker.scorer.trust = 0.0
+    recommender.ranker.scorer.trust, recommender.ranker.scorer.blend = 0.0, None
     biases = DampedBiases().fitted(noise).predict(noise.test_arrays.users, noise.test_arrays.items)
     gaps = recommender.predict(noise.test).predicted_rating - biases
     assert np.abs(gaps).mean() < 0.02  # not 0, as the user's share in the biases is taken out first
