@@ -12,7 +12,7 @@ from igpl_engine.graph.enclosing import NO_CAP
 from igpl_engine.networks.network import build_network
 
 _ROUNDS = 3
-_EVERY_ITEM = igpl.Filters(min_ratings=1)
+_EVERY_ITEM = igpl.Filters(min_ratings=1, whole_series=True)
 
 
 def main() -> None:

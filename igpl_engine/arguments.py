@@ -10,9 +10,10 @@ from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from igpl_engine.errors import IgplError
 
-_Parameters, _Result = ParamSpec("_Parameters"), TypeVar("_Result")
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
 _WIDER: dict[Any, Any] = {int: Integral, float: Real, Literal: str, None: NoneType}
-_WORDS = {
+_WORDS: dict[Any, str] = {
     **{str: "text", bool: "True or False", Integral: "a whole number", Real: "a number"},
     **{NoneType: "None", os.PathLike: "a path", Callable: "a function"},
 }

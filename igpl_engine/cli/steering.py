@@ -65,7 +65,9 @@ def settle_filters(fields: Fields, dataset: "Dataset", format: ListFormat, links
 
     if (format == "letterboxd" or links) and not dataset.is_films:
         raise IgplError(f"Letterboxd and IMDb are for films, and {dataset.name} is not known to hold films.")
-    named = {name: named_items(fields[name], dataset) for name in ("only", "without") if name in fields}
+    named: Fields = {
+        name: named_items(fields[name], dataset) for name in ("only", "without") if name in fields
+    }
     filters = Filters(**fields | named)
     Catalogue(dataset.items).passing(filters)
     return filters

@@ -53,7 +53,7 @@ def find_person(dataset: Dataset, who: Who, recency: float | None = None) -> Per
         found = look_up(dataset, who)
         person = Person(_in_order(found.known), unknown=found.unknown)
     elif isinstance(who, set | frozenset):
-        person = _from_profile(dataset, Profile(seen=set(who)))
+        person = _from_profile(dataset, Profile(seen=set(id_list(who))))
     else:
         raise IgplError(
             "Give a dict from item id to rating, a list of item ids from the oldest on, a Profile, an "
@@ -134,12 +134,12 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
     return Person(history, dismissed.known, wanted.known, met.unknown + dismissed.unknown + wanted.unknown)
 
 
-def _check_ratings(dataset: Dataset, ratings: Iterable[tuple[str, object]]) -> None:
+def _check_ratings(dataset: Dataset, ratings: Iterable[tuple[str, Any]]) -> None:
     low, high, has_ratings = dataset.scale.low, dataset.scale.high, dataset.has_ratings
     for item, rating in ratings:
         if not has_ratings:
             raise IgplError(f"{dataset.name} has no ratings. Give a list of item ids, from the oldest on.")
-        if not (isinstance(rating, float | int | Real) and low <= rating <= high):
+        if not (isinstance(rating, float | int | Real) and low <= float(rating) <= high):
             raise IgplError(
                 f"The rating {rating!r} of item {item!r} is off the scale of {dataset.name}. "
                 f"Give a number from {low:g} to {high:g}."

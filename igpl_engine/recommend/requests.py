@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import repeat
 from numbers import Integral, Real
 from types import NoneType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -36,7 +36,7 @@ def check_count(name: str, value: object) -> None:
         raise IgplError(f"{name} must be a whole number of 1 or more, not {value!r}.")
 
 
-def id_list(ids: object) -> list[object]:
+def id_list(ids: object) -> list[Any]:
     """One id as text counts as a list of one."""
     if isinstance(ids, str):
         return [ids]

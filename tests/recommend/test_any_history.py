@@ -92,7 +92,8 @@ def test_a_rare_film_is_not_like_the_best_known_ones(films):
 
 def test_a_filter_changes_no_score(films):
     mine = {"1": 4.5, "47": 3.5, "1214": 5}
-    everything = films.recommend(mine, 9000, exact=True).set_index("item")["score"]
+    everything = films.recommend(mine, 9000, exact=True, filters=Filters(whole_series=True))
+    everything = everything.set_index("item")["score"]
     for filters in (Filters(), Filters(genres="Western"), Filters(to_year=1940)):
         listed = films.recommend(mine, filters=filters)
         np.testing.assert_allclose(listed["score"], everything[listed["item"]], atol=1e-4)

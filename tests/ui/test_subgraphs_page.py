@@ -148,7 +148,8 @@ def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bun
     lists = page.locator("ol.compared")
     expect(lists).to_have_count(5)
     for place, model in enumerate(["igpl-plus", "igmc"]):
-        expected = igpl.Recommender(bundled, igpl.load_model(model)).recommend(MINE).title.tolist()
+        recommender = igpl.Recommender(bundled, igpl.load_model(model))
+        expected = recommender.recommend(MINE, filters=igpl.Filters(whole_series=True)).title.tolist()
         expect(lists.nth(place).locator("span")).to_have_text(expected)
     expect(lists.nth(3).locator(".shared")).to_have_count(10)  # a copy of the first
     rated = bundled.items.title[bundled.items.item.isin(MINE)]

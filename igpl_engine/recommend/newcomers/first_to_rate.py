@@ -54,7 +54,8 @@ def _tastes(dataset: Dataset, items: np.ndarray) -> np.ndarray:
 def _greedy_order(tastes: np.ndarray, asked: np.ndarray) -> list[int]:
     covariance = tastes[:, asked].T @ tastes  # of the items that may be asked about, with all
     among, told = covariance[:, asked], covariance @ covariance.T
-    ridge, order = _RIDGE * np.diag(among).mean() + 1e-9, []
+    ridge = _RIDGE * np.diag(among).mean() + 1e-9
+    order: list[int] = []
     while len(order) < len(asked):
         if len(order) % _ROUND == 0:
             left, left_told = among.copy(), told.copy()

@@ -10,6 +10,7 @@ import streamlit as st
 
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import Card
+from igpl_engine.recommend.filters import Filters
 from igpl_engine.recommend.people import Who, find_person
 from igpl_engine.ui.compare import baselines
 from igpl_engine.ui.session import Session
@@ -91,7 +92,9 @@ def make_entries(session: Session, who: Who, names: list[str], others: list[str]
             card = recommender.model.card
             about = f"By the chance to pick{' and like' * session.has_ratings}"
             about = about if card.ranks else "By predicted rating"
-            entries.append(Entry(label, *_timed(partial(recommender.recommend, who)), about, card))
+            # The baselines know of no series, so the models' lists are left as they score too.
+            make = partial(recommender.recommend, who, filters=Filters(whole_series=True))
+            entries.append(Entry(label, *_timed(make), about, card))
     for name in others:
         method = baselines.fitted(session.dataset, name)
         entries.append(Entry(method.label, *_timed(partial(baselines.list_of, method, person)), method.about))
