@@ -83,13 +83,13 @@ def start_job(root: Path, work: str, arguments: Record) -> Job:
     (folder / "progress.jsonl").touch()
     with (folder / "log.txt").open("w") as log:
         streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        process = start_politely(__name__, [str(folder)], {}, **streams, **_detached())
+        process = start_politely(__name__, [str(folder)], {}, _POLITENESS, **streams, **_detached())
     _write(folder / "process.json", {"pid": process.pid})
     return Job(folder)
 
 
 def start_politely(
-    module: str, arguments: list[str], variables: dict[str, str], **options: Any
+    module: str, arguments: list[str], variables: dict[str, str], politeness: int, **options: Any
 ) -> subprocess.Popen[bytes]:
     """Run one of the engine's modules at low priority. `options` are those of `Popen`."""
     package_root = str(Path(__file__).resolve().parents[1])  # a checkout need not be installed
@@ -100,7 +100,7 @@ def start_politely(
     process = subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)
     if sys.platform != "win32":
         with suppress(OSError):  # before it has threads, as each thread has its own priority on Linux
-            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + _POLITENESS)
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + politeness)
     return process
 
 

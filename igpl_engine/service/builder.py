@@ -24,6 +24,7 @@ from igpl_engine.jobs import OWN_GROUP, start_politely
 from igpl_engine.service.generation import Generation, Order, build
 
 _ALIGNMENT = 64
+_POLITENESS = 5  # with a still lower priority, new items would take minutes on a busy machine
 _THREAD_SETTINGS = ("IGPL_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
@@ -80,7 +81,9 @@ def _start() -> subprocess.Popen[bytes]:
     threads = dict.fromkeys(_THREAD_SETTINGS, str(max(thread_count() // 2, 1)))
     # In a group of its own it is spared Ctrl-C, and ends when the service does.
     group = {"creationflags": OWN_GROUP} if sys.platform == "win32" else {"process_group": 0}
-    return start_politely(__name__, [], threads, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **group)
+    return start_politely(
+        __name__, [], threads, _POLITENESS, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **group
+    )
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

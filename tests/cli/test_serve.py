@@ -30,7 +30,7 @@ def test_a_file_is_served_through_the_death_of_its_builder_a_kill_and_a_restart(
         assert post(connection, "/events", [{"user": "ann", "item": "kite"}])["table"] == "served-orders"
         wait_until(lambda: listed(connection, user="u0", only=["kite"]) == ["kite"])
         (builder,) = service.process.children()
-        assert builder.nice() >= min(service.process.nice() + 10, 19)
+        assert builder.nice() >= min(service.process.nice() + 5, 19)
         acknowledged, missing = lost_to_a_kill(service, "served-orders", "i1", 1)
     assert acknowledged > 0 and missing == 0
     wait_until(lambda: has_ended(builder))
