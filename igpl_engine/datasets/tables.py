@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TITLE
-from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.scales import settle_scale
 from igpl_engine.datasets.films import MOVIELENS, bundled_films
 from igpl_engine.datasets.item_names import describe_items, imdb_ids, read_item_names
@@ -50,8 +50,7 @@ def load_table(source: TableLike, options: TableOptions) -> Dataset:
         dataset = replace(dataset, scale=settle_scale(dataset.arrays.values, declared), report=report)
     if files.links and _has_movielens_ids(dataset.items):
         return dataset.relabelled(catalogue=MOVIELENS)
-    digest = hashlib.sha256("\n".join([dataset.fingerprint, *dataset.item_ids.tolist()]).encode())
-    return dataset.relabelled(catalogue=f"table-{digest.hexdigest()[:16]}")
+    return dataset.relabelled(catalogue=_catalogue_of(dataset))
 
 
 def read_unsettled(source: TableLike, options: TableOptions, like: Dataset) -> Dataset:
@@ -145,6 +144,35 @@ def _read(files: TableFiles, options: TableOptions, like: Dataset | None) -> Dat
             "names_columns",
         )
     return _with_items(dataset, names)
+
+
+def _catalogue_of(dataset: Dataset) -> str:
+    """Saved profiles tie their item ids to this name, so it must stay what it is for the same file.
+
+    It is a hash of the ratings, their users and their items, which are all of them in a MovieLens folder.
+    Rows with no rating, and further items from a file of names, do not change it.
+    """
+    rows = dataset.arrays.rated() if dataset.has_ratings else dataset.arrays
+    user_ids, users = _used(dataset.user_ids, rows.users)
+    item_ids, items = (
+        (dataset.item_ids, rows.items) if dataset.is_films else _used(dataset.item_ids, rows.items)
+    )
+    if rows is not dataset.arrays or len(item_ids) < len(dataset.items):
+        arrays = (
+            RatingArrays(users, items, rows.values) if dataset.has_ratings else replace(rows, items=items)
+        )
+        dataset = replace(dataset, user_ids=user_ids, items=pd.DataFrame({ITEM: item_ids}), arrays=arrays)
+    digest = hashlib.sha256("\n".join([dataset.fingerprint, *item_ids.tolist()]).encode())
+    return f"table-{digest.hexdigest()[:16]}"
+
+
+def _used(ids: pd.Index, positions: np.ndarray) -> tuple[pd.Index, np.ndarray]:
+    """The ids at any of these positions, and the positions among those."""
+    is_used = np.zeros(len(ids), bool)
+    is_used[positions] = True
+    if is_used.all():
+        return ids, positions
+    return ids[is_used], (is_used.cumsum(dtype=np.int32) - 1)[positions]
 
 
 def _with_items(dataset: Dataset, names: pd.DataFrame) -> Dataset:

@@ -45,6 +45,20 @@ def test_the_profile(expected, bundled):
     assert (unmatched.title.startswith("Dune"), unmatched.year, unmatched.rating) == (True, 2021, 5)
 
 
+@pytest.mark.parametrize(
+    ("more_rows", "options"),
+    [
+        (b"", {}),
+        (b"b,0,\nc,2,n/a\n", {}),
+        (b"b,3,-1\n", {"unrated": -1}),
+        (b"", {"item_names": b"item,title\n0,Tea\n1,Jam\n3,Figs\n"}),
+    ],
+)
+def test_a_table_s_file_keeps_the_catalogue_that_profiles_know_it_by(more_rows, options):
+    table = igpl.load_dataset(b"user,item,rating\na,1,5\na,2,3\nb,1,4\nb,2,1\n" + more_rows, **options)
+    assert table.catalogue == "table-758bb59e61cf8cd0"
+
+
 def test_the_choices(expected, igpl_home):
     assert Choices(igpl_home / "choices.json").get("profile") == "Me"
 
