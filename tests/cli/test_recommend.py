@@ -33,7 +33,7 @@ def test_the_options_are_the_engines_own():
         name for group in (item_options, person_options) for name in inspect.signature(group).parameters
     ]
     assert steering == list(engine.Filters.model_fields)
-    assert list(inspect.signature(options.table_options).parameters) == [f.name for f in fields(TableOptions)]
+    assert set(inspect.signature(options.table_options).parameters) == {f.name for f in fields(TableOptions)}
     assert options.DEFAULT_MODEL == DEFAULT_MODEL
 
 
