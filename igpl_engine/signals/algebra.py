@@ -30,7 +30,8 @@ def spectrum(links: Links, items: np.ndarray, device: torch.device) -> np.ndarra
     width = BANDS[-1] + _SPARE
     if by_item.shape[1] <= 4 * width:
         dense = back.to_dense()
-        basis = _orthonormal(dense @ torch.linalg.eigh(dense.T @ dense)[1][:, -BANDS[-1] :])
+        users = torch.linalg.eigh((dense.T @ dense).double())[1][:, -BANDS[-1] :]  # float32 may not converge
+        basis = _orthonormal(dense @ users.float())
     else:
         basis = torch.randn(len(items), width, generator=torch.Generator().manual_seed(0)).to(device)
         for _ in range(_PASSES):

@@ -88,14 +88,14 @@ FIRST_LESSONS = [
     Lesson(GAMES, sequences(8), Mix(split=0.4, last=0.6), 4000),
 ]
 LESSONS = [
-    *[Lesson(BUNDLED, same, PEOPLE, 5000, 2)] * 2,
+    *[Lesson(BUNDLED, same, PEOPLE, 5000, 3)] * 2,
     Lesson(BUNDLED, part(events=0.8, items=0.6), PEOPLE, 4000, 2),
     *[Lesson(BUNDLED, same, PEOPLE, 3000, 2, unheard=0.15)] * 2,
     *[Lesson(BUNDLED, clicks(fewest), SPLIT, 2000, 4) for fewest in (5, 10, 15, 20)],
     Lesson(BUNDLED, same, Mix(later=0.15), 3000),
     Lesson(BUNDLED, same, WALKS, 3000),
     Lesson(BUNDLED, sequences(5), WALKS, 6000),
-    *[Lesson(FILMS, same, PEOPLE, 5000, 2)] * 2,
+    *[Lesson(FILMS, same, PEOPLE, 5000, 3)] * 2,
     *[Lesson(FILMS, clicks(fewest), SPLIT, 2000, 4) for fewest in (5, 10, 20)],
     Lesson(FILMS, same, Mix(later=0.2), 3000),
     Lesson(FILMS, sequences(5), WALKS, 4000),

@@ -16,7 +16,6 @@ _MOST_RETURNS = 20  # episodes of one person
 _MOST_EVENTS = 2000  # in a history
 AGAIN = "again"  # an episode whose list may hold the history's own items
 UNHEARD = "unheard"  # one whose list holds only items that have no events
-_MILD_GAIN = 0.15  # of a rating that is good and not high
 
 
 class Mix(NamedTuple):
@@ -31,8 +30,7 @@ class Mix(NamedTuple):
 
 class Episode(NamedTuple):
     history: History
-    wanted: np.ndarray  # items
-    gains: np.ndarray  # how much each of them counts, from 0 to 1
+    wanted: np.ndarray  # the hidden items that were rated highly, or not rated
     kind: str  # a field of Mix, AGAIN or UNHEARD
     user: int
 
@@ -62,22 +60,15 @@ def draw_episodes(
             if not gone.all():
                 episodes.append(_episode(dataset, whole if kind == "last" else _timeless(whole), gone, kind))
                 hidden.append((user, whole.items[gone]))
-    useful = [episode for episode in episodes if episode.gains.any()]
+    useful = [episode for episode in episodes if len(episode.wanted)]
     return _without(dataset, hidden), [useful[at] for at in rng.permutation(len(useful))]
 
 
 def _episode(dataset: Dataset, whole: History, gone: np.ndarray, kind: str) -> Episode:
     shown = np.flatnonzero(~gone)
     shown = shown[:: len(shown) // _MOST_EVENTS + 1]
-    return Episode(
-        whole.take(shown), whole.items[gone], _gains(dataset, whole.ratings[gone]), kind, whole.user
-    )
-
-
-def _gains(dataset: Dataset, ratings: np.ndarray) -> np.ndarray:
-    """A high rating counts in full, as an event with no rating does. A low one is no success at all."""
-    good = ratings >= dataset.scale.low + 0.6 * (dataset.scale.high - dataset.scale.low)
-    return np.maximum(is_relevant(ratings, dataset.scale), _MILD_GAIN * good).astype(np.float32)
+    wanted = whole.items[gone & is_relevant(whole.ratings, dataset.scale)]
+    return Episode(whole.take(shown), wanted, kind, whole.user)
 
 
 def _timeless(history: History) -> History:
@@ -145,17 +136,15 @@ def _later(
     old, new = before.history(user), after.history(user)
     assert new.times is not None
     fresh = ~np.isin(new.items, old.items)
-    gains = _gains(dataset, new.ratings)
+    good = is_relevant(new.ratings, dataset.scale)
     if not fresh.all():
-        yield Episode(old, new.items, gains, AGAIN, user)
-    yield Episode(old, new.items[fresh], gains[fresh], "later", user)
+        yield Episode(old, new.items[good], AGAIN, user)
+    yield Episode(old, new.items[fresh & good], "later", user)
     instants = np.unique(new.times[fresh])[1:]
     for instant in rng.permutation(instants)[: most - 1]:
         horizon = instants[min(np.searchsorted(instants, instant) + rng.choice([0, 2, 9]), len(instants) - 1)]
-        coming = fresh & (new.times >= instant) & (new.times <= horizon)
-        yield Episode(
-            old.then(new.take(fresh & (new.times < instant))), new.items[coming], gains[coming], "later", user
-        )
+        coming = fresh & good & (new.times >= instant) & (new.times <= horizon)
+        yield Episode(old.then(new.take(fresh & (new.times < instant))), new.items[coming], "later", user)
 
 
 def _without(dataset: Dataset, hidden: list[tuple[int, np.ndarray]]) -> Dataset:

@@ -24,7 +24,7 @@ _JUDGED_PLACES = 20
 class Examples(NamedTuple):
     features: np.ndarray  # float16 [examples, ROWS, FEATURES]
     evidence: np.ndarray  # float16 [examples, READ, EVIDENCE_WIDTH]
-    gains: np.ndarray  # float32 [examples, ROWS]
+    gains: np.ndarray  # float32 [examples, ROWS]: 1 for a wanted item
     stands_for: np.ndarray  # float32 [examples, ROWS]: the log of how many candidates a row was drawn from
     weights: np.ndarray  # float32 [examples]
 
@@ -42,7 +42,7 @@ def _example(ranker: MixedRanker, read: bool, numbered: tuple[int, Episode]) -> 
     allowed = signals.degrees == 0 if episode.kind == UNHEARD else np.ones(len(signals.degrees), bool)
     allowed[episode.history.items] = episode.kind == AGAIN
     gain_of = np.zeros(len(allowed), np.float32)
-    gain_of[episode.wanted] = episode.gains * allowed[episode.wanted]
+    gain_of[episode.wanted] = allowed[episode.wanted]
     items = reading.candidates(allowed, REFERENCES)
     if not gain_of[items].any():
         return None

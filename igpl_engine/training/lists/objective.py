@@ -27,7 +27,7 @@ class ListObjective:
     side_by_side, rating_unit, steps_per_epoch = True, 0.0, 1
 
     def __init__(self, mixer: Mixer, groups: Sequence[Examples], seed: int) -> None:
-        self.mixer, self.groups, self.seed = mixer, groups, seed
+        self.mixer, self.groups, self.seed = mixer, [*map(_by_wanted_items, groups)], seed
         sizes = np.array([len(group.weights) for group in groups])
         self.chances = sizes / sizes.sum()
 
@@ -41,6 +41,12 @@ class ListObjective:
             parts.append([column[rows] for column in self.groups[group]])
         batch = (torch.from_numpy(np.concatenate(column)).float() for column in zip(*parts, strict=True))
         return list_loss(self.mixer, *batch) / _SHARES
+
+
+def _by_wanted_items(group: Examples) -> Examples:
+    """Every hit counts in a list, so a history with many wanted items weighs more within its group."""
+    weights = group.weights * (group.gains * np.exp(group.stands_for)).sum(1) ** 0.7
+    return group._replace(weights=weights * (group.weights.mean() / weights.mean()))
 
 
 def list_loss(

@@ -116,9 +116,7 @@ def _folds(
         if mix.last > 0.5 and len(mixes) == 1:  # the next fold then hides each user's last event but one
             dataset = graph
         if lessons := [one for one in episodes if not is_judge[one.user]]:
-            judged = [
-                one for one in episodes if is_judge[one.user] and one.kind != AGAIN and one.gains.max() == 1
-            ]
+            judged = [one for one in episodes if is_judge[one.user] and one.kind != AGAIN]
             yield graph, lessons[:most], judged[:most]
 
 
@@ -132,7 +130,7 @@ def judge_lists(
         for first in range(0, len(episodes), _CHUNK // 2):
             chunk = episodes[first : first + _CHUNK // 2]
             queries = [(episode.history, episode.history.items) for episode in chunk]
-            relevant = [episode.wanted[episode.gains == 1] for episode in chunk]
+            relevant = [episode.wanted for episode in chunk]
             lists = ([picks.items for picks in ranker.tops(queries, everything, TOP)] for ranker in ready)
             gains.append(np.array([list_gains(some, relevant).ndcg for some in lists]))
             on_step(_COLLECTING + _FITTING)
