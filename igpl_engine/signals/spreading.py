@@ -4,7 +4,7 @@ import numpy as np
 
 from igpl_engine.compiling.compiler import helper, kernel, largest, unsigned
 from igpl_engine.compiling.lanes import load, repeat, store
-from igpl_engine.signals.facts import FAME, QUALITY, SIZE, TREND
+from igpl_engine.signals.facts import FAME, FORECAST, QUALITY, SIZE, TREND
 from igpl_engine.signals.index import Index
 from igpl_engine.signals.links import BYTE, Related
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LATELY, LIKED, VIEWS
@@ -114,7 +114,7 @@ def priors(index: Index) -> tuple[np.ndarray, np.ndarray]:
     """The parts of the first guess that favour well-liked items, and those that are popular lately."""
     known = index.facts
     liked = np.exp(known[:, SIZE] + known[:, QUALITY])
-    lately = np.exp(known[:, SIZE] + known[:, TREND : TREND + 2].mean(1)) * bool(len(index.calendar))
+    lately = np.exp(known[:, SIZE] + (known[:, FORECAST] + known[:, TREND]) / 2) * bool(len(index.calendar))
     return 0.4 * liked / liked.max(), 0.8 * lately / max(lately.max(), 1e-9)
 
 

@@ -127,4 +127,7 @@ LESSONS = [
     Lesson(SHOP, part(users=0.7), Mix(later=0.45), 3000),
     Lesson(SHOP, clicks(10), SPLIT, 2500, 2),
     Lesson(SHOP, sequences(1, events=0.3), WALKS, 2000),
+    Lesson(SHOP, clicks(1, events=0.4), Mix(later=0.25), 3000, 2),
+    Lesson(TWEETS, same, Mix(later=0.3), 3000, 2),
+    Lesson(BUNDLED, clicks(1), Mix(later=0.4), 2000, 2),
 ]

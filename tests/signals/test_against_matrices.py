@@ -13,6 +13,7 @@ from igpl_engine.graph.history import History
 from igpl_engine.signals import features
 from igpl_engine.signals.algebra import BANDS, RIDGES
 from igpl_engine.signals.attributes import words
+from igpl_engine.signals.facts import FORECAST
 from igpl_engine.signals.index import build_index
 from igpl_engine.signals.reading import Reading, Signals
 from igpl_engine.signals.spreading import CLOSE
@@ -179,3 +180,20 @@ def test_films_share_words_only_where_their_titles_begin_alike():
     for is_films in (True, False):
         tokens = dense(words(items, is_films), 20)
         assert (tokens[0] @ tokens[1] > 0, tokens[2] @ tokens[3] > 0) == (not is_films, True)
+
+
+@pytest.mark.parametrize("has_fashions", [True, False])
+def test_the_forecast_follows_recent_events_only_where_they_have_foretold_the_next(has_fashions):
+    rng, moments = np.random.default_rng(0), np.arange(20_000)
+    items = (
+        moments // 500 + rng.integers(8, size=len(moments))
+        if has_fashions
+        else rng.integers(47, size=len(moments))
+    )
+    rows = [
+        (f"u{moment // 2}", str(item), None, 10**9 + moment)
+        for moment, item in zip(moments, items, strict=True)
+    ]
+    dataset = table_of(rows)
+    forecast = build_index(dataset, CPU).facts[dataset.item_ids.get_indexer(["10", "44"]), FORECAST]
+    assert forecast[1] - forecast[0] > 3 if has_fashions else abs(forecast).max() < 0.3

@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
-from igpl_engine.signals.features import GUESS
+from igpl_engine.signals.facts import FORECAST
+from igpl_engine.signals.features import GUESS, SPREAD
 from igpl_engine.signals.scaling import FEATURES
 
 _WIDE, _NARROW = 128, 48
@@ -15,7 +16,7 @@ _MOST_CHANGE = 2.0
 class Mixer(nn.Module):
     """logit = first(signals) + second(signals, subgraph). The first term alone picks the shortlist.
 
-    Before any training, it orders items by the first guess.
+    Before any training, it orders items by the first guess and the forecast of their popularity.
     """
 
     def __init__(self) -> None:
@@ -29,7 +30,9 @@ class Mixer(nn.Module):
     def first(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """From [..., FEATURES], the logits [...] and the state that `second` takes."""
         state = silu(self.narrow(silu(self.wide(features))))
-        return 3 * (self.first_out(state)[..., 0] + features[..., GUESS]), state
+        return 3 * (self.first_out(state)[..., 0] + features[..., GUESS]) + features[
+            ..., SPREAD + FORECAST
+        ], state
 
     def second(self, state: Tensor, evidence: Tensor) -> Tensor:
         """What the subgraph network's `evidence` adds to the logits."""
