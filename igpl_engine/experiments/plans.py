@@ -33,7 +33,7 @@ _ON_LISTS = (SHIPPED, TUNED, "ease", "als", "most-liked")
 # EASE's inverse is too large for the other click sets, and two of them show what each half of IGPL+ adds.
 _ONLY_ON = {
     "gc-mc": ("ml-100k",),
-    "ease": (SMALL, "ml-100k", "ml-1m-clicks", "amazon-beauty"),
+    "ease": (SMALL, "ml-100k", "ml-1m-clicks"),
     **dict.fromkeys(HALVES, ("ml-100k", "ml-1m-clicks", "amazon-beauty")),
 }
 _ROUNDED_TRANSFERS = {("igpl", "douban")}  # as in the IGPL paper
