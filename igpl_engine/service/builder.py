@@ -98,11 +98,12 @@ def _take_orders() -> None:
     orders: SimpleQueue[Order] = SimpleQueue()
 
     def listen() -> None:
-        """The pipe closes when the service ends, even if it is killed."""
-        with suppress(EOFError):
+        """The pipe closes when the service ends, even if it is killed in the middle of an order."""
+        try:
             while True:
                 orders.put(receive(sys.stdin.buffer))
-        os._exit(0)
+        finally:
+            os._exit(0)
 
     Thread(target=listen, daemon=True).start()
     try:
