@@ -45,5 +45,5 @@ def host(tmp_path, monkeypatch):
         monkeypatch.setenv("IGPL_DATA_DIR", str(tmp_path / "data"))
         monkeypatch.setenv("IGPL_MIRROR", running.url)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("igpl_engine.datasets.fetching._PAUSE", 0)
+        monkeypatch.setattr("igpl_engine.datasets.downloads.fetching._PAUSE", 0)
         yield running

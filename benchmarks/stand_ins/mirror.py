@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from benchmarks.stand_ins.imdb import write_imdb_files
 from benchmarks.stand_ins.movielens import write_movielens_zip
-from igpl_engine.datasets.downloads import MIRROR
+from igpl_engine.datasets.downloads.getting import MIRROR
 from igpl_engine.datasets.imdb.copies import IMDB
 from igpl_engine.datasets.named import BEST_EDITION, NAMED
 from igpl_engine.writing import written_whole

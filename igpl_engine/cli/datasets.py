@@ -85,7 +85,7 @@ def add(
 ) -> None:
     """Add ratings, events or items to a saved table. They take effect with no retraining."""
     from igpl_engine.data.library import Library
-    from igpl_engine.datasets.table_options import TableOptions
+    from igpl_engine.datasets.tables.options import TableOptions
 
     library, request = Library(), (name, file, TableOptions(**table))
     asks = _can_ask(yes) and not Path(file).is_fifo()  # a pipe can be read only once

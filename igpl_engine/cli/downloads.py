@@ -22,7 +22,7 @@ def download(
     prepare: PrepareOption = True,
 ) -> None:
     """Download named data sets or IMDb's films. Run it again to go on after a cut, or to refresh IMDb's."""
-    from igpl_engine.datasets.downloads import find_download
+    from igpl_engine.datasets.downloads.getting import find_download
     from igpl_engine.recommend.updating import spelled_out
 
     wanted: dict[str, list[str]] = {}
@@ -51,7 +51,7 @@ def install(
 
 
 def _update(wanted: Mapping[str, Sequence[str]], prepare: bool) -> None:
-    from igpl_engine.datasets.downloads import find_download
+    from igpl_engine.datasets.downloads.getting import find_download
     from igpl_engine.datasets.imdb.copies import CREDIT, IMDB
     from igpl_engine.paths import data_dir
     from igpl_engine.recommend.updating import Step, update

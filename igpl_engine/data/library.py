@@ -26,7 +26,7 @@ from igpl_engine.datasets.revisions import (
     locked,
     new_id,
 )
-from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
 from igpl_engine.reading.sources import TableLike

@@ -8,7 +8,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.cache import load_cached
 from igpl_engine.datasets.named import BUNDLED, NAMED, load_named
-from igpl_engine.datasets.table_options import TableOptions, with_settings
+from igpl_engine.datasets.tables.options import TableOptions, with_settings
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import TableLike
 

@@ -15,8 +15,8 @@ from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair,
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe, spanned_scale
 from igpl_engine.datasets.overlap import without_known_events
-from igpl_engine.datasets.table_options import TableOptions, with_settings
-from igpl_engine.datasets.tables import read_names, read_unsettled
+from igpl_engine.datasets.tables.loading import read_names, read_unsettled
+from igpl_engine.datasets.tables.options import TableOptions, with_settings
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import TableLike
 

@@ -13,8 +13,8 @@ from typing import TypeVar
 from igpl_engine import __version__
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.datasets import store
-from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.datasets.tables import load_table
+from igpl_engine.datasets.tables.loading import load_table
+from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
 from igpl_engine.reading.sources import TableLike

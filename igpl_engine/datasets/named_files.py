@@ -11,9 +11,9 @@ from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 from igpl_engine.datasets.cache import load_cached
 from igpl_engine.datasets.clicks import click_splits
 from igpl_engine.datasets.films import BUNDLED_FOLDER, MOVIELENS, bundled_films
-from igpl_engine.datasets.item_names import describe_items, read_item_names
-from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.datasets.tables import load_table
+from igpl_engine.datasets.tables.item_names import describe_items, read_item_names
+from igpl_engine.datasets.tables.loading import load_table
+from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.paths import data_dir
 from igpl_engine.reading.sources import as_source
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, RatingArrays
-from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.datasets.tables import read_unsettled
+from igpl_engine.datasets.tables.loading import read_unsettled
+from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation import splits
 from igpl_engine.evaluation.cases import list_cases, rating_cases, rating_errors

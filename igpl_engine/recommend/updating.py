@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 
 from filelock import FileLock
 
-from igpl_engine.datasets.downloads import fetch_files, find_download
-from igpl_engine.datasets.fetching import Progress
+from igpl_engine.datasets.downloads.fetching import Progress
+from igpl_engine.datasets.downloads.getting import fetch_files, find_download
+from igpl_engine.datasets.downloads.installing import install
 from igpl_engine.datasets.film_sources import downloads_dir, holding
 from igpl_engine.datasets.imdb.copies import IMDB
-from igpl_engine.datasets.installing import install
 from igpl_engine.datasets.named import BEST_EDITION, FILMS, installed_sources, load_films
 from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.jobs import Job, Record, list_jobs, start_job

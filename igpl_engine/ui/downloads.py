@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from igpl_engine.datasets.downloads import find_download
+from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.imdb.copies import IMDB
 from igpl_engine.datasets.named import EDITIONS, FILMS
 from igpl_engine.jobs import Job

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.core.columns import YEAR
-from igpl_engine.datasets.downloads import find_download
+from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.imdb.copies import CREDIT, IMDB
 from igpl_engine.datasets.named import BEST_EDITION, EDITIONS, FILMS, NAMED, film_sources, installed_sources
 from igpl_engine.ui import downloads

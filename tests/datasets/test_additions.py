@@ -7,7 +7,7 @@ from igpl_engine import IgplError, add_ratings, load_dataset
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.additions import plan_items, plan_ratings
-from igpl_engine.datasets.table_options import TableOptions
+from igpl_engine.datasets.tables.options import TableOptions
 
 HEADER = b"user,item,rating\n"
 

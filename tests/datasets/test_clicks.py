@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.datasets.installing import install
+from igpl_engine.datasets.downloads.installing import install
 from igpl_engine.datasets.named import NAMED
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from igpl_engine import IgplError, load_dataset
-from igpl_engine.datasets.downloads import fetch_files, find_download
-from igpl_engine.datasets.installing import install
+from igpl_engine.datasets.downloads.getting import fetch_files, find_download
+from igpl_engine.datasets.downloads.installing import install
 from igpl_engine.datasets.named import NAMED
 
 RATINGS = "".join(f"{n}::{n % 2 + 1}::{n % 5 + 1}::978300760\n" for n in range(20))

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from igpl_engine import IgplError
-from igpl_engine.datasets.fetching import fetch
+from igpl_engine.datasets.downloads.fetching import fetch
 
 MONDAY, TUESDAY = random.Random(0).randbytes(5000), random.Random(1).randbytes(6000)
 
@@ -50,6 +50,6 @@ def test_two_days_files_are_never_spliced(host, get, fault, today):
 
 
 def test_a_file_past_the_limit_is_refused(get, monkeypatch):
-    monkeypatch.setattr("igpl_engine.datasets.fetching.MAX_BYTES", 4000)
+    monkeypatch.setattr("igpl_engine.datasets.downloads.fetching.MAX_BYTES", 4000)
     with pytest.raises(IgplError, match="larger than the limit"):
         get()

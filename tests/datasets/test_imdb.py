@@ -8,10 +8,10 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
+from igpl_engine.datasets.downloads.installing import install
 from igpl_engine.datasets.imdb import files
 from igpl_engine.datasets.imdb.copies import copies, latest_copy
 from igpl_engine.datasets.imdb.joining import with_imdb
-from igpl_engine.datasets.installing import install
 from igpl_engine.datasets.named import NAMED, listed
 from igpl_engine.reading.sources import Upload
 from tests.stand_ins import TITLES, N, imdb_files

@@ -11,8 +11,8 @@ import pytest
 from igpl_engine import IgplError, cli, load_dataset
 from igpl_engine.core.questions import Question
 from igpl_engine.data.table import preview_table
-from igpl_engine.datasets.table_options import TableOptions
-from igpl_engine.datasets.tables import load_table, read_unsettled
+from igpl_engine.datasets.tables.loading import load_table, read_unsettled
+from igpl_engine.datasets.tables.options import TableOptions
 from tests.reading.test_table import load, of_ratings, zipped
 
 PLAYS = [1, 2, 3, 5, 8, 13, 40, 150, 900, 3302] * 4

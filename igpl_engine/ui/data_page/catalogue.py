@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from igpl_engine.datasets.downloads import find_download
+from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.imdb.copies import CREDIT, IMDB, TERMS
 from igpl_engine.datasets.named import FILMS, film_sources, listed
 from igpl_engine.ui import downloads

@@ -12,7 +12,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe
 from igpl_engine.data.table import TablePreview, preview_names, preview_table
-from igpl_engine.datasets.table_options import NO_COLUMN, ROLES, TableOptions
+from igpl_engine.datasets.tables.options import NO_COLUMN, ROLES, TableOptions
 from igpl_engine.plots.theme import shortened
 from igpl_engine.reading.headings import EVENT
 from igpl_engine.reading.sources import TableLike

@@ -8,9 +8,9 @@ from typing import Any
 
 from igpl_engine.core.columns import GENRES, ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.questions import Question
-from igpl_engine.datasets.repeats import are_event_kinds
-from igpl_engine.datasets.table_columns import TIME_OF_DAY
-from igpl_engine.datasets.table_options import NO_COLUMN, ROLES, Column, TableOptions, skipped_positions
+from igpl_engine.datasets.tables.columns import TIME_OF_DAY
+from igpl_engine.datasets.tables.options import NO_COLUMN, ROLES, Column, TableOptions, skipped_positions
+from igpl_engine.datasets.tables.repeats import are_event_kinds
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import Rows, are_flags, filled_cells, mostly_ratings, parse_number
 from igpl_engine.reading.headings import EVENT, NEVER_A_RATING, ORDER

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from igpl_engine.core.columns import GENRES, IMDB_ID, ITEM, POPULARITY, RESERVED, RUNTIME, TITLE, YEAR
 from igpl_engine.datasets.films import ML_100K_GENRES, film_items, has_movielens_titles
-from igpl_engine.datasets.table_options import NAME_ROLES, TableOptions, skipped_positions
+from igpl_engine.datasets.tables.options import NAME_ROLES, TableOptions, skipped_positions
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import filled_cells, is_total, is_unrated, parse_number, unguard
 from igpl_engine.reading.formats import open_table

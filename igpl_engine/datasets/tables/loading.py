@@ -13,10 +13,10 @@ from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TITLE
 from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.scales import settle_scale
 from igpl_engine.datasets.films import MOVIELENS, bundled_films
-from igpl_engine.datasets.item_names import describe_items, imdb_ids, read_item_names
-from igpl_engine.datasets.ratings_table import read_events
-from igpl_engine.datasets.table_layout import IDS, plain_layout, table_layout
-from igpl_engine.datasets.table_options import NO_COLUMN, TableOptions
+from igpl_engine.datasets.tables.item_names import describe_items, imdb_ids, read_item_names
+from igpl_engine.datasets.tables.layout import IDS, plain_layout, table_layout
+from igpl_engine.datasets.tables.options import NO_COLUMN, TableOptions
+from igpl_engine.datasets.tables.rows import read_events
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.formats import open_table
 from igpl_engine.reading.frames import FrameTable

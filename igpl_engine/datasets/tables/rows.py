@@ -10,11 +10,11 @@ from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGH
 from igpl_engine.core.dataset import NO_TIME, STARS, Dataset, LoadReport, RatingArrays
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import LARGEST_RATING, Counts, describe, look_like_counts, spanned_scale
-from igpl_engine.datasets.item_names import describe_items, tidy_names
-from igpl_engine.datasets.repeats import one_row_for_each_pair, usual_weight, without_returns
-from igpl_engine.datasets.table_columns import TableColumns
-from igpl_engine.datasets.table_layout import DETAILS, IDS, check_layout, record_of
-from igpl_engine.datasets.table_options import NO_COLUMN, TableOptions
+from igpl_engine.datasets.tables.columns import TableColumns
+from igpl_engine.datasets.tables.item_names import describe_items, tidy_names
+from igpl_engine.datasets.tables.layout import DETAILS, IDS, check_layout, record_of
+from igpl_engine.datasets.tables.options import NO_COLUMN, TableOptions
+from igpl_engine.datasets.tables.repeats import one_row_for_each_pair, usual_weight, without_returns
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import is_total
 from igpl_engine.reading.headings import EVENT, ORDER, names_role, plain_heading

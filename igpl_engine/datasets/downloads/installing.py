@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from igpl_engine.core.columns import YEAR
-from igpl_engine.datasets.fetching import MAX_BYTES, Progress
+from igpl_engine.datasets.downloads.fetching import MAX_BYTES, Progress
 from igpl_engine.datasets.imdb import copies
 from igpl_engine.datasets.imdb.files import ADDRESS, find_files, read_titles
 from igpl_engine.datasets.imdb.joining import worth_listing

@@ -1,0 +1,1 @@
+"""From a table of users and items to a data set."""
