@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import igpl_engine as engine
+from igpl_engine.cli import output
 from tests.builders import random_dataset
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -90,3 +91,9 @@ def test_again_recency_and_the_audience_on_clicks(listed, clicks):
     expected = clicks.recommend("u1", 50, filters=engine.Filters(again=True, recency=0))
     pd.testing.assert_frame_equal(frame, expected)
     pd.testing.assert_frame_equal(listed("audience", item, *data)[0], clicks.likely_users(item, 50))
+
+
+def test_working_out_the_signals_shows_progress(listed, clicks, monkeypatch):
+    monkeypatch.setattr(output, "_QUIET_SECONDS", 0)
+    err = listed("recommend", "--user", "u1", "--dataset", "clicks.csv")[1]
+    assert "Working out the signals: 100%" in err
