@@ -36,7 +36,7 @@ from igpl_engine.errors import IgplError
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
-_FOR_ONE = "--reasons and --exact are for one person's list. Leave them out for a group."
+_FOR_ONE = "--reasons, --exact and --how-well are for one person. Leave them out for a group."
 
 
 def file_options(
@@ -97,6 +97,9 @@ def recommend(
         raise IgplError("--out and --ray go with --all-users. To keep one list, use --format csv > FILE.")
     if not (all_users or count):
         raise IgplError("Say whom the list is for: a FILE, --user ID, --profile NAME or --all-users.")
+    is_for_one = reasons or exact or how_well
+    if count > 1 and is_for_one:
+        raise IgplError(_FOR_ONE)
     if has_files and not os.path.exists(dataset or ""):  # noqa: PTH110 (it never raises)
         # With no table to describe, these can only be FILE's.
         for name in {"scale", "encoding"} & table.keys():
@@ -112,8 +115,8 @@ def recommend(
     data = open_dataset(dataset, table)
     filters = settle_filters(steering | taste, data, format, links)
     people = gather_people(data, files, users, profiles, FileOptions(**reading))
-    if len(people) > 1 and (reasons or exact or how_well):
-        raise IgplError("--reasons, --exact and --how-well are for one person. Leave them out for a group.")
+    if len(people) > 1 and is_for_one:  # only reading them shows whether several files are one person's
+        raise IgplError(_FOR_ONE)
     listed = named_items([rank], data) if rank else []
     if rank and not listed:
         raise IgplError(f"Nothing in {rank} matches the data set {data.name}.")
