@@ -49,7 +49,6 @@ class Session:
         self.is_owner = self.visitor.is_owner
         self.may_train = self.visitor.may("IGPL_ALLOW_TRAINING")
         self.may_download = self.visitor.may("IGPL_ALLOW_DOWNLOADS")
-        self.is_dark = st.context.theme.type == "dark"
         self.went_without = False
 
     @cached_property
