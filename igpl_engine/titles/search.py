@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sized
+from threading import Lock, Thread
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,6 +19,7 @@ from igpl_engine.titles.matching import matcher_for
 _LONGEST_QUERY, _MOST_WORDS = 200, 10
 _TELLING = 6  # letters, from which a text is in few enough lines to check them one by one
 _indexes: WeakKeyDictionary[Dataset, "_Index"] = WeakKeyDictionary()
+_building = Lock()
 
 
 def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
@@ -26,10 +28,22 @@ def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
     A whole title fits best, then words in their order, words in any order, parts of words, and last
     of all misspelt words. An empty query gives the best known.
     """
-    if dataset not in _indexes:
-        _indexes[dataset] = _Index(dataset)
-    rows = _indexes[dataset].find(query.strip()[:_LONGEST_QUERY], limit)
+    rows = _index_of(dataset).find(query.strip()[:_LONGEST_QUERY], limit)
     return dataset.items.iloc[rows].reset_index(drop=True)
+
+
+def prepare_search(dataset: Dataset) -> None:
+    """Build the index in the background, so that the first search is as quick as the rest."""
+    if dataset not in _indexes and not _building.locked():
+        Thread(target=_index_of, args=[dataset], daemon=True).start()
+
+
+def _index_of(dataset: Dataset) -> "_Index":
+    if dataset not in _indexes:
+        with _building:  # a search that comes early waits for the index that is under way
+            if dataset not in _indexes:
+                _indexes[dataset] = _Index(dataset)
+    return _indexes[dataset]
 
 
 class _Index:

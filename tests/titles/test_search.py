@@ -1,9 +1,11 @@
 from dataclasses import replace
+from threading import Event, current_thread
 
 import pandas as pd
 import pytest
 
-from igpl_engine.titles.search import search
+from igpl_engine.titles.matching import matcher_for
+from igpl_engine.titles.search import prepare_search, search
 
 
 @pytest.mark.parametrize(
@@ -55,3 +57,19 @@ def test_items_with_only_ids(bundled):
     table = replace(bundled, items=pd.DataFrame({"item": ids, "title": ids, "year": pd.NA, "genres": ""}))
     assert search(table, "b00-25")["item"][0] == "B00-25"
     assert search(table, "2571")["item"][0] == "B00-2571"
+
+
+def test_a_search_uses_the_index_that_is_being_prepared(bundled, monkeypatch):
+    fresh, builders, begun = replace(bundled), [], Event()
+
+    def noted(dataset):
+        builders.append(current_thread())
+        begun.set()
+        return matcher_for(dataset)
+
+    monkeypatch.setattr("igpl_engine.titles.search.matcher_for", noted)
+    prepare_search(fresh)
+    assert begun.wait(120)
+    prepare_search(fresh)
+    assert search(fresh, "matrix")["item"][0] == "2571"
+    assert len(builders) == 1 and current_thread() not in builders

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from igpl_engine.titles.search import prepare_search
 from igpl_engine.ui.choices import scoped
 from igpl_engine.ui.clicks import receive_clicks
 from igpl_engine.ui.offers import offer_after_import, offer_on_first_page, show_credit
@@ -65,6 +66,8 @@ def _show_halves(sidebar: tuple[object, ...]) -> None:
         if top:
             send_reasons(session, top)
         loading = session.start_loading()  # only now, so that torch never slows the first list down
+        if not session.is_for_user:
+            prepare_search(session.dataset)
         if top and session.went_without:
             draw_again_when_done(loading, is_shown=False)
 
