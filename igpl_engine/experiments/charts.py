@@ -24,6 +24,7 @@ from igpl_engine.experiments.summary import (
 )
 from igpl_engine.experiments.tables import as_published
 from igpl_engine.methods.registry import method_label
+from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.plots.theme import BLUE, GREEN, GREY, GRID, ORANGE, PINK, SKY, chart_text, styled
 
 _COLOURS = {
@@ -38,7 +39,7 @@ _COLOURS = {
     "ease": PINK,
 }
 _PATTERNS = dict(zip(HALVES, "/.", strict=True))
-_BESIDE = {"igpl-plus": (SHIPPED, TUNED)}
+_MODEL_OF = {name: name for name in ARCHITECTURES} | dict.fromkeys((SHIPPED, TUNED), "igpl-plus")
 _SYMBOLS = {MEASURED: "circle", YOURS: "square", YOURS_QUICK: "square-open", PUBLISHED: "diamond-open"}
 _DASHES = {MEASURED: "solid", YOURS: "dash", YOURS_QUICK: "dot"}
 _OPACITIES = {MEASURED: 1.0, YOURS: 0.65, YOURS_QUICK: 0.4}
@@ -140,7 +141,7 @@ def transfer_chart(frame: pd.DataFrame, method: str, published: pd.DataFrame) ->
     """Scales differ, so a cell's shade says how far it is above the best that any model has in its column."""
     best = frame.groupby("dataset")["mean"].transform("min")
     frame = frame.assign(excess=100 * (frame["mean"] / best - 1))
-    frame = frame[frame["method"].isin([method, *_BESIDE.get(method, ())])]
+    frame = frame[frame["method"].map(_MODEL_OF).fillna(method) == method]  # a baseline is beside each model
     cells = {}
     for _, row in frame.sort_values(
         "method", key=lambda methods: methods != SHIPPED, kind="stable"

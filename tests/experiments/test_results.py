@@ -14,6 +14,7 @@ from igpl_engine.experiments.runner import prepare
 from igpl_engine.experiments.runs import SHIPPED_RESULTS, Record, read_record, read_records
 from igpl_engine.experiments.summary import LIST_METRICS, figures
 from igpl_engine.experiments.tables import measured_table, with_current_tables
+from igpl_engine.networks.design import ARCHITECTURES
 
 
 def store(folder, run, metrics, recipe=None):
@@ -96,6 +97,15 @@ def test_the_transfer_chart_shades_by_column_and_names_missing_cells(tmp_path):
     texts = [note.text for note in chart.layout.annotations]
     assert texts.count("not yet<br>run") == 15
     assert (chart.layout.yaxis.ticktext[-1].endswith("(published)"), texts[-1]) == (True, "<i>0.8365</i>")
+
+
+@pytest.mark.parametrize("method", EXPERIMENTS["transfer"].possible_methods)
+def test_every_method_that_can_run_a_transfer_is_in_the_chart_that_opens(method, tmp_path):
+    store(tmp_path / "own", plan("transfer", Choice(["shop"], [method], quick=True))[0], {"rmse": 0.6543})
+    frame = figures("transfer", tmp_path / "own", tmp_path / "shipped")
+    model = method if method in ARCHITECTURES else "igpl-plus"
+    chart = charts.transfer_chart(frame, model, published("transfer"))
+    assert "0.6543" in [note.text for note in chart.layout.annotations]
 
 
 def test_the_new_users_chart_marks_lists_from_a_shortlist(tmp_path):
