@@ -143,10 +143,14 @@ def test_the_gallery_fits_a_small_screen_and_leads_to_a_pair(new_page, server):
 
 
 def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bundled):
-    igpl.load_model().save(server.home / "models" / "mine.safetensors")
+    name = "igpl-plus-online-retail-12"
+    igpl.load_model().save(server.home / "models" / f"{name}.safetensors")
     page.goto(f"{server.url}/Compare")
     lists = page.locator("ol.compared")
     expect(lists).to_have_count(5)
+    for place in page.locator(".st-key-compared"), page.locator(".st-key-list-3"):
+        assert place.get_by_text(name).last.evaluate("text => text.scrollWidth <= text.clientWidth")
+    expect(page.locator(".ytick").filter(has_text="12")).to_have_count(1)
     for place, model in enumerate(["igpl-plus", "igmc"]):
         recommender = igpl.Recommender(bundled, igpl.load_model(model))
         expected = recommender.recommend(MINE, filters=igpl.Filters(whole_series=True)).title.tolist()

@@ -21,6 +21,7 @@ from tests.ui.driving import (
     open_tab,
     press,
     type_in,
+    upload,
 )
 
 OF_RATINGS_OR_FILMS = re.compile(r"\b(rated?|ratings?|rmse|films?|watch\w*|stars?|nan)\b|★", re.IGNORECASE)
@@ -89,3 +90,29 @@ def test_films_that_were_only_seen_give_a_personal_list(page, server, store, bun
     expect(cards(page, "top").first).to_contain_text("Because you saw")
     press(cards(page, "top").first, "Why?")
     expect(page.get_by_test_id("stTable")).to_contain_text("Blade Runner")
+
+
+def test_a_saved_log_leads_to_its_users_lists_and_takes_a_history_on_a_phone(page, server, store):
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    log = random_dataset(0).ratings[["user", "item"]].to_csv(index=False)
+    file = {"name": "shop.csv", "mimeType": "text/csv", "buffer": log.encode()}
+    page.get_by_test_id("stFileUploader").filter(has_text="Table of").locator("input").set_input_files(file)
+    press(page, "Save and use this table")
+    page.get_by_role("link", name="See a list for any of its users").click()
+    expect(page.get_by_role("radio", name="For a user in the data")).to_be_checked()
+    shop = Library(server.home / "tables").open("shop")
+    recommender, user = igpl.Recommender(shop), page.get_by_label("User id", exact=True).input_value()
+    expect_items(page, "top", recommender.recommend(user)["item"].tolist())
+
+    page.get_by_role("radio", name="For me").click()
+    open_tab(page, "Import")
+    expect(page.get_by_text("a title or an id on each line")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 844})
+    upload(page, "\n".join(shop.item_ids[:2]), "bought.txt")
+    expect(page.get_by_role("button", name="Undo import")).to_be_visible()
+    assert store.load("Me", shop).seen == set(shop.item_ids[:2])
+    expect_no_word_of_ratings(page)
+    for button in page.locator(".st-key-importing button:visible").all():
+        box = button.bounding_box()
+        assert 0 <= box["x"] <= 390 - box["width"]
