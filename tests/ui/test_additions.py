@@ -61,5 +61,5 @@ def test_a_log_shows_no_ratings_and_takes_nothing_once_it_is_deleted(page, serve
     page.get_by_role("button", name="Add these events").click()
     expect(page.get_by_text("The table shop is gone")).to_be_visible()
     assert library.tables() == []
-    page.get_by_role("button", name="Go on with bundled").click()
+    page.get_by_role("button", name="Go on with films").click()
     expect(page.get_by_label("Or type them")).to_be_visible()

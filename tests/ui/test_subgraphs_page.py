@@ -150,7 +150,7 @@ def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bun
     expect(lists).to_have_count(5)
     for place in page.locator(".st-key-compared"), page.locator(".st-key-list-3"):
         assert place.get_by_text(name).last.evaluate("text => text.scrollWidth <= text.clientWidth")
-    expect(page.locator(".ytick").filter(has_text="12")).to_have_count(1)
+    expect(page.locator(".ytick").nth(3)).to_contain_text("12")
     for place, model in enumerate(["igpl-plus", "igmc"]):
         recommender = igpl.Recommender(bundled, igpl.load_model(model))
         expected = recommender.recommend(MINE, filters=igpl.Filters(whole_series=True)).title.tolist()
