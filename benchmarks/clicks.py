@@ -68,7 +68,7 @@ def _ndcg(fitted: Method, cases: ListCases) -> str:
 
 def _one_list(fitted: Method, cases: ListCases) -> str:
     some = [[cases.queries[row]] for row in rng.choice(len(cases.queries), 200)]
-    return duration(median_seconds(lambda query: fitted.top(query, cases.allowed), some))  # type: ignore[arg-type]
+    return duration(median_seconds(lambda query: fitted.top(query, cases.allowed), some))
 
 
 def _calls() -> Iterator[list[str]]:

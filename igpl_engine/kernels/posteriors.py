@@ -106,7 +106,7 @@ def posteriors(
             for lane in range(0, 2 * WIDTH, WIDTH):  # the first moments: 1, the factors, the bias
                 scaled = repeat(rating, WIDTH) * load(offered, at + lane, WIDTH)
                 store(rated, lane, load(rated, lane, WIDTH) + scaled)
-            squares += rating * rating
+            squares += rating * rating  # type: ignore[assignment]
 
         slot = 0
         for one in range(WIDTH):
