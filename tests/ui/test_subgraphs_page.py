@@ -1,3 +1,5 @@
+import re
+
 import networkx
 import pandas as pd
 import pytest
@@ -159,8 +161,9 @@ def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bun
     rated = bundled.items.title[bundled.items.item.isin(MINE)]
     assert not set(rated) & set(lists.last.locator("span").all_inner_texts())
     expect(page.locator(".heatmap-label").nth(3)).to_have_text("10")
-    rmse = igpl.load_model().card.validation["rmse"]
-    expect(page.get_by_test_id("stTable").locator("tbody tr").first).to_contain_text(f"{rmse:.3f}")
+    figures = page.get_by_test_id("stTable").locator("tbody tr")
+    expect(figures.first).to_contain_text(re.compile(r"ms\s*–\s*–"))  # the shipped IGPL+ has no validation
+    expect(figures.nth(1)).to_contain_text(f"{igpl.load_model('igmc').card.validation['rmse']:.3f}")
 
     for item in MINE:
         store.unrate("Me", bundled, item)
