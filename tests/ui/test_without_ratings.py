@@ -97,7 +97,7 @@ def test_a_saved_log_leads_to_its_users_lists_and_takes_a_history_on_a_phone(pag
     open_tab(page, "Your own table")
     log = random_dataset(0).ratings[["user", "item"]].to_csv(index=False)
     file = {"name": "shop.csv", "mimeType": "text/csv", "buffer": log.encode()}
-    page.get_by_test_id("stFileUploader").filter(has_text="Table of").locator("input").set_input_files(file)
+    page.get_by_role("region", name="Table of ratings").locator("input").set_input_files(file)
     press(page, "Save and use this table")
     page.get_by_role("link", name="See a list for any of its users").click()
     expect(page.get_by_role("radio", name="For a user in the data")).to_be_checked()
