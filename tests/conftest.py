@@ -1,4 +1,5 @@
 import os
+import signal
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from tests.stand_ins import serving
 
 # No test, nor any process that one starts, can reach a real host: this is no address at all.
 os.environ["IGPL_MIRROR"] = "nowhere:"
+# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
