@@ -116,3 +116,7 @@ def test_a_saved_log_leads_to_its_users_lists_and_takes_a_history_on_a_phone(pag
     for button in page.locator(".st-key-importing button:visible").all():
         box = button.bounding_box()
         assert 0 <= box["x"] <= 390 - box["width"]
+    page.get_by_text("All 2 imported rows").click()
+    expect(page.get_by_test_id("stDataFrame").locator("th")).to_have_text(
+        ["In your file", "Status", "Read as"]
+    )

@@ -119,7 +119,8 @@ def show_report(session: Session) -> None:
             label_visibility="collapsed",
         )
         rows = report if status is None else report[report[STATUS] == status]
-        headings = {TITLE: "In your file", STATUS: "Status", MATCHED_TITLE: "Read as", RATING: "Rating"}
+        headings = {TITLE: "In your file", STATUS: "Status", MATCHED_TITLE: "Read as"}
+        headings |= {RATING: "Rating"} if session.has_ratings else {}
         st.dataframe(rows[list(headings)], hide_index=True, placeholder="", column_config=dict(headings))
         written = {
             row[ROW]: f"{with_year(row[TITLE], row[YEAR])} {row[NAMESAKE]}".strip()
