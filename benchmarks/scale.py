@@ -1,4 +1,4 @@
-"""Generated data in the shape of ml-32m, at three sizes. Each step has a process of its own."""
+"""Generated data in the shape of ml-32m, at two sizes. Each step has a process of its own."""
 
 import os
 import resource
@@ -17,7 +17,7 @@ import igpl_engine as igpl
 from benchmarks.generated import TASTES, draw_history, generate, write_movielens
 from benchmarks.timing import duration, median_seconds, rng, seconds, show
 
-SIZES = (320_000, 3_200_000, 32_000_000)
+SIZES = (3_200_000, 32_000_000)
 _LENGTHS = (5, 50, 300, 2000)
 Profiles = dict[int, list[tuple[str, dict[str, float]]]]  # by length, with each one's planted taste
 
@@ -74,9 +74,6 @@ def _use(folder: Path, profiles: Profiles) -> dict[str, str]:
     figures["Ten lists of reasons, 50 ratings"] = duration(seconds(recommender.explain_many, mine, listed))
     pairs = dataset.with_split(dataset.arrays.take(rng.integers(len(dataset.arrays), size=2000))).ratings
     figures["`predict`, 2,000 pairs"] = duration(seconds(recommender.predict, pairs))
-    figures["Peak memory so far"] = peak_memory()
-    figures["`evaluate`"] = duration(seconds(igpl.evaluate, dataset))
-    figures["`train` with a budget of 15 s"] = duration(seconds(lambda: igpl.train(dataset, minutes=0.25)))
     return figures | {"Peak memory with those": peak_memory()}
 
 

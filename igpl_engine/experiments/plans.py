@@ -30,11 +30,11 @@ _PLUS, _ON_RATINGS = "igpl-plus", ("igpl-plus", "igmc", "igpl", "gc-mc", "damped
 HALVES = ("signals-alone", "subgraph-alone")
 _ON_LISTS = (SHIPPED, TUNED, "ease", "als", "most-liked")
 # The papers give GC-MC side information on their other data sets, so it is compared on ML-100K alone.
-# EASE's inverse is too large for the other click sets, and two of them show what each half of IGPL+ adds.
+# EASE's inverse is too large for the other click sets, and one of them shows what each half of IGPL+ adds.
 _ONLY_ON = {
     "gc-mc": ("ml-100k",),
     "ease": (SMALL, "ml-100k", "ml-1m-clicks"),
-    **dict.fromkeys(HALVES, ("ml-100k", "ml-1m-clicks", "amazon-beauty")),
+    **dict.fromkeys(HALVES, ("ml-100k", "amazon-beauty")),
 }
 _ROUNDED_TRANSFERS = {("igpl", "douban")}  # as in the IGPL paper
 
