@@ -74,7 +74,7 @@ def _use(folder: Path, profiles: Profiles) -> dict[str, str]:
     figures["Ten lists of reasons, 50 ratings"] = duration(seconds(recommender.explain_many, mine, listed))
     pairs = dataset.with_split(dataset.arrays.take(rng.integers(len(dataset.arrays), size=2000))).ratings
     figures["`predict`, 2,000 pairs"] = duration(seconds(recommender.predict, pairs))
-    return figures | {"Peak memory with those": peak_memory()}
+    return figures | {"Peak memory of the later process": peak_memory()}
 
 
 def _lists(recommender: igpl.Recommender, profiles: Profiles) -> Iterator[tuple[str, str]]:
