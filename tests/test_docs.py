@@ -1,4 +1,4 @@
-"""The examples of the README and docs/ run, a page at a time, in an empty folder with the bundled data."""
+"""The docs' links lead somewhere, and their examples run in an empty folder with the bundled data."""
 
 import os
 import re
@@ -13,6 +13,8 @@ from igpl_engine import cli
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^(<!-- not run -->\n)?```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+PROSE = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")]
 PAGES = [
     page
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
@@ -40,6 +42,19 @@ def run_command(command, capsys):
     serves = not arguments or arguments[0] in ("--port", "--no-browser")
     assert not serves, f"`{command}` never ends. Put <!-- not run --> above its block."
     assert cli.run(arguments) == 0, f"{command}\n{capsys.readouterr().err}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", sorted(PROSE), ids=lambda page: str(page.relative_to(ROOT)))
+def test_links(page):
+    for path, anchor in LINK.findall(BLOCK.sub("", page.read_text("utf-8"))):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
