@@ -90,7 +90,7 @@ def train(
 
     model = _train(data, recipe, open_model(start) if start else None, device, run, keep)
     figures = ", ".join(f"{name.upper()} {value:.4f}" for name, value in model.card.validation.items())
-    say(f"Trained for {model.card.steps:,} steps. Validation: {figures or 'nothing was held out'}.")
+    say(f"Trained for {model.card.seconds:,.0f} s. Validation: {figures or 'nothing was held out'}.")
     if model.card.is_unchanged:
         say("It was no better on held-out events, so this model has the starting weights.")
     print(out, flush=True)
