@@ -10,6 +10,7 @@ import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
 
+DAY = 86_400  # seconds, the unit of timestamps
 NO_TIME = 0  # the timestamp of a row whose time is not known
 EDITION = "edition"  # the key in `Dataset.reading`
 

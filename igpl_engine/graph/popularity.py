@@ -4,12 +4,11 @@ import time
 
 import numpy as np
 
-from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.dataset import DAY, Dataset
 from igpl_engine.core.metrics import is_relevant
 from igpl_engine.graph.rating_graph import RatingGraph
 
 HALF_LIFE_DAYS = 30.0
-_DAY = 86_400  # seconds
 
 
 def liked_counts(graph: RatingGraph) -> np.ndarray:
@@ -26,6 +25,6 @@ def recent_counts(dataset: Dataset, half_life_days: float = HALF_LIFE_DAYS) -> n
     events = dataset.arrays
     assert events.timestamps is not None
     latest = min(events.timestamps.max(), time.time())  # one wrong clock must not make all else old
-    ages = (latest - events.timestamps) / (_DAY * half_life_days)
+    ages = (latest - events.timestamps) / (DAY * half_life_days)
     weights = np.exp2(-ages.clip(0, 1000)) * is_relevant(events.values, dataset.scale)
     return np.bincount(events.items, weights, len(dataset.items))

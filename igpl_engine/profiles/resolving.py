@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, STATUS, TITLE, YEAR
-from igpl_engine.core.dataset import NO_TIME, Dataset
+from igpl_engine.core.dataset import DAY, NO_TIME, Dataset
 from igpl_engine.core.scales import convert
 from igpl_engine.profiles.entries import (
     CANDIDATES,
@@ -22,8 +22,6 @@ from igpl_engine.profiles.entries import (
 )
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.titles.matching import Reference, Status, matcher_for
-
-_DAY = 86_400
 
 
 def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Resolved]:
@@ -85,7 +83,7 @@ def _is_older(entry: Entry, other: Entry) -> bool:
     """Whether the dates say so. A date with no time of day stands for the whole day."""
     if entry.is_click or NO_TIME in (entry.time, other.time):
         return False
-    return entry.time + (0 if entry.time % _DAY else _DAY - 1) < other.time
+    return entry.time + (0 if entry.time % DAY else DAY - 1) < other.time
 
 
 def build_report(resolved: Sequence[Resolved], dataset: Dataset) -> pd.DataFrame:

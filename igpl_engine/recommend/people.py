@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM
-from igpl_engine.core.dataset import NO_TIME, Dataset
+from igpl_engine.core.dataset import DAY, NO_TIME, Dataset
 from igpl_engine.datasets.events import Happening
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
@@ -21,7 +21,6 @@ from igpl_engine.recommend.requests import id_list, look_up
 # Ratings by item id, item ids or events from the oldest on, a Profile, an Activity, or a user's id.
 Who = Mapping[str, float] | Sequence[str | Mapping[str, Any]] | Profile | Activity | str
 
-_DAY = 86_400  # seconds
 _RECENCY_OF_A_PROFILE, _MOST_IN_A_DAY = 0.25, 5
 _PROFILE_FIELDS: dict[str, type] = dict.fromkeys(("seen", "liked", "watchlist", "dismissed"), Collection)
 _PROFILE_FIELDS |= dict.fromkeys(("ratings", "times"), Mapping)
@@ -73,7 +72,7 @@ def usual_recency(dataset: Dataset, history: History) -> float:
         return 1.0
     if history.times is None or not dataset.has_dates:
         return _RECENCY_OF_A_PROFILE
-    _, on_each_day = np.unique(history.times[history.times != NO_TIME] // _DAY, return_counts=True)
+    _, on_each_day = np.unique(history.times[history.times != NO_TIME] // DAY, return_counts=True)
     return float(on_each_day[on_each_day <= _MOST_IN_A_DAY].sum() / len(history.items))
 
 
@@ -120,7 +119,7 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
     ratings[: len(profile.ratings)] = list(profile.ratings.values())
     times = None
     if profile.times:
-        step = _DAY if dataset.has_ratings else 1  # ratings that were entered in one sitting have no order
+        step = DAY if dataset.has_ratings else 1  # ratings that were entered in one sitting have no order
         steps = np.array([profile.times.get(item, NO_TIME) for item in ids], np.int64)[rows] // step
         times = steps * step if len(np.unique(steps[steps != NO_TIME])) > 1 else None
     weights = 1 + np.array([item in profile.liked for item in ids], np.float32)[rows]

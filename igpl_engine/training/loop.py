@@ -79,9 +79,7 @@ def train(
     if (waiting := rescue.waiting(network.own_class)) and _is_result_of(waiting.card, dataset, recipe, start):
         return rescue.keep(waiting)
     if share:
-        _train_network(
-            split, state, where, on_progress and partial(_report_part, on_progress, share), should_stop
-        )
+        _train_network(split, state, where, share, on_progress, should_stop)
     referee = Referee(split, start, recipe, where)
     networks, mixer, checks = referee.better_networks(state.finished_networks()), None, list[Check]()
 
@@ -141,6 +139,7 @@ def _train_network(
     split: Dataset,
     state: RunState[Network],
     device: torch.device,
+    share: float,
     on_progress: Callable[[Progress], None] | None,
     should_stop: Callable[[], bool] | None,
 ) -> None:
@@ -150,13 +149,10 @@ def _train_network(
 
     def report(now: Progress) -> None:
         if on_progress:
-            on_progress(now if split.has_ratings else replace(now, training_rmse=None))
+            error = now.training_rmse if split.has_ratings else None
+            on_progress(replace(now, fraction=share * now.fraction, training_rmse=error))
 
     run_steps(state, objective, validate, on_progress and report, should_stop)
-
-
-def _report_part(on_progress: Callable[[Progress], None], share: float, now: Progress) -> None:
-    on_progress(replace(now, fraction=share * now.fraction))
 
 
 def _hold_out(dataset: Dataset, recipe: Recipe) -> Dataset:

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from igpl_engine.core.dataset import DAY
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.choices import scoped
@@ -29,7 +30,6 @@ _FILTERS = (
     *("watchlist", "again", "whole_series", "recency"),
 )
 _LARGEST = 9999  # a year, or a number of minutes
-_DAY = 86_400  # seconds
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def _has_dates(session: Session) -> bool:
     """Whether the history has an order, and the model and the data can make use of one."""
     if session.dataset.arrays.timestamps is None or not session.card().mixes:
         return False
-    step = _DAY if session.has_ratings else 1
+    step = DAY if session.has_ratings else 1
     return session.is_for_user or len({time // step for time in session.profile.times.values()}) > 1
 
 
