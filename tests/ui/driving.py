@@ -1,6 +1,8 @@
 """Steps that a person takes on the Recommend page."""
 
-from playwright.sync_api import expect
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError, expect
 
 
 def cards(page, name):
@@ -29,12 +31,17 @@ def press(place, name):
 
 
 def choose(page, label, option):
-    box = page.get_by_role("combobox", name=label)
-    box.wait_for()
-    # A click scrolls a panel that is still unfolding, and a scroll closes the menu.
-    page.wait_for_function("!document.getAnimations().some(one => one.effect.target.matches('details'))")
-    box.click()
-    page.get_by_role("option", name=option, exact=True).click()
+    """A menu closes when the page moves under it, as it does while a panel fills. Then open it again."""
+    box, wanted = (
+        page.get_by_role("combobox", name=label),
+        page.get_by_role("option", name=option, exact=True),
+    )
+    for _ in range(40):
+        if box.get_attribute("aria-expanded") != "true":
+            box.click()
+        with suppress(TimeoutError):
+            return wanted.click(timeout=3000)
+    raise AssertionError(f"{label} never offered {option}.")
 
 
 def open_tab(page, name):
