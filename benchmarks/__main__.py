@@ -19,6 +19,7 @@ SECTIONS = (
     "clicks",
     "first_films",
     "gems",
+    "new_films",
     "training",
     "kernels",
     "devices",

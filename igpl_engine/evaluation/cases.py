@@ -9,10 +9,11 @@ from igpl_engine.core.dataset import RatingArrays, pair_keys
 from igpl_engine.core.hashing import id_hashes, lowest, mix, pair_hashes
 from igpl_engine.core.merging import joined
 from igpl_engine.core.metrics import is_relevant, list_gains
+from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.evaluation.intervals import Sample
 from igpl_engine.evaluation.splits import Split
 from igpl_engine.graph.history import NEW_USER, History
-from igpl_engine.methods.method import Method, OnStep, Query, unwatched
+from igpl_engine.methods.method import Method, Query
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Should this model be trusted on this data? Figures on events that it never learned, beside baselines."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.watching import OnProgress, OnStep, unwatched
 from igpl_engine.datasets.tables.loading import read_unsettled
 from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.errors import IgplError
@@ -65,7 +66,7 @@ def evaluate(
     users: int | None = None,
     seed: int = 0,
     device: str = "auto",
-    on_progress: Callable[[int, int], object] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Evaluation:
     """NDCG@10 and, where there are ratings, RMSE, for a model or any other method, and for the baselines.
 
@@ -80,7 +81,7 @@ def evaluate(
     subject = model if isinstance(model, Method) else _as_method(model, device)
     dataset, notes = _with_test(dataset, split, test)
     memory = _memory_of([subject, *added], dataset)
-    parts = _split(dataset, split or ("test" if dataset.test_arrays else "random"), seed, memory)
+    whole, parts = _split(dataset, split or ("test" if dataset.test_arrays else "random"), seed, memory)
     for method in (subject, *added):
         method.check(parts.known)
     taken = {method.name for method in added} | ({subject.name} if model is subject else set())
@@ -92,11 +93,7 @@ def evaluate(
             on_progress(round(100 * done), 100)
 
     samples, settings = _measure(subject, rivals, parts, users, seed, report)
-    rows = [(label, metric, *one.interval()) for metric in samples for label, one in samples[metric].items()]
-    table = pd.DataFrame(rows, columns=["method", "metric", "value", "low", "high"])
-    judged = {
-        metric: len(samples[metric].get(subject.label, Sample(np.zeros(0))).values) for metric in samples
-    }
+    judged = _judged(samples, subject.label)
     enough = {NDCG: judged[NDCG] >= _ENOUGH_USERS, RMSE: _informed(parts) >= _ENOUGH_RATINGS}
     comparisons = [
         compare(metric, others.pop(subject.label), others)
@@ -110,8 +107,15 @@ def evaluate(
     elif too_sparse:
         learned = sum(one.overlap(dataset, dataset.arrays) for one in memory) > 0.5
         outcome, verdict, comparisons = NO_VERDICT, _too_few(judged, learned), []
+        baselines = [one for one in rivals if not isinstance(one, NetworkMethod)]
+        if learned and parts.ignored and baselines:
+            parts, verdict = whole, f"{verdict} The figures are those of the baselines alone."
+            samples, settings = _measure(baselines[0], baselines[1:], whole, users, seed, unwatched)
+            judged = _judged(samples)
     else:
         outcome, verdict = conclude(comparisons)
+    rows = [(label, metric, *one.interval()) for metric in samples for label, one in samples[metric].items()]
+    table = pd.DataFrame(rows, columns=["method", "metric", "value", "low", "high"])
     counts = judged[RMSE], judged[NDCG], len(parts.ignored or ())
     return Evaluation(table, parts.name, *counts, settings, comparisons, outcome, too_sparse, verdict, notes)
 
@@ -145,23 +149,25 @@ def _memory_of(methods: Sequence[Method], dataset: Dataset) -> list[LearnedPairs
     return [method.learned(dataset) for method in methods if isinstance(method, NetworkMethod)]
 
 
-def _split(dataset: Dataset, kind: str, seed: int, memory: list[LearnedPairs]) -> Split:
+def _split(dataset: Dataset, kind: str, seed: int, memory: list[LearnedPairs]) -> tuple[Split, Split]:
+    """The split, and the same without the hidden events that a model may have learned from."""
+
     def learned(memory: list[LearnedPairs], events: RatingArrays) -> np.ndarray:
         return np.any([np.zeros(len(events), bool), *(one.holds(dataset, events) for one in memory)], 0)
 
     if kind == "random":
-        parts = splits.at_random(dataset, seed, ~learned(memory, dataset.arrays))
+        whole = parts = splits.at_random(dataset, seed, ~learned(memory, dataset.arrays))
     else:
-        parts = {"time": splits.by_time, "last": splits.last_events, "test": splits.given_test}[kind](dataset)
+        whole = {"time": splits.by_time, "last": splits.last_events, "test": splits.given_test}[kind](dataset)
         # What a memory claims of a table that it has never met is chance, and such a test stays whole.
-        sides = (parts.hidden, dataset.arrays)
+        sides = (whole.hidden, dataset.arrays)
         related = [one.concerning(dataset, events) for one in memory for events in sides]
-        parts = parts.ignoring(learned(related, parts.hidden))
+        parts = whole.ignoring(learned(related, whole.hidden))
     if not parts.known.arrays:
         raise IgplError(
             f"That leaves no events of {dataset.name} to learn from. Split it another way.", "split"
         )
-    return parts
+    return whole, parts
 
 
 def _measure(
@@ -170,7 +176,7 @@ def _measure(
     split: Split,
     users: int | None,
     seed: int,
-    report: Callable[[float], None],
+    report: OnStep,
 ) -> tuple[dict[str, dict[str, Sample]], dict[str, dict[str, Any]]]:
     """Each metric's sample for each method, the subject's first, and the settings that tuning chose."""
     events = len(split.known.arrays)
@@ -196,7 +202,7 @@ def _measure(
         if rates:
             samples[RMSE][method.label] = rating_errors(fitted, pairs)
         if lists:
-            on_step = (lambda share: report((1 + share) / 2)) if method is subject else lambda share: None
+            on_step = (lambda share: report((1 + share) / 2)) if method is subject else unwatched
             samples[NDCG][method.label] = people.judge(fitted, on_step).ndcg
     samples[NDCG] = {label: sample.first(len(people)) for label, sample in samples[NDCG].items()}
     ordered = {
@@ -204,6 +210,14 @@ def _measure(
         for metric, by_label in samples.items()
     }
     return ordered, {label: chosen for label, chosen in settings.items() if chosen}
+
+
+def _judged(samples: dict[str, dict[str, Sample]], label: str | None = None) -> dict[str, int]:
+    """For each metric, the cases that one method, or else any, was judged on."""
+    return {
+        metric: max((len(one.values) for own, one in by_label.items() if label in (own, None)), default=0)
+        for metric, by_label in samples.items()
+    }
 
 
 def _users_needed(baselines: list[Sample]) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from igpl_engine import __version__
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation.cases import Judged, ListCases, list_cases, rating_cases, rating_errors
 from igpl_engine.evaluation.intervals import Sample
@@ -18,7 +19,7 @@ from igpl_engine.evaluation.tuning import best_settings, validation_cases, with_
 from igpl_engine.experiments.plans import EXPERIMENTS
 from igpl_engine.experiments.runs import Record, Run
 from igpl_engine.methods.kept import data_hash, digest
-from igpl_engine.methods.method import LISTS, Method, OnStep, unwatched
+from igpl_engine.methods.method import LISTS, Method
 from igpl_engine.methods.networks import NetworkMethod
 from igpl_engine.methods.probe import agree, probe
 

@@ -1,6 +1,6 @@
 """What every method can be asked, whether it is a count or a network."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
@@ -9,13 +9,12 @@ import numpy as np
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.metrics import TOP
+from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
 
 RATINGS, LISTS = "ratings", "lists"  # the outputs that a method may have
 _SCORES_AT_ONCE = 4_000_000
-
-OnStep = Callable[[float], object]  # the share that is done; it may raise, to stop the work
 
 
 class Query(NamedTuple):
@@ -28,10 +27,6 @@ class Listed(NamedTuple):
 
     items: np.ndarray
     scores: np.ndarray
-
-
-def unwatched(fraction: float) -> None:
-    """For work whose progress nobody follows."""
 
 
 @dataclass(eq=False)

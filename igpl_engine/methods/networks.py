@@ -11,8 +11,9 @@ import numpy as np
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.metrics import TOP
+from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.methods.kept import kept_model
-from igpl_engine.methods.method import LISTS, RATINGS, Listed, Method, OnStep, Query, unwatched
+from igpl_engine.methods.method import LISTS, RATINGS, Listed, Method, Query
 from igpl_engine.methods.registry import register
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.learned import LearnedPairs, learned_by

@@ -10,6 +10,7 @@ import torch
 
 from igpl_engine.compiling.workers import is_worker, share_out, thread_count
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
@@ -19,8 +20,6 @@ from igpl_engine.networks.network import CORRECTION, EVIDENCE, RATING, Network, 
 _BATCH_NODES = {"cpu": 5000, "cuda": 200_000}
 _REPORT_EVERY = 20_000  # pairs
 _FULL_HISTORY = 8  # ratings
-
-OnProgress = Callable[[int, int], object]  # done, total
 
 
 class Scores(NamedTuple):

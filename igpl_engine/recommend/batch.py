@@ -1,13 +1,13 @@
 """Every user's list in one file, on this machine's cores or a Ray cluster. Nothing here imports torch."""
 
 import os
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from igpl_engine.arguments import public
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.data.table_export import check_table_path
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.batches.job import BatchJob, run_locally
@@ -38,7 +38,7 @@ def recommend_all(
     reasons: bool = False,
     ray: str | None = None,
     overwrite: bool = False,
-    on_progress: Callable[[int, int], object] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> BatchResult:
     """Write `recommender.recommend` for each user of its data set to a .parquet or .csv file.
 

@@ -11,12 +11,12 @@ from igpl_engine.arguments import public_methods
 from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.columns import ITEM, PREDICTED_RATING, RANK, SCORE, USER
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.calibration import scorer_for
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
-from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.reading.ids import find_ids
 from igpl_engine.recommend.details import with_details
 from igpl_engine.recommend.filters import Filters, checked_filters

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.revisions import Snapshot
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.model import Model
-from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.recommend.activity import Activity
 from igpl_engine.recommend.recommender import Recommender
 from igpl_engine.signals.cache import adopt_signals, signals_of

@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager
 
 import uvicorn
 
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.errors import UnknownItemsWarning
 from igpl_engine.networks.model import Model
-from igpl_engine.networks.scorer import OnProgress
 from igpl_engine.service.app import make_app
 from igpl_engine.service.builder import Builder
 from igpl_engine.service.generation import generation_of

@@ -11,6 +11,8 @@ from igpl_engine.signals.links import Links, Related
 
 BANDS = (0, 4, 16, 64, 256)  # of the spectrum, from the smoothest directions on
 RIDGES = ((0.5, 2.0), (2.0, 8.0))  # an item's penalty: a × its users + b × a user's mean number of items
+FACTORS, FACTOR_POWER = 64, 0.35  # an item's factors: this many directions, times its users to this power
+FACTOR_RIDGE = 0.3
 _PASSES, _SPARE = 4, 32
 _STRONGEST = 64
 _INT16 = 32767
@@ -43,6 +45,13 @@ def spectrum(links: Links, items: np.ndarray, device: torch.device) -> np.ndarra
     kept = min(vectors.shape[1], min(len(items), int(np.count_nonzero(np.diff(links.user_bounds)))) // 2)
     padded[:-1, :kept] = vectors[:, :kept].cpu().numpy()
     return padded
+
+
+def factor_gram(vectors: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """YᵀY over the factors of all items, plus a ridge. `degrees` has one for each of the `vectors`."""
+    factors = vectors[:, :FACTORS] * (degrees[:, None] + 2.0) ** FACTOR_POWER
+    gram = factors.T @ factors
+    return (gram + (FACTOR_RIDGE * gram.diagonal().mean() + 1e-3) * np.eye(FACTORS)).astype(np.float32)
 
 
 def ridges(

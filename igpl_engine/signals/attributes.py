@@ -10,7 +10,9 @@ from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, YEAR
 from igpl_engine.signals.links import Related
 
 _YEARS_IN_A_TAG = 5
-_OPENING = r"^ ?(?:(?:the|an?) )?(\S+) ?(?:(?:of|the|and|in) )*(\S*).*"  # the first two words that matter
+_OPENING = r"^ ?(?:(?:the|an?|l[aes]|el|in|on|of) )*(\S+) ?(?:(?:of|the|and|in|an?|to) )*(\S*).*"
+_ONE_WORD = r"(?:(?:the|an?) )?\S+?(?:, the)?(?: *$|:| \(| (?:part )?(?:\d|[ivx]+\b))"  # before any number
+_MOST_IN_A_SERIES = 6
 
 
 def tags(items: pd.DataFrame, degrees: np.ndarray) -> tuple[Related, np.ndarray]:
@@ -29,12 +31,17 @@ def words(items: pd.DataFrame, is_films: bool) -> Related:
     """The words of each title, without its year. An item that shows its id has none.
 
     Films that share a word have little in common, unless their titles begin alike, as those of a series do.
+    So a film has its first two words as one, and its first word if that is rare or is its whole name.
     """
     titles = items[TITLE].where(items[TITLE] != items[ITEM], "").str.replace(r"\(\d{4}\)", "", regex=True)
-    spaced = pc.replace_substring_regex(pa.array(titles.str.lower().fillna("")), r"[^\pL\pN]+", " ")
+    titles = titles.str.lower().fillna("")
+    spaced = titles.str.replace(r"[^\pL\pN]+", " ", regex=True)
     if is_films:
-        spaced = pc.replace_substring_regex(spaced, _OPENING, r"\1 \1_\2")
-    return _weighted(_flags(spaced, " "))
+        first = spaced.str.replace(_OPENING, r"\1", regex=True)
+        is_rare = first.map(first.value_counts()) <= _MOST_IN_A_SERIES
+        opening = spaced.str.replace(_OPENING, r"\1_\2", regex=True).where(first != "", "")
+        spaced = first.where(is_rare | titles.str.match(_ONE_WORD), "") + " " + opening
+    return _weighted(_flags(pa.array(spaced), " "))
 
 
 def _flags(column: pa.Array, separator: str) -> sparse.csr_array:

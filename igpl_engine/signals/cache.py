@@ -12,11 +12,12 @@ from xxhash import xxh3_64
 
 from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.datasets.cache import open_entry, write_entry
 from igpl_engine.datasets.store import damage_named, read_array
 from igpl_engine.errors import IgplError
 from igpl_engine.paths import home
-from igpl_engine.signals.index import Index, OnProgress, build_index
+from igpl_engine.signals.index import Index, build_index
 from igpl_engine.signals.reading import Signals
 from igpl_engine.writing import written_whole
 

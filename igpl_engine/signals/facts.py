@@ -10,7 +10,6 @@ from igpl_engine.core.dataset import Dataset, RatingArrays
 SIZE, FAME, QUALITY, LIKED, CROWD, DEPTH, RETURNS, AGE, LATENESS, FORECAST, TREND = range(11)
 TRENDS = (0.01, 0.1)  # each counts events with a weight that falls by e over this share of all
 FACTS = TREND + len(TRENDS)
-_MEMORIES, _HORIZON = (0.002, 0.006, 0.02, 0.06, 0.2), 0.05  # shares of all events, likewise
 USUAL_DAMPING = 5.0
 _FEWEST_TO_FIT = 20
 
@@ -41,7 +40,7 @@ def share_before(calendar: np.ndarray, times: np.ndarray) -> np.ndarray:
 def item_facts(
     dataset: Dataset, pairs: RatingArrays, liking: np.ndarray, lateness: np.ndarray, dated: bool
 ) -> np.ndarray:
-    """[items, FACTS]. `liking` and `lateness` have a value for each of the `pairs`."""
+    """[items, FACTS]. `liking` and `lateness` have a value for each of the `pairs`. FORECAST is left at 0."""
     n_items = len(dataset.items)
     degrees = np.bincount(pairs.items, minlength=n_items)
 
@@ -63,39 +62,11 @@ def item_facts(
     years = dataset.items[YEAR].astype("Float64")
     facts[:, AGE] = (1 - 2 * years.rank(pct=True)).fillna(0).to_numpy(np.float32)
     facts[:, LATENESS] = 4 * against_all(lateness, 2)
-    if dated:
-        facts[:, FORECAST] = _forecast(pairs, lateness, n_items)
     for column, share in enumerate(TRENDS if dated else (), TREND):
         weights = np.exp((lateness - 1) / np.float32(share))
         expected = degrees * weights.sum() / len(weights)
         facts[:, column] = np.log((total(weights) + 0.3) / (expected + 0.3))
     return facts
-
-
-def _forecast(pairs: RatingArrays, lateness: np.ndarray, n_items: int) -> np.ndarray:
-    """The log of each item's expected share of the coming events, over its share of all so far.
-
-    The expected share is a mixture of counts with short and long memories. Its weights are those that best
-    foresaw the data's own latest events, so a table with no fashions gets a forecast of about 0.
-    """
-
-    def shares(until: float) -> np.ndarray:
-        past = lateness <= until
-        items, ages = pairs.items[past], until - lateness[past]
-        counts = [np.bincount(items, np.exp(-ages / memory), n_items) for memory in (np.inf, *_MEMORIES)]
-        return np.array(counts) / (np.sum(counts, 1, keepdims=True) + 1e-30)
-
-    coming, earlier = pairs.take(lateness > 1 - _HORIZON), shares(1 - _HORIZON)
-    # Someone who enters hundreds of items at once is no fashion.
-    wanted = np.bincount(coming.items, np.bincount(coming.users)[coming.users] ** -0.5, n_items)
-    wanted, earlier = wanted[earlier[0] > 0], earlier[:, earlier[0] > 0]
-    mixture = np.full(len(earlier), 1 / len(earlier))
-    for _ in range(30):  # expectation maximisation, which a little pull keeps from giving up the long run
-        mixture = mixture * (earlier @ (wanted / (mixture @ earlier)))
-        mixture[0] += 0.02 * wanted.sum() + 1
-        mixture /= mixture.sum()
-    now = shares(1)
-    return np.log((mixture @ now + 1e-12) / (now[0] + 1e-12))
 
 
 def _fame(items: pd.DataFrame, sizes: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from igpl_engine.signals.views import ALL, DISLIKED, LIKED, VIEWS
 WALK, USERS, NEAR, NEARER, NEAREST, NEAR_BACK, RIDGE = range(7)
 BAND = RIDGE + 2
 ANGLE = BAND + len(BANDS) - 1
-NARROW_ANGLE, MOVE = ANGLE + 1, ANGLE + 2
+NARROW_ANGLE, FITTED, MOVE = range(ANGLE + 1, ANGLE + 4)
 TAGS, WORDS, OTHERS, ITSELF = range(MOVE + MOVES, MOVE + MOVES + 4)
 GROUPS = ITSELF + 1
 SPREAD = GROUPS * VIEWS
@@ -113,7 +113,7 @@ def add_related(
 
 
 @helper
-def _vector(index: Index, item: int) -> np.ndarray:
+def spectral_place(index: Index, item: int) -> np.ndarray:
     return index.spectrum[min(index.ranks[item], len(index.spectrum) - 1)]
 
 
@@ -133,7 +133,10 @@ def add_spectrum(
     codes, count = np.zeros((BANDS[-1], VIEWS), np.float32), min(len(items), _ANGLE_ROWS)
     directions = np.zeros((-(-count // 16), _ANGLE_WIDTH, 16), np.float32)
     for source in range(len(items)):
-        vector, degree = _vector(index, items[source]), np.exp(index.facts[items[source], SIZE]) + f32(1)
+        vector, degree = (
+            spectral_place(index, items[source]),
+            np.exp(index.facts[items[source], SIZE]) + f32(1),
+        )
         view = load(views, source * VIEWS, VIEWS) * repeat(degree ** f32(-0.25), VIEWS)
         for column in range(BANDS[-1]):
             store(
@@ -147,7 +150,7 @@ def add_spectrum(
                 directions[source // 16, column, source % 16] = vector[column] * scale
     cosines = np.empty(16, np.float32)
     for row in range(len(candidates)):
-        vector = _vector(index, candidates[row])
+        vector = spectral_place(index, candidates[row])
         size = repeat((np.exp(index.facts[candidates[row], SIZE]) + f32(1)) ** f32(0.25), VIEWS)
         for band in range(len(BANDS) - 1):
             total = repeat(f32(0), VIEWS)

@@ -1,14 +1,16 @@
 """Everything that is worked out once for a data set, so that a history's signals take a millisecond."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.metrics import is_relevant
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.graph.events import events_of
 from igpl_engine.signals import algebra, attributes, facts
+from igpl_engine.signals.forecast import Forecast, forecast
 from igpl_engine.signals.links import (
     MOVES,
     Links,
@@ -19,13 +21,12 @@ from igpl_engine.signals.links import (
     no_related,
     rows_in_time_order,
 )
+from igpl_engine.signals.standing import standings
 
 HEAD = 4096  # the best-known items, among which EASE is fitted
 _MOST_IN_SPECTRUM = 100_000
 _FIRST_DATE = 10**8  # seconds; smaller times are a count, not a clock
 _STEPS = 4
-
-OnProgress = Callable[[int, int], object]  # done, total
 
 
 class Index(NamedTuple):
@@ -34,6 +35,8 @@ class Index(NamedTuple):
     moves: Related
     ranks: np.ndarray  # int32 [items]: 0 for the item with the most users
     spectrum: np.ndarray  # float32, by rank; the last row serves every later rank
+    factor_gram: np.ndarray
+    standings: np.ndarray
     ridge_weights: np.ndarray  # by rank, as `algebra.ridges` gives them
     ridge_units: np.ndarray
     ridge_strongest: Related
@@ -42,7 +45,8 @@ class Index(NamedTuple):
     words: Related
     facts: np.ndarray
     calendar: np.ndarray  # see `facts.calendar_of`; empty where the data has no dates
-    figures: np.ndarray  # float64: the ratings' mean and deviation, and the typical event's item size
+    # float64: the ratings' mean and deviation, the typical event's item size, the forecast's gain and grip
+    figures: np.ndarray
 
 
 def build_index(
@@ -66,6 +70,10 @@ def build_index(
         bounds, owners = events.by_user[0], pairs.users[rows]
         lateness[rows] = (np.arange(len(rows)) - bounds[owners] + 0.5) / np.diff(bounds)[owners]
     known = facts.item_facts(dataset, pairs, liking, lateness, len(calendar) > 0)
+    coming = Forecast(known[:, facts.FORECAST])
+    if len(calendar):
+        coming = forecast(pairs, is_relevant(pairs.values, dataset.scale), lateness, len(degrees))
+    known[:, facts.FORECAST] = coming.items
     links, places = link(events, rows, liking[rows], lateness[rows])
     following = no_related(len(degrees), MOVES) if times is None else moves(links, places, times[rows])
     del ratings, liking, lateness, places
@@ -78,8 +86,10 @@ def build_index(
     ridge = algebra.ridges(links, met[:head], shared, device)
     on_step(3)
     spectrum = algebra.spectrum(links, met[:_MOST_IN_SPECTRUM], device)
+    gram = algebra.factor_gram(spectrum[:-1], degrees[met[:_MOST_IN_SPECTRUM]])
+    geometry = spectrum, gram, standings(alike, spectrum, ranks, degrees)
     on_step(4)
     typical = known[:, facts.SIZE] @ degrees / max(len(pairs), 1)
     tags, words = attributes.tags(dataset.items, degrees), attributes.words(dataset.items, dataset.is_films)
-    figures = np.array([mean, deviation, typical])
-    return Index(links, alike, following, ranks, spectrum, *ridge, *tags, words, known, calendar, figures)
+    figures = np.array([mean, deviation, typical, coming.gain, coming.grip])
+    return Index(links, alike, following, ranks, *geometry, *ridge, *tags, words, known, calendar, figures)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from igpl_engine.graph.history import History
-from igpl_engine.signals import features, spreading
+from igpl_engine.signals import features, fitting, spreading
 from igpl_engine.signals.facts import FAME, RETURNS, share_before
 from igpl_engine.signals.index import Index
 from igpl_engine.signals.scaling import TIMELY, scaled_features
@@ -90,6 +90,7 @@ class Reading:
         features.add_walks(index, self._alike, candidates, rows)
         features.add_related(index, *history, self.guess, candidates, rows)
         features.add_spectrum(index, *history, candidates, rows)
+        fitting.add_fitted(index, fitting.fit_factors(index, *history), candidates, rows)
         features.add_tokens(index.tags, features.TAGS, *history, candidates, rows)
         features.add_tokens(index.words, features.WORDS, *history, candidates, rows)
         rows[:, features.TASTE] = self._tastes(candidates)

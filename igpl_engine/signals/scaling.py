@@ -7,10 +7,11 @@ first guess in the whole catalogue. No filter changes those, so no filter change
 import numpy as np
 
 from igpl_engine.compiling.compiler import helper, kernel
-from igpl_engine.signals.facts import AGE, CROWD, FACTS, FAME, LATENESS, SIZE
+from igpl_engine.signals.facts import AGE, CROWD, FACTS, FAME, FORECAST, LATENESS, SIZE
 from igpl_engine.signals.features import (
     BEST_ANGLE,
     BEST_NEAR,
+    FITTED,
     GROUPS,
     ITSELF,
     LINKED,
@@ -28,13 +29,16 @@ from igpl_engine.signals.features import (
 )
 from igpl_engine.signals.index import Index
 from igpl_engine.signals.spreading import CLOSE_JUST_NOW, CLOSE_LATE, CLOSE_LATELY
+from igpl_engine.signals.standing import STANDINGS
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LATELY, LIKED, STRONG, VIEWS
 
-# After the scaled signals come an item's facts, some plain signals, comparisons, and the history's facts.
+# After the scaled signals come an item's facts, some plain signals, comparisons, the history's facts, and
+# the standings of the item and of the history.
 _PLAIN = SPREAD + FACTS
-_COMPARED = _PLAIN + 11
-_OF_HISTORY = _COMPARED + 11
-FEATURES = _OF_HISTORY + 13
+_COMPARED = _PLAIN + 12
+_OF_HISTORY = _COMPARED + 12
+_STANDING = _OF_HISTORY + 14
+FEATURES = _STANDING + 2 * STANDINGS
 f32 = np.float32
 
 
@@ -44,7 +48,8 @@ def _timely() -> np.ndarray:
     groups[:, LATELY:] = groups[MOVE:TAGS] = True
     groups[USERS] = groups[OTHERS] = False
     mask[[CLOSE_LATELY, CLOSE_JUST_NOW, CLOSE_LATE]] = mask[SPREAD + LATENESS : _PLAIN] = True
-    mask[_PLAIN + 8 : _COMPARED] = mask[_COMPARED + 7 : _OF_HISTORY] = mask[_OF_HISTORY + 9 :] = True
+    mask[_PLAIN + 9 : _COMPARED] = mask[_COMPARED + 7 : _OF_HISTORY] = True
+    mask[_OF_HISTORY + 9 : _STANDING] = True
     return mask
 
 
@@ -91,7 +96,10 @@ def scaled_features(
     scales, features = _scales(rows, references), np.empty((len(candidates), FEATURES), np.float32)
     own, recent, usual = np.zeros(FACTS, np.float32), np.zeros(FACTS, np.float32), np.zeros(FACTS, np.float32)
     shares, last, unheard = np.zeros(VIEWS, np.float32), f32(0), f32(0)
+    standing, hottest = np.zeros(STANDINGS, np.float32), f32(0)
     for source in range(len(items)):
+        for kind in range(STANDINGS):
+            standing[kind] += views[source, ALL] * index.standings[items[source], kind]
         for fact in range(FACTS):
             own[fact] += views[source, ALL] * facts[items[source], fact]
             recent[fact] += views[source, JUST_NOW] * facts[items[source], fact]
@@ -102,6 +110,8 @@ def scaled_features(
     for row in range(references):
         for fact in range(FACTS):
             usual[fact] += facts[candidates[row], fact] / references
+        hottest = max(hottest, facts[candidates[row], SIZE] + facts[candidates[row], FORECAST])
+    is_dated, grip = f32(len(index.calendar) > 0), f32(min(6 * index.figures[4], 2))
     of_history = (
         np.log(length + f32(0.5)) / f32(2) - f32(1),
         own[SIZE] - typical,
@@ -114,7 +124,8 @@ def scaled_features(
         f32(scales[TAGS * VIEWS] > 0),
         shares[LAST],
         last,
-        f32(len(index.calendar) > 0),
+        is_dated * f32(0.5 + min(index.figures[3], 1.5)),
+        grip,
         f32(staleness),
     )
     for row in range(len(candidates)):
@@ -127,6 +138,7 @@ def scaled_features(
         out[SPREAD + SIZE], out[SPREAD + FAME] = min(size, 6) / 2 - 1.5, (known[FAME] - size) / 2
         plain = (
             f32(10) * length * raw[RIDGE * VIEWS],
+            f32(20) * length * raw[FITTED * VIEWS],
             f32(30) * raw[BEST_NEAR],
             f32(3) * raw[BEST_ANGLE] ** 2,
             f32(4) * raw[LINKED],
@@ -150,6 +162,7 @@ def scaled_features(
             f32(2) * (known[LATENESS] - recent[LATENESS]) * shares[LAST],
             f32(2) * abs(known[LATENESS] - recent[LATENESS]) * shares[LAST],
             abs(known[AGE] - recent[AGE]) * shares[LAST],
+            grip * min(max(size + known[FORECAST] - hottest + f32(4), f32(0)), f32(5)),
         )
         for column in range(len(plain)):
             out[_PLAIN + column], out[_COMPARED + column] = (
@@ -158,4 +171,7 @@ def scaled_features(
             )
         for column in range(len(of_history)):
             out[_OF_HISTORY + column] = of_history[column]
+        for kind in range(STANDINGS):
+            out[_STANDING + kind] = index.standings[candidates[row], kind]
+            out[_STANDING + STANDINGS + kind] = standing[kind]
     return features

@@ -94,7 +94,7 @@ class TitleIndex:
             is_likely = is_rare or len(name.key) >= _LONG or self.is_well_known(name.row)
             if gap is None:
                 # People leave an article out, but "The Batman" is not "Batman".
-                fit = plain if year is None or len(namesakes) == 1 else _Fit.NEXT_YEAR
+                fit = plain if year is None or len(namesakes) == 1 else _Fit.DOUBTFUL
                 yield name.row, fit if ours in ("", theirs) else _Fit.DOUBTFUL
             elif gap == 0:
                 yield name.row, plain if ours == theirs else _Fit.ALIAS if is_likely else _Fit.DOUBTFUL
@@ -110,7 +110,8 @@ class TitleIndex:
         shorter = [name for part in part_keys([wanted.text])[0] for name in self.names.called(part)]
         for name in (*self.names.with_part(wanted.key), *shorter):
             gap, is_famous = self._gap(name.row, year), self._is_famous(name.row)
-            is_telling = self.is_well_known(name.row) or min(len(name.words), len(wanted.words)) > 1
+            shortest = min(len(name.words), len(wanted.words))
+            is_telling = self.is_well_known(name.row) or shortest > 1
             if gap is None:
                 # "The Empire Strikes Back" needs no year, while "Star Wars" begins many titles.
                 ends_so = name.words[-len(wanted.words) :] == wanted.words
@@ -118,7 +119,9 @@ class TitleIndex:
             else:
                 # A famous title with a subtitle added is a tie-in or a making-of, as a rule.
                 is_tie_in = is_famous and wanted.words[: len(name.words)] == name.words
-                sure = gap == 0 and is_telling and not is_tie_in
+                # One word is the end of many titles, and two are the start of a spin-off's.
+                is_enough = shortest > 2 or (self.is_well_known(name.row) and len(name.words) > 1)
+                sure = gap == 0 and is_enough and not is_tie_in
             if gap == 0 or year is None or (gap in (1, None) and is_telling):
                 is_sure = sure and not (name.is_alias or wanted.is_alias)
                 yield name.row, _Fit.PART if is_sure else _Fit.DOUBTFUL

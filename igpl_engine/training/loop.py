@@ -21,7 +21,7 @@ from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
 from igpl_engine.networks.learned import LearnedPairs, learned_by
 from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.network import Network, readable_part
-from igpl_engine.training.lists.teaching import Check, teach_mixer
+from igpl_engine.training.lists.teaching import teach_mixer
 from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.ranking import RankingObjective
@@ -30,7 +30,7 @@ from igpl_engine.training.rescue import Rescue
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import run_steps
-from igpl_engine.training.validation import Referee, has_held_out_ratings, held_out_rmse
+from igpl_engine.training.validation import Referee, Result, has_held_out_ratings, held_out_rmse
 
 _MOST_VALIDATION = 5000
 
@@ -80,30 +80,11 @@ def train(
         return rescue.keep(waiting)
     if share:
         _train_network(split, state, where, share, on_progress, should_stop)
-    referee = Referee(split, start, recipe, where)
-    networks, mixer, checks = referee.better_networks(state.finished_networks()), None, list[Check]()
-
-    seconds = 60 * (1 - share) * (recipe.minutes or math.inf)
-
-    def on_step(done: float) -> None:
-        state.stop_if_asked(should_stop)
-        if on_progress:
-            spent = state.seconds + time.perf_counter() - began
-            on_progress(Progress(state.step, 0, share + (1 - share) * done, spent, None))
-
-    began = time.perf_counter()
-    if recipe.mixes:
-        mixer, checks = teach_mixer(
-            split, networks, start.mixer if start else None, recipe, seconds, device, on_step
-        )
-    left = seconds - (time.perf_counter() - began)
-    result = referee.decide(networks, mixer, checks, left, on_step)
-    if recipe.mixes:
-        on_step(1)
+    result, later = _finish(split, state, recipe, start, share, device, on_progress, should_stop)
     card = Card(
         product_version=__version__,
         design=recipe.design if result.is_new or not start else start.card.design,
-        shape=networks[0].shape,
+        shape=result.networks[0].shape,
         ranks=recipe.ranks if result.is_new or not start else start.card.ranks,
         mixes=result.mixer is not None,
         members=len(result.networks),
@@ -113,7 +94,7 @@ def train(
         data=TrainingData.of(dataset),
         validation=result.figures,
         steps=state.step,
-        seconds=state.seconds + recipe.mixes * (time.perf_counter() - began),
+        seconds=state.seconds + later,
     )
     learned = learned_by(start.card, start.learned, dataset) if start else LearnedPairs()
     model = Model(
@@ -153,6 +134,37 @@ def _train_network(
             on_progress(replace(now, fraction=share * now.fraction, training_rmse=error))
 
     run_steps(state, objective, validate, on_progress and report, should_stop)
+
+
+def _finish(
+    split: Dataset,
+    state: RunState[Network],
+    recipe: Recipe,
+    start: Model | None,
+    share: float,
+    device: str,
+    on_progress: Callable[[Progress], None] | None,
+    should_stop: Callable[[], bool] | None,
+) -> tuple[Result, float]:
+    """Teach the mixer in the time that the network left, and judge the run. Also gives the seconds taken."""
+    referee = Referee(split, start, recipe, choose_device(device))
+    networks = referee.better_networks(state.finished_networks())
+    began, seconds = time.perf_counter(), 60 * (1 - share) * (recipe.minutes or math.inf)
+
+    def on_step(done: float) -> None:
+        state.stop_if_asked(should_stop)
+        if on_progress:
+            spent = state.seconds + time.perf_counter() - began
+            on_progress(Progress(state.step, 0, share + (1 - share) * done, spent, None))
+
+    if not recipe.mixes:
+        return referee.decide(networks, None, [], 0, on_step), 0
+    mixer, checks = teach_mixer(
+        split, networks, start.mixer if start else None, recipe, seconds, device, on_step
+    )
+    result = referee.decide(networks, mixer, checks, seconds - (time.perf_counter() - began), on_step)
+    on_step(1)
+    return result, time.perf_counter() - began
 
 
 def _hold_out(dataset: Dataset, recipe: Recipe) -> Dataset:

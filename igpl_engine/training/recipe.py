@@ -11,7 +11,7 @@ from igpl_engine.networks.design import DEFAULT_MODEL, Design
 from igpl_engine.networks.registry import BUILT_IN, find_architecture
 
 DEFAULT_MINUTES, TUNING_MINUTES = 5.0, 1.0
-_MORE_EXAMPLES = 3  # in tuning, whose minute should be what limits them
+_MORE_EXAMPLES = 2  # in tuning, whose minute should be what limits them
 
 
 class Recipe(Design):

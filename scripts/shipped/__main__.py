@@ -28,7 +28,7 @@ from scripts.shipped.curriculum import BUNDLED, FIRST_LESSONS, LESSONS, TABLES, 
 from scripts.shipped.stages import collect_lesson, train_network
 
 _RESERVED = 0.1  # of the bundled ratings, so that `igpl evaluate` has some that the model never met
-_NETWORK_STEPS, _ROUGH_STEPS, _MIXER_STEPS, _LAST_STEPS = 18_000, 800, 7000, 6000
+_NETWORK_STEPS, _ROUGH_STEPS, _MIXER_STEPS, _LAST_STEPS = 18_000, 800, 12_000, 8000
 _RECIPE = make_recipe(DEFAULT_MODEL, {"epochs": 1, "min_steps": _NETWORK_STEPS, "validation": 0})
 
 Module = TypeVar("Module", bound=nn.Module)

@@ -7,7 +7,15 @@ import numpy as np
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.training.lists.episodes import Mix
-from igpl_engine.training.lists.variants import core, in_order, long_tail, plain, swapped, thinned
+from igpl_engine.training.lists.variants import (
+    core,
+    fashionable,
+    in_order,
+    long_tail,
+    plain,
+    swapped,
+    thinned,
+)
 
 BUNDLED = "bundled"
 TABLES = {  # the file of each, without .csv.gz, and that of its items
@@ -47,6 +55,10 @@ def turned(fewest: int) -> Change:
 
 def tail(most: int, fewest: int) -> Change:
     return lambda dataset, rng: core(long_tail(plain(dataset), most), fewest)
+
+
+def fashions(share: float, days: float, old: float) -> Change:
+    return lambda dataset, rng: fashionable(dataset, rng, share, days, old)
 
 
 def part(**shares: float) -> Change:
@@ -130,4 +142,10 @@ LESSONS = [
     Lesson(SHOP, clicks(1, events=0.4), Mix(later=0.25), 3000, 2),
     Lesson(TWEETS, same, Mix(later=0.3), 3000, 2),
     Lesson(BUNDLED, clicks(1), Mix(later=0.4), 2000, 2),
+    Lesson(ANIME, fashions(0.15, 12, 0.1), Mix(later=0.1), 2500, 2),
+    *[Lesson(ANIME, fashions(0.03, 20, 0.03), Mix(later=0.05), 1500, 2)] * 3,
+    *[Lesson(ANIME, fashions(0.05, 40, 0.05), Mix(later=0.08), 1500, 2)] * 2,
+    Lesson(BUNDLED, fashions(0.1, 25, 0.2), Mix(later=0.06), 1500, 2),
+    Lesson(STEAM, fashions(0.15, 25, 0.2), Mix(later=0.08), 1500, 2),
+    Lesson(BOOKS, fashions(0.01, 30, 0.03), Mix(later=0.06), 1500),
 ]

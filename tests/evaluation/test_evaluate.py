@@ -67,8 +67,15 @@ def test_no_learned_pair_is_judged_after_additions_reordering_and_retraining(sho
         igpl.load_dataset(shop.ratings.sample(frac=1, random_state=0)), model, split=split, users=0
     )
     assert not hidden[0] & (pairs(first) | pairs(second))
-    assert len(hidden[0]) > 400 if split == "random" else result.left_out
-    assert split == "random" or "the model learned from this data" in result.verdict
+    assert len(hidden[0]) > 400 if split == "random" else "the model learned from this data" in result.verdict
+
+
+def test_the_baselines_are_shown_where_the_model_has_learned_all_that_is_hidden(shop):
+    model = igpl.train(shop, recipe=make_recipe("igmc", {"epochs": 0.01, "validation": 0}))
+    result = igpl.evaluate(shop, model, split="last")
+    assert (result.outcome, result.comparisons, result.left_out) == ("none", [], 0) and result.users > 30
+    assert {"EASE", "Most liked"} <= set(result.table["method"])
+    assert model.label not in set(result.table["method"])
 
 
 def test_the_shipped_model_is_judged_only_on_what_it_left_out(bundled, hidden):

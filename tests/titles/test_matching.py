@@ -131,3 +131,13 @@ def test_films_that_a_large_catalogue_lacks_raise_few_questions(large):
     ]
     assert sum(match.status is Status.CHECK for match in matches) <= 50
     assert sum(match.status is Status.MATCHED for match in matches) <= 25
+
+
+@pytest.mark.parametrize(
+    ("title", "year", "item"),
+    [("Charlie Wilson's War", 2007, "56788"), ("Van Helsing", 2004, "7454"), ("Cats & Dogs", 2001, "4386")],
+)
+def test_a_missing_film_is_not_taken_for_a_spin_off_or_a_word_of_its_title(large, title, year, item):
+    match = matcher_for(large).match
+    assert match(Reference(title, year)).item == item
+    assert match(Reference(title, year, turned_down=f"{large.catalogue}:{item}")).item is None

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
+from igpl_engine.kernels.dense import SILU
+from igpl_engine.networks.dense import through
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
 from igpl_engine.signals.facts import FORECAST
 from igpl_engine.signals.features import GUESS, SPREAD
@@ -29,10 +31,10 @@ class Mixer(nn.Module):
 
     def first(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """From [..., FEATURES], the logits [...] and the state that `second` takes."""
-        state = silu(self.narrow(silu(self.wide(features))))
-        return 3 * (self.first_out(state)[..., 0] + features[..., GUESS]) + features[
-            ..., SPREAD + FORECAST
-        ], state
+        wide = through(self.wide, features.flatten(0, -2), SILU)
+        state = through(self.narrow, wide, SILU).unflatten(0, features.shape[:-1])
+        untrained = 3 * features[..., GUESS] + features[..., SPREAD + FORECAST]
+        return untrained + 3 * self.first_out(state)[..., 0], state
 
     def second(self, state: Tensor, evidence: Tensor) -> Tensor:
         """What the subgraph network's `evidence` adds to the logits."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from math import ceil
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from igpl_engine.core.columns import POPULARITY
 from igpl_engine.graph.history import History
 from igpl_engine.recommend.filters import Catalogue, Filters, numbers_of
 from igpl_engine.recommend.lists.fame import Fame
+from igpl_engine.recommend.lists.proportion import Proportion
 from igpl_engine.recommend.lists.series import Series, series_of
 from igpl_engine.recommend.people import Person
 from igpl_engine.recommend.ranker import Picks, Ranker
@@ -18,7 +18,6 @@ from igpl_engine.recommend.wording import feelings
 
 _ENOUGH_FOR_A_GEM = 5  # events; with fame held against items, one enthusiast could put an unknown one on top
 _GEMS_TRIED = (3, 20)  # for each place: at first, and if too few of those are predicted high enough
-_SHARE_UNMET = 0.3  # of a list, beyond their share of the history, for films that nobody has rated
 _VERY_GOOD = 0.75  # of the scale: about four stars of five
 
 
@@ -41,6 +40,10 @@ class Chooser:
         """By popularity, for items with no events. It stays under the score that one liking gives."""
         sizes = np.log1p(np.nan_to_num(numbers_of(self.dataset.items, POPULARITY)))
         return np.log(2) * (self.ranker.events.item_counts == 0) * sizes / (sizes.max() + 1)
+
+    @cached_property
+    def proportion(self) -> Proportion:
+        return Proportion(self.dataset.items, self.ranker.events.item_counts)
 
     @cached_property
     def series(self) -> Series | None:
@@ -96,22 +99,12 @@ class Offer:
             return self.ranker.top(history, allowed, n, self._strangers_handicap(), exact)
         if self.handicap is not None and not np.isnan(history.ratings).all():
             return self._gems(history, allowed, n, exact)
-        picks, counts = (
-            self.ranker.top(history, allowed, n, self.handicap, exact),
-            self.ranker.events.item_counts,
-        )
-        unmet = picks.items[counts[picks.items] == 0]
-        if not len(unmet) or not self.chooser.dataset.is_films or self.filters.narrows:
+        picks = self.ranker.top(history, allowed, n, self.handicap, exact)
+        if self.filters.narrows or not self.chooser.dataset.is_films:
             return picks
-        # A long history uses up the films that the graph vouches for, and those it knows nothing of flood in.
-        most = ceil(
-            n * (_SHARE_UNMET + np.count_nonzero(counts[history.items] == 0) / max(len(history.items), 1))
+        return self.chooser.proportion.kept(
+            picks, history, lambda kind, count: self.ranker.top(history, allowed & kind, count, exact=exact)
         )
-        allowed &= counts > 0
-        if len(unmet) <= most or np.count_nonzero(allowed) < n - most:
-            return picks
-        allowed[unmet[:most]] = True
-        return self.ranker.top(history, allowed, n, self.handicap, exact)
 
     def _strangers_handicap(self) -> np.ndarray | None:
         """The most liked items come first, and then those that nobody has met, by their popularity."""

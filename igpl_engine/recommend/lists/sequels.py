@@ -13,7 +13,7 @@ _JOINING = frozenset({"the", "a", "of", "and", "in", "to"})
 _COUNTER = r"(?:part|pt|vol|volume|chapter|episode)"
 _NUMBERED = re.compile(
     rf"(.+?) (?:{_COUNTER} (?:\d+|[ivx]+|one|two|three|four|five|deux)"
-    r"|[1-9]|ii|iii|iv|vi{{1,3}}|ix|[vx]$)(?: |$)"
+    r"|[1-9]|ii|iii|iv|vi{1,3}|ix|[vx]$)(?: |$)"
 )
 _AND_THE = re.compile(r"(\S+ .+?) and the ")
 _AGAIN = re.compile(

@@ -1,7 +1,7 @@
 """The mixer's loss: each wanted item against the unwanted ones, and a price on what would be disliked."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
 
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.igpl_plus.network import RATING_IN_EVIDENCE
 from igpl_engine.training.lists.examples import READ, ROWS, Examples
@@ -54,7 +55,8 @@ def list_loss(
 ) -> Tensor:
     """The mean of two losses: that of the first term alone, which picks the shortlist, and that of both."""
     first, state = mixer.first(features)
-    both = first + functional.pad(mixer.second(state[:, :READ], evidence), (0, ROWS - READ))
+    is_read = evidence[..., RATING_IN_EVIDENCE] != 0
+    both = first + functional.pad(mixer.second(state[:, :READ], evidence) * is_read, (0, ROWS - READ))
     logits = torch.stack([first, both])
     unwanted = (logits + stands_for - 30 * (gains > 0)).logsumexp(2, keepdim=True)
     gains = gains * stands_for.exp()
@@ -71,7 +73,7 @@ def fit_mixer(
     learning_rate: float,
     seed: int,
     seconds: float = math.inf,
-    on_step: Callable[[float], None] = lambda fraction: None,
+    on_step: OnStep = unwatched,
 ) -> Mixer:
     """A trained copy of the mixer. Its steps of BATCH examples are fewer if the seconds run out."""
     schedule = Recipe(

@@ -13,6 +13,7 @@ from igpl_engine.compiling.devices import CPU
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import id_hashes, lowest
 from igpl_engine.core.metrics import TOP, list_gains
+from igpl_engine.core.watching import OnStep
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
@@ -22,17 +23,17 @@ from igpl_engine.signals.cache import signals_of
 from igpl_engine.training.lists.episodes import AGAIN, Episode, Mix, draw_episodes
 from igpl_engine.training.lists.examples import Examples, make_examples
 from igpl_engine.training.lists.objective import BATCH, fit_mixer
-from igpl_engine.training.lists.variants import thinned
+from igpl_engine.training.lists.variants import earliest, thinned
 from igpl_engine.training.recipe import Recipe
 
 _MOST_EVENTS = 1_500_000  # of a larger data set, a sample of the users teaches the mixer
 _ENOUGH_USERS, _EPISODES_OF_FEW = 10_000, 5000  # with fewer users, some of them give several episodes
 _JUDGES_SHARE, _MOST_CHECKS = 0.2, 3000  # of the users; their episodes
-_CHUNK, _FIRST_EXAMPLES, _MOST_FOLDS = 256, 1000, 8
-_COLLECTING, _FITTING = 0.68, 0.14  # shares of the budget; the rest is for judging
-_PASSES, _LEARNING_RATE = {True: 2.0, False: 6.0}, {True: 0.001, False: 0.004}  # by whether it is tuning
-
-OnStep = Callable[[float], None]  # the share that is done; it may raise, to stop the work
+_CHUNK, _FIRST_EXAMPLES, _MOST_FOLDS = 256, 1000, 12
+_STEP_BACK = 0.92
+_COLLECTING, _FITTING = 0.52, 0.34  # shares of the budget; the rest is for judging
+_PASSES, _LEARNING_RATE = 10.0, {True: 0.0015, False: 0.004}  # by whether it is tuning
+_READ_ONE_IN = 6  # of the chunks of a table with no ratings, where a subgraph costs much and adds little
 
 
 class Check(NamedTuple):
@@ -84,7 +85,8 @@ def teach_mixer(
         ranker = MixedRanker(scorer, mixer)
         for first in range(0, len(lessons), _CHUNK):
             chunk = lessons[first : first + _CHUNK]
-            groups += filter(None, [make_examples(ranker, chunk)])
+            reads = dataset.has_ratings or len(groups) % _READ_ONE_IN == 0
+            groups += filter(None, [make_examples(ranker, chunk, reads)])
             budget.seen += len(chunk)
             report()
             if budget.used() >= min((fold + 1) / kinds, 1):
@@ -109,10 +111,11 @@ def _folds(
     n_users = int(np.count_nonzero(np.bincount(dataset.arrays.users)))
     share = min(_JUDGES_SHARE, _MOST_CHECKS / max(n_users, 1)) if recipe.validation else 0
     is_judge = lowest(id_hashes(dataset)[0], share)
-    for mix in islice(cycle(mixes), _MOST_FOLDS):
-        graph, episodes = draw_episodes(
-            dataset, mix, min(int(1.25 * most), 2 * n_users + _EPISODES_OF_FEW), rng
-        )
+    for fold, mix in enumerate(islice(cycle(mixes), _MOST_FOLDS)):
+        # One moment shows one set of fashions, which the mixer would learn by heart. So each turn goes back.
+        source = earliest(dataset, _STEP_BACK ** (fold // len(mixes))) if mix.later else dataset
+        count = min(int(1.25 * most), 2 * n_users + _EPISODES_OF_FEW)
+        graph, episodes = draw_episodes(source, mix, count, rng)
         if mix.last > 0.5 and len(mixes) == 1:  # the next fold then hides each user's last event but one
             dataset = graph
         if lessons := [one for one in episodes if not is_judge[one.user]]:
@@ -163,5 +166,5 @@ def _fit(
     examples = sum(len(group.weights) for group in groups)
     if not examples:
         return mixer
-    steps, rate = math.ceil(_PASSES[is_tuning] * examples / BATCH), _LEARNING_RATE[is_tuning]
+    steps, rate = math.ceil(_PASSES * examples / BATCH), _LEARNING_RATE[is_tuning]
     return fit_mixer(mixer, groups, steps, rate, recipe.seed, seconds, on_step)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, TITLE, YEAR
-from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import DAY, Dataset, RatingArrays, pair_keys
 from igpl_engine.graph.events import events_of
 
 
@@ -33,6 +33,24 @@ def in_order(dataset: Dataset, rng: np.random.Generator) -> Dataset:
     )
 
 
+def fashionable(dataset: Dataset, rng: np.random.Generator, share: float, days: float, old: float) -> Dataset:
+    """The events of one made-up year, in which a `share` of the items come out.
+
+    Half of such an item's events follow within about `days`, and half go to users drawn at random, as a
+    fashion draws people whatever their taste. Of the other items' events, the share `old` fall in that year.
+    """
+    arrays, year, n_items = dataset.arrays, 365, len(dataset.items)
+    is_new = (rng.random(n_items) < share)[arrays.items]
+    released, lives = rng.uniform(-30, year, n_items), days * rng.lognormal(0, 0.4, n_items)
+    after_release = released[arrays.items] + lives[arrays.items] * rng.pareto(1, len(arrays))
+    moments = np.where(is_new, after_release, rng.uniform(0, year / old, len(arrays)))
+    users = np.where(is_new & (rng.random(len(arrays)) < 0.5), rng.permutation(arrays.users), arrays.users)
+    times = (10**9 + DAY * moments.clip(0, year)).astype(np.int64)
+    arrays = replace(arrays, users=users, timestamps=times).take((moments > 0) & (moments < year))
+    distinct = arrays.take(~pd.Index(pair_keys(arrays)).duplicated())
+    return replace(dataset, arrays=distinct, times_are_order=False)
+
+
 def swapped(dataset: Dataset) -> Dataset:
     """The users become the items, and the items the users."""
     pairs = events_of(dataset).pairs
@@ -48,6 +66,12 @@ def thinned(
     kept = rng.random(len(arrays)) < events
     kept &= (rng.random(len(dataset.user_ids)) < users)[arrays.users]
     return dataset.with_split(arrays.take(kept & (rng.random(len(dataset.items)) < items)[arrays.items]))
+
+
+def earliest(dataset: Dataset, share: float) -> Dataset:
+    times = dataset.arrays.timestamps
+    assert times is not None
+    return dataset.with_split(dataset.arrays.take(times <= np.quantile(times, share, method="lower")))
 
 
 def core(dataset: Dataset, fewest: int) -> Dataset:
