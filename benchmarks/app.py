@@ -84,7 +84,9 @@ def _visit(page: Page, dataset: Dataset, length: int) -> Iterator[tuple[str, str
         for item, rating in random_profiles(dataset, length, 1)[0].items():
             store.rate("Me", dataset, item, rating)
         with launched(page, home) as launch:
-            yield "Launch to the personal list", duration(launch)
+            yield "Launch to the personal list, the first time", duration(launch)
+        with launched(page, home) as launch:
+            yield "Launch to the personal list, later", duration(launch)
             yield "A star to the new list", duration(star_to_list(page))
             for title, drawn in _PAGES.items():
                 yield f"{title} page, first visit", duration(seconds(_open, page, title, drawn))

@@ -33,8 +33,9 @@ def scorer_for(dataset: Dataset, model: Model, device: torch.device) -> Scorer:
     if not is_correctable or scorer.graph.n_ratings < _FEWEST_RATINGS:
         return scorer
     size = _SAMPLE_OF_LARGE if scorer.graph.most_raters > NEIGHBOURHOOD else _SAMPLE
-    if model.card.mixes and passes_for(scorer.graph) and not _grew_up_on(dataset, model):
-        scorer.trust, scorer.blend = _fit_blend(scorer, size)
+    if model.card.mixes and passes_for(scorer.graph):
+        if not _grew_up_on(dataset, model):
+            scorer.trust, scorer.blend = _fit_blend(scorer, size)
     elif data.ratings != len(dataset.arrays) or data.fingerprint != dataset.fingerprint:
         scorer.trust = _trust(*_errors(scorer, _sample(dataset, size)))
     return scorer

@@ -4,12 +4,13 @@ import numpy as np
 from scipy import sparse
 
 from igpl_engine.graph.history import History
-from igpl_engine.signals.facts import FAME, QUALITY
+from igpl_engine.signals.facts import AGE, FAME, QUALITY
 from igpl_engine.signals.links import Related
 from igpl_engine.signals.reading import Signals
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LIKED, views_of
 
 _DOUBT = 8.0  # users: with this many, an item's place in the graph counts half
+_BROAD = 32  # directions of the spectrum; the finer ones place an item with few users by chance
 
 
 def likeness(signals: Signals, items: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -21,18 +22,23 @@ def likeness(signals: Signals, items: np.ndarray, others: np.ndarray) -> np.ndar
     places = [
         index.spectrum[np.minimum(index.ranks[some], len(index.spectrum) - 1)] for some in (items, others)
     ]
-    mine, theirs = (place / (np.linalg.norm(place, axis=1, keepdims=True) + 1e-9) for place in places)
-    sure = [np.sqrt(signals.degrees[some] / (signals.degrees[some] + _DOUBT)) for some in (items, others)]
+    sure = np.outer(
+        *(np.sqrt(signals.degrees[some] / (signals.degrees[some] + _DOUBT)) for some in (items, others))
+    )
+    fine, broad = (_angles(*(place[:, :width] for place in places)) for width in (None, _BROAD))
     near = _matrix(index.nearest, items, len(index.ranks), -1)[:, others].toarray()
-    by_users = 0.6 * np.maximum(mine @ theirs.T, 0) + 0.4 * near
+    by_users = 0.6 * (broad + sure**4 * (fine - broad)) + 0.4 * near
     tags, words = (_cosines(tokens, items, others) for tokens in (index.tags, index.words))
-    return 0.7 * np.outer(*sure) * by_users + (0.3 + 0.2 * (1 - np.outer(*sure))) * (0.7 * tags + 0.3 * words)
+    if len(index.tag_shares):  # a namesake of another kind and age has nothing in common
+        words = words * (0.2 + 0.8 * np.sqrt(tags))
+    return 0.7 * sure * by_users + (0.5 - 0.2 * sure) * (0.7 * tags + 0.3 * words)
 
 
 def similar_to(signals: Signals, item: int) -> np.ndarray:
-    """For every item, its likeness to this one, a little raised for being well liked and not obscure."""
+    """For every item, its likeness to this one, raised for being well liked, not obscure and of its age."""
     facts = signals.index.facts
     standing = 1 + 0.15 * np.tanh(facts[:, QUALITY]) - 0.5 * np.exp(-facts[:, FAME] / 2)
+    standing *= np.exp(-np.abs(facts[:, AGE] - facts[item, AGE]) / 3)
     return likeness(signals, np.array([item]), np.arange(len(facts)))[0] * standing
 
 
@@ -41,6 +47,11 @@ def likely_influence(signals: Signals, history: History, items: np.ndarray) -> n
     views = views_of(signals.index, history, signals.is_rated)
     feeling = 1 + 0.5 * (views[:, LIKED] + views[:, DISLIKED]) / views[:, ALL]
     return likeness(signals, items, history.items) ** 2 * feeling + history.recency * views[:, JUST_NOW]
+
+
+def _angles(mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    lengths = (np.sqrt(np.einsum("ij,ij->i", places, places)) + 1e-9 for places in (mine, theirs))
+    return np.maximum(mine @ theirs.T, 0) / np.outer(*lengths)
 
 
 def _matrix(related: Related, rows: np.ndarray, width: int, column: int = 0) -> sparse.csr_array:

@@ -82,9 +82,18 @@ def _look_for_gpu() -> bool:
 
 def _warmed(dataset: Dataset, checkpoint: Path, device: str, loading: Loading) -> "Recommender":
     """A recommender that has made one list, so that its kernels are compiled before the first click."""
+    from igpl_engine.graph.events import events_of
+    from igpl_engine.graph.rating_graph import graph_of
+    from igpl_engine.recommend.lists.series import series_of
+
+    # The graph is built by kernels, which leave the interpreter free for the imports and the series.
+    events, building = events_of(dataset), Thread(target=graph_of, args=[dataset], daemon=True)
+    building.start()
     from igpl_engine.networks.checkpoint import load_model
     from igpl_engine.recommend.recommender import Recommender
 
+    series_of(dataset, events.item_counts)
+    building.join()
     device = "auto" if device == "cuda" and not _look_for_gpu() else device
     recommender = Recommender(dataset, load_model(checkpoint), device, on_progress=loading.report).ready()
     loading.signals = None

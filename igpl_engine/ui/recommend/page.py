@@ -66,7 +66,7 @@ def _show_halves(sidebar: tuple[object, ...]) -> None:
         if top:
             send_reasons(session, top)
         loading = session.start_loading()  # only now, so that torch never slows the first list down
-        if not session.is_for_user:
+        if loading.done() and not session.is_for_user:
             prepare_search(session.dataset)
         if top and session.went_without:
             draw_again_when_done(loading, is_shown=False)
