@@ -1,7 +1,7 @@
 """How many films with no ratings a top 10 holds, beside how many people went on to like.
 
-The graph is the bundled data, which ends in 2016, and the later films come from ml-32m's catalogue. The people
-are those of `tables/ml-32m-sample.csv.gz`, a sample of that edition's users, who were still rating in 2019.
+The graph is the bundled data, which ends in 2016, and the later films come from ml-32m's catalogue. The
+people are those of `tables/ml-32m-sample.csv.gz`, a sample of its users, who were still rating in 2019.
 """
 
 from collections.abc import Iterator

@@ -74,6 +74,20 @@ def test_films_with_no_ratings_do_not_flood_a_list(bundled):
     assert len(usual) == 10
 
 
+@pytest.mark.parametrize(("votes", "seen", "places"), [(10**6, 0, [1]), (10**6, 2, [4, 5, 6]), (0, 0, [0])])
+def test_films_with_no_ratings_are_owed_places_unless_they_are_obscure(bundled, votes, seen, places):
+    ids = [f"tt{number}" for number in range(40)]
+    new = pd.DataFrame({"item": ids, "title": ids, "genres": "Western", "year": 2020, "popularity": votes})
+    old = bundled.items.assign(popularity=1000 * np.bincount(bundled.arrays.items))
+    items = pd.concat([old, new.astype({"year": "Int64"})], ignore_index=True)
+    recommender = igpl.Recommender(replace(bundled, items=items), cache=False)
+    mine = dict.fromkeys([*FANTASY, *ids[:seen]], 5)
+    listed = recommender.recommend(mine)
+    assert len(listed) == 10 and listed.item.isin(ids).sum() in places
+    np.testing.assert_allclose(listed.score, recommender.score(mine, listed.item).score, atol=1e-4)
+    assert listed.score.is_monotonic_decreasing
+
+
 @pytest.fixture(scope="module")
 def with_new_films(bundled):
     """Every film has a running time, votes and a director, and nobody has rated the last two."""

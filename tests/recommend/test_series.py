@@ -7,6 +7,7 @@ import pytest
 from igpl_engine import paths
 from igpl_engine.core.dataset import HALF_STARS, Dataset, RatingArrays
 from igpl_engine.datasets.films import film_items
+from igpl_engine.recommend.lists.sequels import Film, Link, find_links
 from igpl_engine.recommend.lists.series import Series
 from igpl_engine.titles.spelling import names
 
@@ -45,6 +46,14 @@ def test_a_series_is_whole_and_in_order_of_release(in_order, films):
 )
 def test_namesakes_and_revivals_stand_alone(in_order, film):
     assert film not in in_order
+
+
+@pytest.mark.parametrize("number", ["IV", "VI", "VIII"])
+def test_a_roman_number_marks_a_sequel(number):
+    films = [
+        Film(title, year, frozenset(), 1) for title, year in (("Rocky", 1976), (f"Rocky {number}", 2006))
+    ]
+    assert find_links(films, lambda *_: False) == {1: Link(0, True)}
 
 
 def test_most_sequels_in_a_sample_of_ml_32m_are_found_and_few_other_films():

@@ -11,12 +11,14 @@ from igpl_engine.compiling.devices import CPU
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.signals import features
-from igpl_engine.signals.algebra import BANDS, RIDGES
+from igpl_engine.signals.algebra import BANDS, FACTOR_POWER, FACTOR_RIDGE, FACTORS, RIDGES
 from igpl_engine.signals.attributes import words
 from igpl_engine.signals.facts import FORECAST
+from igpl_engine.signals.fitting import CONFIDENCE
 from igpl_engine.signals.index import build_index
 from igpl_engine.signals.reading import Reading, Signals
 from igpl_engine.signals.spreading import CLOSE
+from igpl_engine.signals.standing import NEIGHBOURS_SIZE, PULL, REACH
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LIKED, VIEWS, views_of
 from tests.builders import random_dataset, table_of
 
@@ -100,6 +102,32 @@ def test_bands_and_angles_come_from_the_singular_vectors(case):
     close(raw[:, features.ANGLE], cosines**2 @ views.T)
 
 
+def test_the_fitted_signal_is_a_weighted_ridge_regression(case, signals):
+    x, _, raw, views = case
+    places = signals.index.spectrum[
+        np.minimum(signals.index.ranks, len(signals.index.spectrum) - 1), :FACTORS
+    ]
+    factors = places * (x.sum(0)[:, None] + 2) ** FACTOR_POWER
+    weights = 1 + CONFIDENCE * (views[ALL] > 0)
+    ridge = FACTOR_RIDGE * np.square(factors).sum() / FACTORS + 1e-3
+    system = (factors.T * weights) @ factors + ridge * np.eye(FACTORS)
+    close(raw[:, features.FITTED], factors @ np.linalg.solve(system, (views @ factors).T))
+
+
+def test_standings_compare_an_item_with_that_of_a_typical_event(case, signals):
+    degrees, near = case[0].sum(0), dense(signals.index.nearest, case[0].shape[1])
+    close_ones, sizes = (near / (near.max(1, keepdims=True) + 1e-12)) ** 4, np.log1p(degrees)
+    weights = degrees * near.any(1)
+    for column, values in {
+        REACH: np.log(near.sum(1) + 1e-4),
+        PULL: np.log1p((near > 0).sum(0)),
+        NEIGHBOURS_SIZE: close_ones @ sizes / (close_ones.sum(1) + 1e-3) - sizes,
+    }.items():
+        centred = values - np.average(values, weights=weights)
+        scaled = centred / np.sqrt(np.average(centred**2, weights=weights) + 0.01)
+        close(signals.index.standings[:, column], 0.6 * scaled.clip(-4, 4) * near.any(1))
+
+
 def test_the_randomised_spectrum_finds_planted_groups():
     rng = np.random.default_rng(0)
     rows = [
@@ -180,6 +208,19 @@ def test_films_share_words_only_where_their_titles_begin_alike():
     for is_films in (True, False):
         tokens = dense(words(items, is_films), 20)
         assert (tokens[0] @ tokens[1] > 0, tokens[2] @ tokens[3] > 0) == (not is_films, True)
+
+
+def test_a_films_first_word_counts_only_if_it_is_rare_or_its_whole_name():
+    crowd = [f"{word} {noun}" for word in ("Children of", "Alien") for noun in "abcdefg"]
+    pairs = {
+        ("Children of Men", "Children of the Corn"): False,
+        ("In Bruges", "In Time"): False,
+        ("Alien", "Alien: Covenant"): True,
+        ("The Bourne Identity", "The Bourne Legacy"): True,
+    }
+    titles = [title for pair in pairs for title in pair] + crowd
+    tokens = dense(words(pd.DataFrame({"item": map(str, range(len(titles))), "title": titles}), True), 40)
+    assert ((tokens[0:8:2] * tokens[1:8:2]).sum(1) > 0).tolist() == list(pairs.values())
 
 
 @pytest.mark.parametrize("has_fashions", [True, False])

@@ -82,3 +82,9 @@ def test_clicks_train_from_scratch(contrary):
     model = igpl.train(contrary, epochs=0.1)
     assert model.card.started_from is None and model.card.mixes
     assert len(igpl.Recommender(contrary, model).recommend("u1")) == 10
+
+
+def test_later_turns_on_dated_data_learn_from_earlier_moments(bundled):
+    folds = teaching._folds(bundled, make_recipe("igpl-plus"), 200)
+    ends = [graph.arrays.timestamps.max() for graph, lessons, _ in folds if lessons[0].kind == "later"]
+    assert len(set(ends)) == len(ends) > 4
