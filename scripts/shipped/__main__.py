@@ -1,5 +1,6 @@
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -70,7 +71,15 @@ def main(
         model = _model(
             network, teach(base, without, _LAST_STEPS, 0.003), learned, time.perf_counter() - began
         )
+        model = _with_figures(model)
         model.save(work / f"without-{without[0]}.safetensors" if without else out)
+
+
+def _with_figures(model: Model) -> Model:
+    """Measured on the bundled ratings that were kept back."""
+    table = igpl.evaluate(igpl.load_dataset(), model, users=1000).table
+    figures = table[table["method"] == model.label].set_index("metric")["value"].to_dict()
+    return replace(model, card=model.card.model_copy(update={"validation": figures}))
 
 
 def _load(folder: Path, name: str) -> Dataset:

@@ -70,11 +70,11 @@ def test_films_with_no_ratings_do_not_flood_a_list(bundled):
     counts = bundled.ratings.item.value_counts()
     mine = dict.fromkeys([*counts.index[:3000], *twins.item[:100]], 4)
     free, usual = (recommender.recommend(mine, filters=one) for one in (igpl.Filters(from_year=1), None))
-    assert free.predicted_rating.isna().sum() > usual.predicted_rating.isna().sum() == 4
+    assert free.predicted_rating.isna().sum() > usual.predicted_rating.isna().sum() == 3
     assert len(usual) == 10
 
 
-@pytest.mark.parametrize(("votes", "seen", "places"), [(10**6, 0, [1]), (10**6, 2, [4, 5, 6]), (0, 0, [0])])
+@pytest.mark.parametrize(("votes", "seen", "places"), [(10**6, 0, [1]), (10**6, 2, [4, 5]), (0, 0, [0])])
 def test_films_with_no_ratings_are_owed_places_unless_they_are_obscure(bundled, votes, seen, places):
     ids = [f"tt{number}" for number in range(40)]
     new = pd.DataFrame({"item": ids, "title": ids, "genres": "Western", "year": 2020, "popularity": votes})

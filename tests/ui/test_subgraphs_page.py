@@ -85,7 +85,7 @@ def test_markup_stays_text_in_tooltips_charts_and_downloads(page, server, tmp_pa
     page.goto(f"{server.url}/Subgraphs")
     expect(page.get_by_text("Rate a few items first")).to_be_visible()
     page.get_by_role("tab", name="Any pair").click()
-    expect(metric(page, "True rating")).to_have_text("None")
+    expect(metric(page, "True rating")).to_have_text("–")
     expect(page.get_by_text("User bob gave")).to_contain_text("<a href=x>**b**</a>")
 
     graph = networkx.read_graphml(download(page, "GraphML", tmp_path / "pair.graphml"))

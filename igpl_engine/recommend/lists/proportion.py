@@ -16,7 +16,7 @@ from igpl_engine.recommend.filters import numbers_of
 from igpl_engine.recommend.ranker import Picks
 
 # Shares of a list. To each is added the share of the history that such films have.
-_LEAST, _MOST = 0.1, 0.3
+_LEAST, _MOST = 0.1, 0.2
 
 
 class Proportion:

@@ -29,17 +29,27 @@ class Examples(NamedTuple):
     weights: np.ndarray  # float32 [examples]
 
 
-def make_examples(ranker: MixedRanker, episodes: Sequence[Episode], read: bool = True) -> Examples | None:
-    """One for each episode whose candidates hold a wanted item. Without `read`, the evidence is blank."""
+def make_examples(
+    ranker: MixedRanker, episodes: Sequence[Episode], read: bool = True, offered: np.ndarray | bool = True
+) -> Examples | None:
+    """One for each episode whose candidates hold a wanted item. Without `read`, the evidence is blank.
+
+    `offered` is a mask of the items that may be candidates.
+    """
     ranker.ready()
-    made = [one for one in share_out(partial(_example, ranker, read), list(enumerate(episodes))) if one]
+    made = [
+        one for one in share_out(partial(_example, ranker, read, offered), list(enumerate(episodes))) if one
+    ]
     return Examples(*map(np.stack, zip(*made, strict=True))) if made else None
 
 
-def _example(ranker: MixedRanker, read: bool, numbered: tuple[int, Episode]) -> Examples | None:
+def _example(
+    ranker: MixedRanker, read: bool, offered: np.ndarray | bool, numbered: tuple[int, Episode]
+) -> Examples | None:
     (seed, episode), signals = numbered, ranker.signals
     rng, reading = np.random.default_rng(seed), Reading(signals, episode.history)
     allowed = signals.degrees == 0 if episode.kind == UNHEARD else np.ones(len(signals.degrees), bool)
+    allowed &= offered
     allowed[episode.history.items] = episode.kind == AGAIN
     gain_of = np.zeros(len(allowed), np.float32)
     gain_of[episode.wanted] = allowed[episode.wanted]

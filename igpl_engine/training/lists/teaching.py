@@ -67,6 +67,8 @@ def teach_mixer(
     budget = Budget(max(int(recipe.list_examples * min(recipe.epochs, 1)), 1), _COLLECTING * seconds)
     mixer, groups, checks = start or new_mixer(recipe.seed), list[Examples](), list[Check]()
     kinds = len(mixes_for(dataset))
+    # An item with no events can never be a hidden one, so it would only teach that new items are unwanted.
+    offered = np.bincount(dataset.arrays.items, minlength=len(dataset.items)) > 0
 
     def report(*_: object) -> None:
         on_step(_COLLECTING * budget.used())
@@ -80,13 +82,13 @@ def teach_mixer(
         if fold < kinds or sum(len(check.episodes) for check in checks) < _MOST_CHECKS / 2:
             checks.append(Check(graph, judged[: _MOST_CHECKS // kinds]))
         if start is None and not groups:  # a rough mixer chooses the subgraphs that the real one learns from
-            rough = make_examples(MixedRanker(scorer, mixer), lessons[:_FIRST_EXAMPLES], False)
+            rough = make_examples(MixedRanker(scorer, mixer), lessons[:_FIRST_EXAMPLES], False, offered)
             mixer = _fit(mixer, [rough] if rough else [], recipe, False, 0.03 * seconds, report)
         ranker = MixedRanker(scorer, mixer)
         for first in range(0, len(lessons), _CHUNK):
             chunk = lessons[first : first + _CHUNK]
             reads = dataset.has_ratings or len(groups) % _READ_ONE_IN == 0
-            groups += filter(None, [make_examples(ranker, chunk, reads)])
+            groups += filter(None, [make_examples(ranker, chunk, reads, offered)])
             budget.seen += len(chunk)
             report()
             if budget.used() >= min((fold + 1) / kinds, 1):

@@ -20,7 +20,7 @@ def drawing_and_side() -> list[DeltaGenerator]:
 
 
 def predicted(subgraph: Subgraph) -> str:
-    return "None" if math.isnan(subgraph.predicted_rating) else f"{subgraph.predicted_rating:.2f}"
+    return "–" if math.isnan(subgraph.predicted_rating) else f"{subgraph.predicted_rating:.2f}"
 
 
 def show_drawing(

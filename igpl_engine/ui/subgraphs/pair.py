@@ -51,7 +51,7 @@ def show(session: Session) -> None:
             st.metric("Predicted rating", predicted(subgraph), width="content")
             st.metric(
                 "True rating",
-                "None" if subgraph.true_rating is None else f"{subgraph.true_rating:g}",
+                "–" if subgraph.true_rating is None else f"{subgraph.true_rating:g}",
                 help="The pair's own rating is taken out of the subgraph, so the model cannot read it there.",
                 width="content",
             )

@@ -114,7 +114,7 @@ def _show_figures(audience: Audience, before: Account, now: Account) -> None:
     if subgraph.true_rating is None or now.place:
         st.metric(
             "Place in joint list" if audience.is_group else "Place in list",
-            now.place or "None",
+            now.place or "–",
             f"was {before.place or 'none'}" if is_changed else None,
             "off",
             delta_arrow="off",
