@@ -43,7 +43,7 @@ def run_steps(
     state: RunState,
     objective: Objective,
     validate: Callable[[], float] | None = None,
-    on_progress: Callable[[Progress], None] | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> None:
     """Descend until the recipe's steps or minutes are used up. `validate` gives a held-out RMSE."""

@@ -32,7 +32,7 @@ _JUDGES_SHARE, _MOST_CHECKS = 0.2, 3000  # of the users; their episodes
 _CHUNK, _FIRST_EXAMPLES, _MOST_FOLDS = 256, 1000, 12
 _STEP_BACK = 0.92
 _COLLECTING, _FITTING = 0.52, 0.34  # shares of the budget; the rest is for judging
-_PASSES, _LEARNING_RATE = 10.0, {True: 0.0015, False: 0.004}  # by whether it is tuning
+_PASSES, _LEARNING_RATE = {True: 10.0, False: 5.0}, {True: 0.0015, False: 0.004}  # by whether it is tuning
 _READ_ONE_IN = 6  # of the chunks of a table with no ratings, where a subgraph costs much and adds little
 
 
@@ -168,5 +168,5 @@ def _fit(
     examples = sum(len(group.weights) for group in groups)
     if not examples:
         return mixer
-    steps, rate = math.ceil(_PASSES * examples / BATCH), _LEARNING_RATE[is_tuning]
+    steps, rate = math.ceil(_PASSES[is_tuning] * examples / BATCH), _LEARNING_RATE[is_tuning]
     return fit_mixer(mixer, groups, steps, rate, recipe.seed, seconds, on_step)
