@@ -41,8 +41,10 @@ def test_clicks_get_a_list_and_no_predicted_rating(shop):
 
 
 def test_the_order_of_a_history_counts(shop):
-    assert shop.recommend(["c3", "c20"], 1)["item"][0] == "c21"
-    assert shop.recommend(["c20", "c3"], 1)["item"][0] == "c4"
+    # Blind to order, a model could follow the later item in at most half of these.
+    pairs = [(place, (place + SHELF // 2) % SHELF) for place in range(SHELF)]
+    firsts = {last: shop.recommend([f"c{first}", f"c{last}"], 1)["item"][0] for first, last in pairs}
+    assert np.mean([item == f"c{(last + 1) % SHELF}" for last, item in firsts.items()]) > 0.7
     timeless = [shop.recommend(who, filters=Filters(recency=0)) for who in (["c3", "c20"], ["c20", "c3"])]
     pd.testing.assert_frame_equal(*timeless)
 
