@@ -143,12 +143,10 @@ def transfer_chart(frame: pd.DataFrame, method: str, published: pd.DataFrame) ->
     frame = frame.assign(excess=100 * (frame["mean"] / best - 1))
     frame = frame[frame["method"].map(_MODEL_OF).fillna(method) == method]  # a baseline is beside each model
     cells = {}
-    for _, row in frame.sort_values(
-        "method", key=lambda methods: methods != SHIPPED, kind="stable"
-    ).iterrows():
-        source = _named(
-            dataset_label(row["variant"]) or row["label"].replace("IGPL+ as", "As"), row["origin"]
-        )
+    is_checkpoint = frame["method"].isin((SHIPPED, TUNED))
+    for _, row in pd.concat([frame[is_checkpoint], frame[~is_checkpoint]]).iterrows():
+        label = row["label"].replace("IGPL+ as", "As").replace("IGPL+ tuned", "Tuned")
+        source = _named(dataset_label(row["variant"]) or label, row["origin"])
         text = number(row["mean"]) if row["seeds"] else NOT_RUN.replace(" run", "<br>run")
         cells[source, row["dataset"]] = row["excess"], text, in_words(row)
     for row in published[published["method"] == method_label(method)].itertuples():

@@ -55,7 +55,7 @@ class Experiment(NamedTuple):
 EXPERIMENTS = {
     "benchmark": Experiment("Benchmark", (*BENCHMARKS, SMALL), _ON_RATINGS, repeated=(_PLUS,)),
     "sparsity": Experiment("Sparsity", ("ml-100k",), _ON_RATINGS),
-    "transfer": Experiment("Transfer", BENCHMARKS, (SHIPPED, *_ON_RATINGS[:3])),
+    "transfer": Experiment("Transfer", BENCHMARKS, (SHIPPED, TUNED, *_ON_RATINGS[:3])),
     "new-users": Experiment(
         "New users", (SMALL, "ml-100k"), (*_ON_RATINGS[:3], SHIPPED, *HALVES, "ease", "most-liked"), LISTS
     ),

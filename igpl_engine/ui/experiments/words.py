@@ -42,7 +42,8 @@ WORDS = {
         "and IGMC map each rating to their nearest level, and stretch their output over the new scale. IGPL+ "
         "fits one factor on that training split: how much of its correction to the damped biases to keep. "
         '"As shipped" is the default checkpoint; ML-100K shares films with its training data, though the '
-        f"model knows no film's identity. {_RECIPES}",
+        "model knows no film's identity. The tuned row is the exception: there, that checkpoint has trained "
+        f"for a minute on the column's training split. {_RECIPES}",
     ),
     "new-users": Words(
         "How good the top 10 is for someone whom the method has never seen, given a little or most of their "
