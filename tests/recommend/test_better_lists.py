@@ -86,6 +86,8 @@ def test_films_with_no_ratings_are_owed_places_unless_they_are_obscure(bundled, 
     assert len(listed) == 10 and listed.item.isin(ids).sum() in places
     np.testing.assert_allclose(listed.score, recommender.score(mine, listed.item).score, atol=1e-4)
     assert listed.score.is_monotonic_decreasing
+    by_rating = igpl.Recommender(recommender.dataset, igpl.load_model("igmc")).recommend(mine)
+    assert len(by_rating) == 10 and not by_rating.item.isin(ids).any()
 
 
 @pytest.fixture(scope="module")

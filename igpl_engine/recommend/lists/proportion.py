@@ -22,14 +22,14 @@ _LEAST, _MOST = 0.1, 0.2
 class Proportion:
     def __init__(self, items: pd.DataFrame, counts: np.ndarray) -> None:
         self.is_unmet, votes = counts == 0, np.nan_to_num(numbers_of(items, POPULARITY))
-        # Where they are only obscure leftovers, they are owed no place.
+        # Where they are only obscure leftovers, they are owed little or nothing.
         self.least = min(float(votes[self.is_unmet].sum() / max(votes.sum(), 1)), _LEAST)
 
     def kept(self, picks: Picks, history: History, best: Callable[[np.ndarray, int], Picks]) -> Picks:
         """`picks`, with the last of one kind exchanged for the `best` of the kind that is short."""
         n, own, is_unmet = len(picks.items), self.is_unmet[history.items].mean(), self.is_unmet[picks.items]
-        count = int(is_unmet.sum())
-        fair = int(np.clip(count, min(round(n * (self.least + own)), n), ceil(n * (_MOST + own))))
+        count, owed = int(is_unmet.sum()), self.least + own * (self.least / _LEAST)
+        fair = int(np.clip(count, min(round(n * owed), n), ceil(n * (_MOST + own))))
         if fair == count:
             return picks
         is_short = fair > count
