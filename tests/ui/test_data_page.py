@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from igpl_engine.core.dataset import Scale
@@ -63,6 +65,35 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     page.get_by_role("button", name="Yes, delete it").click()
     expect(page.get_by_text("Your tables")).to_be_hidden()
     assert not library.tables()
+
+
+def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
+    held, is_slow = [], False
+
+    def connect(line):
+        far = line.connect_to_server()
+        far.on_message(lambda message: held.append((line, message)) if is_slow else line.send(message))
+
+    page.route_web_socket(re.compile("stream"), connect)
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    upload(page, "Table of ratings", "shop.csv", TABLE)
+    answer = page.get_by_role("button", name="-1 means unrated")
+    answer.wait_for()
+    is_slow = True
+    answer.click()
+    driving.wait_until(page, lambda: len(held) > 3)
+    page.get_by_role("textbox", name="Scale").fill("1 to 10")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(1000)
+    while held:
+        line, message = held.pop(0)
+        line.send(message)
+    is_slow = False
+    settle(page)
+    page.get_by_role("button", name="Save and use this table").click()
+    expect(page.get_by_text("Every page now uses")).to_be_visible()
+    assert len(Library(server.home / "tables").open("shop").arrays) == 5
 
 
 def test_a_guest_has_only_their_own_tables(new_page, server, bundled):

@@ -1,5 +1,3 @@
-import re
-
 import networkx
 import pandas as pd
 import pytest
@@ -162,7 +160,7 @@ def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bun
     assert not set(rated) & set(lists.last.locator("span").all_inner_texts())
     expect(page.locator(".heatmap-label").nth(3)).to_have_text("10")
     figures = page.get_by_test_id("stTable").locator("tbody tr")
-    expect(figures.first).to_contain_text(re.compile(r"ms\s*–\s*–"))  # the shipped IGPL+ has no validation
+    expect(figures.first).to_contain_text(f"{igpl.load_model().card.validation['ndcg']:.3f}")
     expect(figures.nth(1)).to_contain_text(f"{igpl.load_model('igmc').card.validation['rmse']:.3f}")
 
     for item in MINE:

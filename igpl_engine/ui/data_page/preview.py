@@ -1,6 +1,6 @@
 """A table's first rows, and the means to correct how it is read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -16,6 +16,7 @@ from igpl_engine.datasets.tables.options import NO_COLUMN, ROLES, TableOptions
 from igpl_engine.plots.theme import shortened
 from igpl_engine.reading.headings import EVENT
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.ui.data_page.fields import answer_with, answers, choice_field, text_field
 from igpl_engine.ui.text import FIELDS, plain, show_error
 
 _NAME_LABELS = {
@@ -27,7 +28,6 @@ _NAME_LABELS = {
 }
 _MARKS = {".": "Point, as in 4.5", ",": "Comma, as in 4,5"}
 _DATES = {"day-first": "Day first, as in 31/01", "month-first": "Month first, as in 01/31"}
-_GUESSED = "Found for you"
 _SHOWN_ROWS, _SHOWN_COLUMNS, _FIELDS_IN_A_ROW = 5, 50, 4
 
 
@@ -85,13 +85,7 @@ def answering(key: str) -> Iterator[None]:
         show_error(question)
         with st.container(horizontal=True):
             for label, answer in question.answers.items():
-                st.button(plain(label), f"{key}-{label}", on_click=_answer, args=(key, answer))
-
-
-def _answer(key: str, answer: Mapping[str, str | int]) -> None:
-    st.session_state.update({f"{key}-{option}": value for option, value in answer.items()})
-    if RATING in answer:
-        st.session_state[f"{key}-answered"] = True
+                st.button(plain(label), f"{key}-{label}", on_click=answer_with, args=(key, answer))
 
 
 def _show_rows(preview: TablePreview) -> None:
@@ -102,22 +96,11 @@ def _show_rows(preview: TablePreview) -> None:
 def _correct_format(options: TableOptions, key: str) -> TableOptions:
     with st.expander("Sheet, decimal mark, dates and encoding"):
         first, second, third, fourth = st.columns(4)
-        sheet = first.text_input(FIELDS["sheet"], key=f"{key}-sheet", placeholder=_GUESSED)
-        decimal = second.selectbox(
-            FIELDS["decimal"], list(_MARKS), None, _MARKS.__getitem__, f"{key}-decimal", placeholder=_GUESSED
-        )
-        dates = third.selectbox(
-            FIELDS["dates"], list(_DATES), None, _DATES.__getitem__, f"{key}-dates", placeholder=_GUESSED
-        )
-        encoding = fourth.text_input(
-            FIELDS["encoding"],
-            key=f"{key}-encoding",
-            placeholder=_GUESSED,
-            help="Such as cp1251 or shift_jis.",
-        )
-    return replace(
-        options, sheet=sheet.strip() or None, decimal=decimal, dates=dates, encoding=encoding.strip() or None
-    )
+        sheet = text_field(first, key, "sheet")
+        decimal = choice_field(second, FIELDS["decimal"], key, "decimal", _MARKS)
+        dates = choice_field(third, FIELDS["dates"], key, "dates", _DATES)
+        encoding = text_field(fourth, key, "encoding", tip="Such as cp1251 or shift_jis.")
+    return replace(options, sheet=sheet or None, decimal=decimal, dates=dates, encoding=encoding or None)
 
 
 def _choose_columns(preview: TablePreview, labels: dict[str, str], key: str) -> dict[str, Any]:
@@ -126,18 +109,13 @@ def _choose_columns(preview: TablePreview, labels: dict[str, str], key: str) -> 
     names.update(enumerate(preview.rows.columns, 1))
     positions = {name: position for position, name in names.items() if position != NO_COLUMN}
     guessed = {role: positions.get(preview.roles.get(role, ""), NO_COLUMN) for role in labels}
-    is_new = st.session_state.get(f"{key}-guessed") != (names, guessed)  # as for another sheet
-    st.session_state[f"{key}-guessed"] = names, guessed
+    version = str(hash((*names.values(), *guessed.values())))  # another sheet starts from its own guesses
     chosen, per_row = {}, len(labels) if len(labels) <= _FIELDS_IN_A_ROW + 1 else _FIELDS_IN_A_ROW
     for number, (role, label) in enumerate(labels.items()):
         if number % per_row == 0:
             places = st.columns(per_row)
-        if is_new or f"{key}-{role}" not in st.session_state:
-            st.session_state[f"{key}-{role}"] = guessed[role]
-        chosen[role] = places[number % per_row].selectbox(
-            label, list(names), format_func=names.__getitem__, key=f"{key}-{role}"
-        )
-    return chosen if chosen != guessed or st.session_state.get(f"{key}-answered") else {}
+        chosen[role] = choice_field(places[number % per_row], label, key, role, names, guessed[role], version)
+    return chosen if chosen != guessed or answers(key, RATING) else {}
 
 
 def _correct_values(
@@ -154,7 +132,7 @@ def _correct_values(
     if EVENT in preview.roles:
         fields["event_weights"] = "view=1, purchase=5", "How much each kind of event counts. 0 leaves it out."
     typed: dict[str, Any] = {
-        option: place.text_input(FIELDS[option], key=f"{key}-{option}", placeholder=example, help=tip).strip()
+        option: text_field(place, key, option, example, tip)
         for place, (option, (example, tip)) in zip(st.columns(_FIELDS_IN_A_ROW), fields.items(), strict=False)
     }
     return replace(options, **{option: text for option, text in typed.items() if text})
