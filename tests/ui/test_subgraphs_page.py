@@ -112,6 +112,7 @@ def test_a_pair_is_remembered_and_its_reasons_are_ratings_that_the_model_reads(p
     choose(page, "Model", "IGMC")
     open_tab(page, "Any pair")
     type_in(page, "User id", "73")
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("User 73 and")
     page.get_by_placeholder("Any part of a title").fill("jumanji")
     for _ in range(2):
         expect(page.frame_locator("iframe").locator("h1")).to_have_text("User 73 and Jumanji")

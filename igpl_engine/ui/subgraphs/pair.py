@@ -20,7 +20,8 @@ _DRAWS = 3
 
 def show(session: Session) -> None:
     dataset, choice = session.dataset, scoped("pair_item", session.dataset_name)
-    user, saved = _known_pair(session, seed=0)
+    with st.container():  # a model's progress comes and goes here, so that the fields keep their place
+        user, saved = _known_pair(session, seed=0)
     if session.choices.get(choice) in dataset.item_ids:
         saved = session.choices.get(choice)
     key = f"pair-{st.session_state.get('pairs_opened', 0)}"
