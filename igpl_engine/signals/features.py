@@ -118,6 +118,12 @@ def spectral_place(index: Index, item: int) -> np.ndarray:
 
 
 @helper
+def degree_to(index: Index, item: int, power: float) -> np.float32:
+    """The item's number of users, plus 2, to this power."""
+    return (np.exp(index.facts[item, SIZE]) + f32(1)) ** f32(power)
+
+
+@helper
 def _inverse_length(vector: np.ndarray) -> np.float32:
     total = f32(1e-12)
     for column in range(_ANGLE_WIDTH):
@@ -133,11 +139,8 @@ def add_spectrum(
     codes, count = np.zeros((BANDS[-1], VIEWS), np.float32), min(len(items), _ANGLE_ROWS)
     directions = np.zeros((-(-count // 16), _ANGLE_WIDTH, 16), np.float32)
     for source in range(len(items)):
-        vector, degree = (
-            spectral_place(index, items[source]),
-            np.exp(index.facts[items[source], SIZE]) + f32(1),
-        )
-        view = load(views, source * VIEWS, VIEWS) * repeat(degree ** f32(-0.25), VIEWS)
+        vector = spectral_place(index, items[source])
+        view = load(views, source * VIEWS, VIEWS) * repeat(degree_to(index, items[source], -0.25), VIEWS)
         for column in range(BANDS[-1]):
             store(
                 codes,
@@ -151,7 +154,7 @@ def add_spectrum(
     cosines = np.empty(16, np.float32)
     for row in range(len(candidates)):
         vector = spectral_place(index, candidates[row])
-        size = repeat((np.exp(index.facts[candidates[row], SIZE]) + f32(1)) ** f32(0.25), VIEWS)
+        size = repeat(degree_to(index, candidates[row], 0.25), VIEWS)
         for band in range(len(BANDS) - 1):
             total = repeat(f32(0), VIEWS)
             for column in range(unsigned(BANDS[band]), unsigned(BANDS[band + 1])):

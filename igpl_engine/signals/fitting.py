@@ -6,11 +6,10 @@ in place of learned item factors.
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel, unsigned
+from igpl_engine.compiling.compiler import kernel, unsigned
 from igpl_engine.compiling.lanes import load, repeat, store
 from igpl_engine.signals.algebra import FACTOR_POWER, FACTORS
-from igpl_engine.signals.facts import SIZE
-from igpl_engine.signals.features import FITTED, SPREAD, spectral_place
+from igpl_engine.signals.features import FITTED, SPREAD, degree_to, spectral_place
 from igpl_engine.signals.index import Index
 from igpl_engine.signals.views import VIEWS
 
@@ -18,17 +17,12 @@ CONFIDENCE = 5.0  # how much more an item of the history weighs than one outside
 f32 = np.float32
 
 
-@helper
-def _size(index: Index, item: int) -> np.float32:
-    return (np.exp(index.facts[item, SIZE]) + f32(1)) ** f32(FACTOR_POWER)
-
-
 @kernel
 def fit_factors(index: Index, items: np.ndarray, views: np.ndarray) -> np.ndarray:
     """[FACTORS, VIEWS]: for each view v, the solution w of (gram + CONFIDENCE · YᵀY) w = Yᵀv."""
     system, sides = index.factor_gram.copy(), np.zeros((FACTORS, VIEWS), np.float32)
     for source in range(len(items)):
-        place, size = spectral_place(index, items[source]), _size(index, items[source])
+        place, size = spectral_place(index, items[source]), degree_to(index, items[source], FACTOR_POWER)
         whole = load(place, 0, FACTORS) * repeat(f32(CONFIDENCE) * size * size, FACTORS)
         view = load(views, source * VIEWS, VIEWS) * repeat(size, VIEWS)
         for row in range(FACTORS):
@@ -54,4 +48,5 @@ def add_fitted(index: Index, factors: np.ndarray, candidates: np.ndarray, rows: 
         place, total = spectral_place(index, candidates[row]), repeat(f32(0), VIEWS)
         for column in range(unsigned(FACTORS)):
             total = total + load(factors, column * VIEWS, VIEWS) * repeat(place[column], VIEWS)
-        store(rows, row * SPREAD + FITTED * VIEWS, total * repeat(_size(index, candidates[row]), VIEWS))
+        size = degree_to(index, candidates[row], FACTOR_POWER)
+        store(rows, row * SPREAD + FITTED * VIEWS, total * repeat(size, VIEWS))

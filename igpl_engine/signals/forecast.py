@@ -15,9 +15,8 @@ _TOP, _SHARPNESS, _LONG_RUN = 30, 40, 0.05
 
 
 class Forecast(NamedTuple):
-    items: (
-        np.ndarray
-    )  # the log of each one's expected share of the wanted events, over its share of all so far
+    # The log of each item's expected share of the wanted events, over its share of all events so far.
+    items: np.ndarray
     gain: float = 0.0  # the log of the best memory's hits over those of the long run
     grip: float = 0.0  # those hits as a share of all wanted events
 
