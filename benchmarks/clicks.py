@@ -9,7 +9,6 @@ import numpy as np
 
 import igpl_engine as igpl
 from benchmarks.timing import duration, median_seconds, rng, seconds, show
-from igpl_engine.compiling.devices import CPU
 from igpl_engine.evaluation.cases import ListCases, list_cases
 from igpl_engine.evaluation.tuning import with_settings
 from igpl_engine.experiments import protocols
@@ -18,6 +17,7 @@ from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method
 from igpl_engine.recommend.batch import recommend_all
 from igpl_engine.recommend.mixed_ranker import MixedRanker
+from igpl_engine.runtime.devices import CPU
 from igpl_engine.signals.index import build_index
 from igpl_engine.signals.reading import MOST_STEPS, Signals
 

@@ -8,7 +8,7 @@ import torch
 import igpl_engine as igpl
 from benchmarks.generated import generate
 from benchmarks.timing import duration, median_seconds, random_profiles, seconds, show
-from igpl_engine.compiling.devices import usable_gpus
+from igpl_engine.runtime.devices import usable_gpus
 from igpl_engine.signals.index import build_index
 from igpl_engine.training.recipe import make_recipe
 

@@ -22,12 +22,12 @@ from benchmarks.timing import duration, random_profiles, rng, seconds, show
 from igpl_engine.core.columns import POPULARITY, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.profile_store import ProfileStore
-from igpl_engine.datasets.imdb.copies import IMDB
-from igpl_engine.datasets.imdb.files import find_files, read_titles
 from igpl_engine.datasets.named import BEST_EDITION, FILMS, installed_sources
-from igpl_engine.paths import data_dir, home
+from igpl_engine.films.imdb.copies import IMDB
+from igpl_engine.films.imdb.files import find_files, read_titles
 from igpl_engine.reading.sources import files_in
 from igpl_engine.recommend.updating import update
+from igpl_engine.runtime.paths import data_dir, home
 from igpl_engine.titles.search import search
 from igpl_engine.titles.spelling import names
 

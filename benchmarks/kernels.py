@@ -9,11 +9,11 @@ import torch
 
 import igpl_engine as igpl
 from benchmarks.timing import duration, rng, show
-from igpl_engine.compiling.workers import on_worker
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.kernels.dense import LINEAR, SILU, TANH
 from igpl_engine.networks import dense
+from igpl_engine.networks.kernels.dense import LINEAR, SILU, TANH
 from igpl_engine.networks.network import RATING
+from igpl_engine.runtime.workers import on_worker
 
 _ROWS, _PAIRS, _ROUNDS, _REPEATS = 5000, 32, 9, 10
 _LAYERS = {"32 to 32, SiLU": (32, 32, SILU), "32 to 16": (32, 16, LINEAR), "160 to 32, tanh": (160, 32, TANH)}

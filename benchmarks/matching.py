@@ -10,7 +10,7 @@ import igpl_engine as igpl
 from benchmarks.stand_ins.titles import large_catalogue
 from benchmarks.timing import show
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.paths import data_dir
+from igpl_engine.runtime.paths import data_dir
 from igpl_engine.titles.matching import Reference, Status, matcher_for
 
 _OUTCOMES = ("Right film", "Wrong film", "Check this", "Unmatched")

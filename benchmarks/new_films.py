@@ -15,8 +15,8 @@ from benchmarks.stand_ins.catalogue import read_catalogue
 from benchmarks.timing import show
 from igpl_engine.core.dataset import HALF_STARS
 from igpl_engine.core.metrics import is_relevant, list_gains
-from igpl_engine.datasets.films import film_items
-from igpl_engine.paths import data_dir
+from igpl_engine.reading.movielens import film_items
+from igpl_engine.runtime.paths import data_dir
 
 Case = tuple[pd.Series, pd.Index]  # the ratings so far, and the films that were liked next
 _FEWEST_RATINGS, _MOMENTS, _NEXT = 50, 12, 20

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from torch_geometric.nn import RGCNConv, SortAggregation
 
 from benchmarks.timing import rng
-from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.enclosing import NO_CAP
+from igpl_engine.runtime.devices import choose_device
 from igpl_engine.training.recipe import Recipe
 
 BATCH = 50

@@ -11,7 +11,7 @@ __version__ = "0.2.0"
 if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset as Dataset
     from igpl_engine.data.loading import load_dataset as load_dataset
-    from igpl_engine.datasets.additions import add_ratings as add_ratings
+    from igpl_engine.data.saved_tables.additions import add_ratings as add_ratings
     from igpl_engine.evaluation.evaluate import evaluate as evaluate
     from igpl_engine.networks.checkpoint import load_model as load_model
     from igpl_engine.networks.model import Model as Model
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `igpl --help` and the data readers never wait for torch.
 _MODULES = {
-    "add_ratings": "datasets.additions",
+    "add_ratings": "data.saved_tables.additions",
     "Dataset": "core.dataset",
     "load_dataset": "data.loading",
     "Profile": "profiles.profile",

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.stand_ins.catalogue import WIKIPEDIA, read_catalogue
-from igpl_engine.datasets.films import ML_100K_GENRES, film_items
+from igpl_engine.reading.movielens import ML_100K_GENRES, film_items
 from igpl_engine.titles.spelling import names, words
 
 _HEADERS = {

@@ -12,9 +12,9 @@ from unittest.mock import patch
 from benchmarks.stand_ins.imdb import write_imdb_files
 from benchmarks.stand_ins.movielens import write_movielens_zip
 from igpl_engine.datasets.downloads.getting import MIRROR
-from igpl_engine.datasets.imdb.copies import IMDB
 from igpl_engine.datasets.named import BEST_EDITION, NAMED
-from igpl_engine.writing import written_whole
+from igpl_engine.films.imdb.copies import IMDB
+from igpl_engine.runtime.writing import written_whole
 
 IMDB_ROWS = 12_000_000
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from benchmarks.stand_ins.catalogue import WIKIPEDIA, read_catalogue
 from igpl_engine.core.dataset import HALF_STARS, Dataset, RatingArrays
-from igpl_engine.datasets.films import MOVIELENS, film_items
+from igpl_engine.reading.movielens import MOVIELENS, film_items
 from igpl_engine.titles.spelling import words
 
 SIZE = 100_000

@@ -37,8 +37,8 @@ def list_datasets(format: FormatOption = "table") -> None:
     import pandas as pd
 
     from igpl_engine.data.library import Library
-    from igpl_engine.datasets.imdb.copies import IMDB, TERMS, latest_copy
     from igpl_engine.datasets.named import listed
+    from igpl_engine.films.imdb.copies import IMDB, TERMS, latest_copy
 
     rows = [
         (one.name, one.ratings, one.last_year, "installed" if one.installed else "not installed", one.terms)
@@ -85,7 +85,7 @@ def add(
 ) -> None:
     """Add ratings, events or items to a saved table. They take effect with no retraining."""
     from igpl_engine.data.library import Library
-    from igpl_engine.datasets.tables.options import TableOptions
+    from igpl_engine.reading.tables.options import TableOptions
 
     library, request = Library(), (name, file, TableOptions(**table))
     asks = _can_ask(yes) and not Path(file).is_fifo()  # a pipe can be read only once

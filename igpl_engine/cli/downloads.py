@@ -52,9 +52,9 @@ def install(
 
 def _update(wanted: Mapping[str, Sequence[str]], prepare: bool) -> None:
     from igpl_engine.datasets.downloads.getting import find_download
-    from igpl_engine.datasets.imdb.copies import CREDIT, IMDB
-    from igpl_engine.paths import data_dir
+    from igpl_engine.films.imdb.copies import CREDIT, IMDB
     from igpl_engine.recommend.updating import Step, update
+    from igpl_engine.runtime.paths import data_dir
 
     labels = {"fetch": "{}", "install": "Checking {}", "prepare": "Preparing {}"}
     bars: dict[tuple[str, str], Callable[[int, int | None], None]] = {}

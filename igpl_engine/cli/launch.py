@@ -31,7 +31,7 @@ def launch(
         raise typer.Exit
     if context.invoked_subcommand:
         return
-    from igpl_engine.paths import site_dir
+    from igpl_engine.runtime.paths import site_dir
 
     flags = [f"--server.address={_LOOPBACK}", "--server.headless=true"]
     if port:

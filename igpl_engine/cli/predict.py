@@ -53,8 +53,8 @@ def predict(
 
 
 def read_pairs_file(path: str, columns: str | None = None) -> "pd.DataFrame":
-    from igpl_engine.datasets.tables.loading import read_pairs
-    from igpl_engine.datasets.tables.options import TableOptions
+    from igpl_engine.reading.tables.loading import read_pairs
+    from igpl_engine.reading.tables.options import TableOptions
 
     try:
         return read_pairs(path, TableOptions(columns=columns))

@@ -24,8 +24,8 @@ from igpl_engine.cli.options import (
 )
 from igpl_engine.cli.output import INTERRUPTED, announce_compiling, progress_bar, say, show
 from igpl_engine.errors import IgplError
-from igpl_engine.paths import home
-from igpl_engine.writing import check_writable
+from igpl_engine.runtime.paths import home
+from igpl_engine.runtime.writing import check_writable
 
 if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_128
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
+from igpl_engine.core.prepared import Prepared
 
 DAY = 86_400  # seconds, the unit of timestamps
 NO_TIME = 0  # the timestamp of a row whose time is not known
@@ -63,6 +65,7 @@ class RatingArrays:
     values: np.ndarray  # float64; NaN where the row has no rating
     timestamps: np.ndarray | None = None  # int64 seconds since 1970, or an order (see Dataset.has_dates)
     weights: np.ndarray | None = None  # float32 above 0: a quantity, a play count or an event kind's weight
+    baskets: np.ndarray | None = None  # int64 hash of the order's id; 0 for a row that is in no basket
 
     def __len__(self) -> int:
         return len(self.values)
@@ -112,6 +115,7 @@ class Dataset:
     report: LoadReport | None = None  # for a user's table, or the last ratings added
     times_are_order: bool = False  # the timestamps only order each user's own events
     reading: dict[str, Any] = field(default_factory=dict)  # how its file was read, for later ones; plain JSON
+    prepared: Prepared = field(default_factory=Prepared, init=False)
 
     def __repr__(self) -> str:
         sizes = (
@@ -164,6 +168,18 @@ class Dataset:
     def test(self) -> pd.DataFrame | None:
         """A benchmark's test split, which is never part of the graph."""
         return None if self.test_arrays is None else self.frame_of(self.test_arrays)
+
+    @cached_property
+    def content_hash(self) -> str:
+        """A hash of all that a result can depend on, without the test split. It is the key of every cache."""
+        columns = self.arrays.columns()
+        layout = self.scale, self.times_are_order, self.is_films, list(columns), list(self.items)
+        digest = xxh3_128(repr(layout).encode())
+        for array in columns.values():
+            digest.update(np.ascontiguousarray(array).data)
+        for labels in (self.user_ids, self.items):
+            digest.update(pd.util.hash_pandas_object(labels, index=False, categorize=False).to_numpy().data)
+        return digest.hexdigest()
 
     @cached_property
     def fingerprint(self) -> str:

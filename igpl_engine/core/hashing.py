@@ -3,14 +3,11 @@
 Checkpoints store them, so they must stay as they are.
 """
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 
 from igpl_engine.core.dataset import Dataset, RatingArrays
-
-_id_hashes: WeakKeyDictionary[Dataset, list[np.ndarray]] = WeakKeyDictionary()
+from igpl_engine.core.prepared import derived
 
 
 def mix(keys: np.ndarray, seed: int = 0) -> np.ndarray:
@@ -22,14 +19,13 @@ def mix(keys: np.ndarray, seed: int = 0) -> np.ndarray:
     return keys ^ (keys >> np.uint64(31))
 
 
+@derived
 def id_hashes(dataset: Dataset) -> list[np.ndarray]:
     """A uint64 for each user, and one for each item."""
-    if dataset not in _id_hashes:
-        _id_hashes[dataset] = [
-            mix(pd.util.hash_array(ids.to_numpy(object), categorize=False), side)
-            for side, ids in enumerate((dataset.user_ids, dataset.item_ids))
-        ]
-    return _id_hashes[dataset]
+    return [
+        mix(pd.util.hash_array(ids.to_numpy(object), categorize=False), side)
+        for side, ids in enumerate((dataset.user_ids, dataset.item_ids))
+    ]
 
 
 def pair_hashes(dataset: Dataset, events: RatingArrays) -> np.ndarray:

@@ -12,12 +12,10 @@ from typing import Any
 from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.merging import without_user
-from igpl_engine.data.feed import Feed
-from igpl_engine.data.table_export import check_table_path, event_tables, item_tables, write_tables
-from igpl_engine.datasets.additions import Addition, plan_items, plan_ratings
-from igpl_engine.datasets.cache import drop_derived
-from igpl_engine.datasets.named import NAMED
-from igpl_engine.datasets.revisions import (
+from igpl_engine.data.saved_tables.additions import Addition, plan_items, plan_ratings
+from igpl_engine.data.saved_tables.export import check_table_path, event_tables, item_tables, write_tables
+from igpl_engine.data.saved_tables.feed import Feed
+from igpl_engine.data.saved_tables.revisions import (
     PREFIX,
     Lineage,
     PastAddition,
@@ -26,10 +24,12 @@ from igpl_engine.datasets.revisions import (
     locked,
     new_id,
 )
-from igpl_engine.datasets.tables.options import TableOptions
+from igpl_engine.datasets.named import NAMED
 from igpl_engine.errors import IgplError
-from igpl_engine.paths import home
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.cache import drop_derived
+from igpl_engine.reading.tables.options import TableOptions
+from igpl_engine.runtime.paths import home
 
 _NAME = re.compile(r"[^\W_](?:[\w -]{0,48}\w)?")
 

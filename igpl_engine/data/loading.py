@@ -6,11 +6,11 @@ from typing import Any
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import Library
-from igpl_engine.datasets.cache import load_cached
 from igpl_engine.datasets.named import BUNDLED, NAMED, load_named
-from igpl_engine.datasets.tables.options import TableOptions, with_settings
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.cache import load_cached
+from igpl_engine.reading.tables.options import TableOptions, with_settings
 
 
 @public

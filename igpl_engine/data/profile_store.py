@@ -7,7 +7,7 @@ overwrite each other. Undoing sets those rows aside, so exactly what they hid sh
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -15,20 +15,20 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
-from weakref import WeakKeyDictionary
 
 import pandas as pd
 
 from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.core.prepared import derived
 from igpl_engine.core.scales import ScaleError, ScaleLike, as_scale, describe
 from igpl_engine.data import profile_database as database
 from igpl_engine.errors import IgplError
-from igpl_engine.paths import home
 from igpl_engine.profiles.entries import Entry, Mark, Reading, Resolved, as_mark
 from igpl_engine.profiles.importing import Source, read_entries
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.profiles.resolving import account_of, build_profile, build_report, resolve
+from igpl_engine.runtime.paths import home
 from igpl_engine.titles.matching import matcher_for
 
 LONGEST_NAME = 80
@@ -57,7 +57,9 @@ class _Loaded:
     state: tuple[list[Resolved], pd.DataFrame] | None = None
 
 
-_loaded: WeakKeyDictionary[Dataset, Any] = WeakKeyDictionary()
+@derived
+def _loaded(dataset: Dataset) -> Callable[..., _Loaded]:
+    return lru_cache(_REMEMBERED_PROFILES)(lambda *key: _Loaded())
 
 
 @public_methods
@@ -236,11 +238,9 @@ class ProfileStore:
 
     def _resolved(self, name: Name, dataset: Dataset) -> tuple[list[Resolved], pd.DataFrame]:
         matcher_for(dataset)  # refuses what is not a data set
-        if dataset not in _loaded:
-            _loaded[dataset] = lru_cache(_REMEMBERED_PROFILES)(lambda *key: _Loaded())
         with database.transaction(self.path, write=False) as db:
             profile, history = _find(db, name)
-            loaded = _loaded[dataset](self.path, history)
+            loaded = _loaded(dataset)(self.path, history)
             resolved, report = loaded.state or ([], None)
             log = database.read_log(db, profile, resolved[-1].row if resolved else 0, dataset)
         resolved = resolved + resolve(log, dataset)

@@ -8,16 +8,16 @@ import pandas as pd
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.core.scales import settle_scale, spanned_scale, suspected_unrated
-from igpl_engine.datasets.tables.item_names import names_layout, open_names
-from igpl_engine.datasets.tables.layout import plain_layout, table_layout
-from igpl_engine.datasets.tables.loading import find_files, open_events, with_remembered
-from igpl_engine.datasets.tables.options import NAME_ROLES, ROLES, TableOptions
-from igpl_engine.datasets.tables.rows import read_events
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.matrices import MatrixTable
 from igpl_engine.reading.raw import RawTable
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.item_names import names_layout, open_names
+from igpl_engine.reading.tables.layout import plain_layout, table_layout
+from igpl_engine.reading.tables.loading import find_files, open_events, with_remembered
+from igpl_engine.reading.tables.options import NAME_ROLES, ROLES, TableOptions
+from igpl_engine.reading.tables.rows import read_events
 
 _ROWS = 20
 

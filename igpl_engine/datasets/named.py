@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from igpl_engine.core.dataset import EDITION, HALF_STARS, STARS, Dataset, Scale
-from igpl_engine.datasets.film_sources import FilmSources, held_sources
-from igpl_engine.datasets.imdb import copies
 from igpl_engine.datasets.named_files import MATRIX_FILE, NamedDataset, read_named
 from igpl_engine.errors import IgplError
+from igpl_engine.films.imdb import copies
+from igpl_engine.films.sources import FilmSources, held_sources
 
 BUNDLED, FILMS, BEST_EDITION = "bundled", "films", "ml-32m"
 EDITIONS = (BEST_EDITION, "ml-latest-small", BUNDLED)  # of MovieLens, best first; their ids agree
@@ -161,7 +161,7 @@ def listed() -> list[NamedDataset]:
 def load_films(sources: FilmSources) -> Dataset:
     dataset = load_named(sources.movielens)
     if sources.imdb:
-        from igpl_engine.datasets.imdb.cache import joined
+        from igpl_engine.films.imdb.cache import joined
 
         dataset = joined(dataset, sources.imdb)
     return dataset.relabelled(name=FILMS, reading=dataset.reading | {EDITION: sources.edition})

@@ -8,14 +8,14 @@ import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
-from igpl_engine.datasets.cache import load_cached
 from igpl_engine.datasets.clicks import click_splits
-from igpl_engine.datasets.films import BUNDLED_FOLDER, MOVIELENS, bundled_films
-from igpl_engine.datasets.tables.item_names import describe_items, read_item_names
-from igpl_engine.datasets.tables.loading import load_table
-from igpl_engine.datasets.tables.options import TableOptions
-from igpl_engine.paths import data_dir
+from igpl_engine.reading.movielens import BUNDLED_FOLDER, MOVIELENS, bundled_films
 from igpl_engine.reading.sources import as_source
+from igpl_engine.reading.tables.cache import load_cached
+from igpl_engine.reading.tables.item_names import describe_items, read_item_names
+from igpl_engine.reading.tables.loading import load_table
+from igpl_engine.reading.tables.options import TableOptions
+from igpl_engine.runtime.paths import data_dir
 
 MATRIX_FILE = "training_test_dataset.mat"
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import RANK, RATING, TIMESTAMP, TITLE
 from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays, Scale, pair_keys
+from igpl_engine.core.prepared import derived
 from igpl_engine.errors import IgplError
 
 COUNT, TIMES = "count", "times"
@@ -19,7 +19,6 @@ _TAIL_POINTS = 300
 _BUSIEST_USERS, _BUSIEST_ITEMS = 30, 25
 _PERIODS = {"h": "hour", "D": "day", "M": "month", "Y": "year"}
 _MOST_PERIODS = 400
-_summaries: WeakKeyDictionary[Dataset, "Summary"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,29 +50,28 @@ class Summary:
         return self.pairs / (self.users.size * self.items.size)
 
 
+@derived
 def summarise(dataset: Dataset) -> Summary:
     """The summary of a data set's rows, without its test split. It is made once."""
     if not len(dataset.arrays):
         raise IgplError(f"{dataset.name} has no rows left. Add some, or choose another data set.")
-    if dataset not in _summaries:
-        arrays, has_ratings = dataset.arrays, dataset.has_ratings
-        by_user = _tally(arrays.users, len(dataset.user_ids))
-        by_item = _tally(arrays.items, len(dataset.items))
-        values = arrays.values if dataset.is_all_rated else arrays.values[~np.isnan(arrays.values)]
-        repeats = None if has_ratings else _repeats(arrays)
-        _summaries[dataset] = Summary(
-            len(arrays),
-            len(values),
-            len(arrays) if repeats is None else int(repeats[COUNT].sum()),
-            float(values.mean()) if has_ratings else None,
-            _distribution(values, dataset.scale) if has_ratings else None,
-            repeats,
-            _tail(by_user),
-            _tail(by_item),
-            *_over_time(arrays.timestamps if dataset.has_dates else None),
-            _busiest(dataset, _top(by_user, _BUSIEST_USERS), _top(by_item, _BUSIEST_ITEMS)),
-        )
-    return _summaries[dataset]
+    arrays, has_ratings = dataset.arrays, dataset.has_ratings
+    by_user = _tally(arrays.users, len(dataset.user_ids))
+    by_item = _tally(arrays.items, len(dataset.items))
+    values = arrays.values if dataset.is_all_rated else arrays.values[~np.isnan(arrays.values)]
+    repeats = None if has_ratings else _repeats(arrays)
+    return Summary(
+        len(arrays),
+        len(values),
+        len(arrays) if repeats is None else int(repeats[COUNT].sum()),
+        float(values.mean()) if has_ratings else None,
+        _distribution(values, dataset.scale) if has_ratings else None,
+        repeats,
+        _tail(by_user),
+        _tail(by_item),
+        *_over_time(arrays.timestamps if dataset.has_dates else None),
+        _busiest(dataset, _top(by_user, _BUSIEST_USERS), _top(by_item, _BUSIEST_ITEMS)),
+    )
 
 
 def _chunks(length: int) -> Iterator[slice]:

@@ -10,8 +10,6 @@ import pandas as pd
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.watching import OnProgress, OnStep, unwatched
-from igpl_engine.datasets.tables.loading import read_unsettled
-from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation import splits
 from igpl_engine.evaluation.cases import list_cases, rating_cases, rating_errors
@@ -25,6 +23,8 @@ from igpl_engine.methods.registry import baselines_for, make_method
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.model import Model
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.loading import read_unsettled
+from igpl_engine.reading.tables.options import TableOptions
 
 SPLITS = ("random", "time", "last", "test")
 _ENOUGH_RATINGS, _ENOUGH_USERS = 200, 30  # with fewer, the intervals themselves cannot be trusted

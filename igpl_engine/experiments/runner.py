@@ -34,7 +34,7 @@ from igpl_engine.experiments.trial import Trial
 from igpl_engine.methods.kept import claim
 from igpl_engine.methods.method import RATINGS
 from igpl_engine.networks.checkpoint import load_model
-from igpl_engine.writing import write_whole
+from igpl_engine.runtime.writing import write_whole
 
 # A quick run tests at most this many. Every benchmark's split fits, so its RMSE compares with a full run's.
 QUICK_RATINGS, QUICK_USERS = 20_000, 25

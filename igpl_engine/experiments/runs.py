@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from igpl_engine import paths
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.library import usable_name
 from igpl_engine.datasets.named import NAMED
 from igpl_engine.errors import IgplError
 from igpl_engine.methods.registry import method_label
+from igpl_engine.runtime import paths
 from igpl_engine.settings import Settings
 
 FORMAT_VERSION = 2

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel, largest, scramble, unsigned, with_room
-from igpl_engine.compiling.lanes import load, repeat, store
 from igpl_engine.graph.enclosing import Enclosure, Reach, enclose, new_workspace
 from igpl_engine.graph.rating_graph import DAMPING, Adjacency, Pairs
+from igpl_engine.runtime.compiler import helper, kernel, largest, scramble, unsigned, with_room
+from igpl_engine.runtime.lanes import load, repeat, store
 
 WHOLE_CONTEXT = Reach(hops=1, user_cap=1000, item_cap=5000)
 UNRATED_CONTEXT = Reach(hops=1, user_cap=96, item_cap=160)  # with no ratings, a sample says as much

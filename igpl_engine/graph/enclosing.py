@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel, largest, scramble, unsigned
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.rating_graph import Adjacency, Pairs, RatingGraph
+from igpl_engine.runtime.compiler import helper, kernel, largest, scramble, unsigned
 
 NO_CAP = 2**31 - 1
 MOST_EDGES = 10_000_000  # in one subgraph

@@ -1,13 +1,13 @@
 """Who met what: each user's events, rated or not, with the repeats of a pair merged."""
 
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel, read_only
 from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.prepared import derived
 from igpl_engine.graph.history import History
+from igpl_engine.runtime.compiler import kernel, read_only
 
 
 class Events:
@@ -45,14 +45,10 @@ class Events:
         return RatingArrays(pairs.users, pairs.items, pairs.values, pairs.timestamps, weights)
 
 
-_events: WeakKeyDictionary[Dataset, Events] = WeakKeyDictionary()
-
-
+@derived
 def events_of(dataset: Dataset) -> Events:
     """The events of a data set, never of its test split. They are grouped once."""
-    if dataset not in _events:
-        _events[dataset] = Events(dataset)
-    return _events[dataset]
+    return Events(dataset)
 
 
 @kernel

@@ -20,13 +20,14 @@ class History(NamedTuple):
     times: np.ndarray | None = None  # int64, larger is later; equal times have no order
     weights: np.ndarray | None = None  # the summed weights, or the number, of the events with each item
     recency: float = 1.0  # from 0 to 1: how far the times count
+    is_basket: bool = False  # the items are in one open basket, and the rest of it is asked for
 
     def without(self, position: int) -> "History":
         return self.take(np.arange(len(self.items)) != position)
 
     def take(self, rows: np.ndarray) -> "History":
         times, weights = (column if column is None else column[rows] for column in (self.times, self.weights))
-        return History(self.items[rows], self.ratings[rows], self.user, times, weights, self.recency)
+        return self._replace(items=self.items[rows], ratings=self.ratings[rows], times=times, weights=weights)
 
     def then(self, later: "History") -> "History":
         """This history followed by another. An item in both adds up its weights, and keeps its later time

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel, unsigned
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import Adjacency, RatingGraph
+from igpl_engine.runtime.compiler import kernel, unsigned
 
 NEIGHBOURHOOD = 1000  # users; about as many as the shipped networks were trained among
 _MOST_RATINGS, _FEWEST_USERS = 400_000, 100  # of a neighbourhood, whose ratings decide what a list costs

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel, read_only, unsigned
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
+from igpl_engine.core.prepared import derived
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
+from igpl_engine.runtime.compiler import kernel, read_only, unsigned
 
 DAMPING = 5.0  # pseudo-ratings that pull a bias towards zero
 
@@ -111,15 +111,11 @@ class RatingGraph:
         return RatingGraph(arrays, len(users), self.n_items, self.scale, self.is_rated)
 
 
-_graphs: WeakKeyDictionary[Dataset, RatingGraph] = WeakKeyDictionary()
-
-
+@derived
 def graph_of(dataset: Dataset) -> RatingGraph:
     """The graph of a data set's ratings, never of its test split. It is built once."""
-    if dataset not in _graphs:
-        sizes = len(dataset.user_ids), len(dataset.items)
-        _graphs[dataset] = RatingGraph(graph_rows(dataset), *sizes, dataset.scale, dataset.has_ratings)
-    return _graphs[dataset]
+    sizes = len(dataset.user_ids), len(dataset.items)
+    return RatingGraph(graph_rows(dataset), *sizes, dataset.scale, dataset.has_ratings)
 
 
 def graph_rows(dataset: Dataset) -> RatingArrays:

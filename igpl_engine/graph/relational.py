@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel, scramble, unsigned, with_room
 from igpl_engine.graph.enclosing import Reach, enclose, new_workspace
 from igpl_engine.graph.rating_graph import Adjacency, Pairs
+from igpl_engine.runtime.compiler import kernel, scramble, unsigned, with_room
 
 BINS = 4096
 

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from filelock import BaseFileLock, FileLock
 
-from igpl_engine import paths
 from igpl_engine.core.columns import GENRES, ITEM, TITLE
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.methods.method import Method
 from igpl_engine.methods.probe import agree, probe
 from igpl_engine.networks.library import SUFFIX
+from igpl_engine.runtime import paths
+from igpl_engine.runtime.writing import write_whole
 from igpl_engine.training.keeping import finished_run
-from igpl_engine.writing import write_whole
 
 if TYPE_CHECKING:
     from igpl_engine.networks.model import Model

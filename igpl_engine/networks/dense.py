@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from igpl_engine.kernels import dense as kernels
-from igpl_engine.kernels.dense import LANES, LINEAR, RELU, SILU, TANH
+from igpl_engine.networks.kernels import dense as kernels
+from igpl_engine.networks.kernels.dense import LANES, LINEAR, RELU, SILU, TANH
 
 ACTIVATIONS: dict[int, Callable[[Tensor], Tensor]] = {
     LINEAR: lambda x: x,

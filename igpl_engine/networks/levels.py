@@ -1,17 +1,13 @@
 """Ratings as the networks with a relation for each rating read them. Nothing here imports torch."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset, Scale
+from igpl_engine.core.prepared import derived
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.shape import MOST_LEVELS, Shape
 
 _BINNED_LEVELS = 20
-
-_rated_parts: WeakKeyDictionary[Dataset, Dataset | None] = WeakKeyDictionary()  # None: all of it
-_used_levels: WeakKeyDictionary[Dataset, np.ndarray] = WeakKeyDictionary()
 
 
 def rated_part(dataset: Dataset, reader: str) -> Dataset:
@@ -20,23 +16,26 @@ def rated_part(dataset: Dataset, reader: str) -> Dataset:
         raise IgplError(
             f"{reader} needs ratings, and {dataset.name} has none. IGPL+ works with clicks and purchases too."
         )
-    if dataset not in _rated_parts:
-        rated, test = dataset.arrays.rated(), dataset.test_arrays and dataset.test_arrays.rated()
-        is_whole = rated is dataset.arrays and test is dataset.test_arrays
-        _rated_parts[dataset] = None if is_whole else dataset.with_split(rated, test)
-    return _rated_parts[dataset] or dataset
+    return _without_unrated(dataset) or dataset
 
 
+@derived
+def _without_unrated(dataset: Dataset) -> Dataset | None:
+    """None where every row is rated, so that the data set does not hold itself."""
+    rated, test = dataset.arrays.rated(), dataset.test_arrays and dataset.test_arrays.rated()
+    is_whole = rated is dataset.arrays and test is dataset.test_arrays
+    return None if is_whole else dataset.with_split(rated, test)
+
+
+@derived
 def used_levels(dataset: Dataset) -> np.ndarray:
     """The distinct ratings, rising. Where there are too many, 20 that split the ratings evenly."""
-    if dataset not in _used_levels:
-        values = dataset.arrays.values[:: len(dataset.arrays) // 1_000_000 + 1]
-        values = values[~np.isnan(values)]
-        levels = np.unique(values)
-        if len(levels) > MOST_LEVELS:
-            levels = np.unique(np.quantile(values, (np.arange(_BINNED_LEVELS) + 0.5) / _BINNED_LEVELS))
-        _used_levels[dataset] = levels
-    return _used_levels[dataset]
+    values = dataset.arrays.values[:: len(dataset.arrays) // 1_000_000 + 1]
+    values = values[~np.isnan(values)]
+    levels = np.unique(values)
+    if len(levels) > MOST_LEVELS:
+        levels = np.unique(np.quantile(values, (np.arange(_BINNED_LEVELS) + 0.5) / _BINNED_LEVELS))
+    return levels
 
 
 def rating_levels(dataset: Dataset) -> np.ndarray:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from igpl_engine import paths
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES, FORMAT_VERSION, Card
+from igpl_engine.runtime import paths
 
 SUFFIX = ".safetensors"
 CARD_KEY = "igpl"

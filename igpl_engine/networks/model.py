@@ -16,7 +16,7 @@ from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.library import CARD_KEY, LEARNED_KEY
 from igpl_engine.networks.network import Network
-from igpl_engine.writing import write_whole
+from igpl_engine.runtime.writing import write_whole
 
 
 @dataclass(frozen=True, eq=False, repr=False)

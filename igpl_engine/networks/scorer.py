@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from igpl_engine.compiling.workers import is_worker, share_out, thread_count
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.watching import OnProgress
 from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.networks.network import CORRECTION, EVIDENCE, RATING, Network, readable_part
+from igpl_engine.runtime.workers import is_worker, share_out, thread_count
 
 # Nodes in one batch: on the CPU, few enough for the processor's cache.
 _BATCH_NODES = {"cpu": 5000, "cuda": 200_000}

@@ -12,7 +12,6 @@ import pyarrow as pa
 from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TIMESTAMP, TITLE, USER, YEAR
 from igpl_engine.core.dataset import NO_TIME, Dataset, Scale
 from igpl_engine.core.scales import OutOf, ScaleError, describe, find_scale
-from igpl_engine.datasets.films import MOVIELENS
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles import cells, layouts, sites, typed
 from igpl_engine.profiles.entries import NAMESAKE, Entry, Mark
@@ -20,6 +19,7 @@ from igpl_engine.profiles.layouts import ProfileLayout
 from igpl_engine.profiles.sites import Record, Site
 from igpl_engine.reading.cells import Rows, is_total, is_unrated, parse_rating, unguard
 from igpl_engine.reading.headings import CATALOGUE, LIST, MEDIUM, ORIGINAL_TITLE, SCALE, SEEN
+from igpl_engine.reading.movielens import MOVIELENS
 from igpl_engine.reading.values import TimeColumn
 from igpl_engine.titles.matching import Matcher, Reference, matcher_for
 from igpl_engine.titles.spelling import split_year

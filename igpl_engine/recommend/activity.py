@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from igpl_engine.core.dataset import NO_TIME, Dataset
-from igpl_engine.datasets.events import Happening
+from igpl_engine.data.saved_tables.events import Happening
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import NEW_USER, History
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from igpl_engine.arguments import public
 from igpl_engine.core.watching import OnProgress
-from igpl_engine.data.table_export import check_table_path
+from igpl_engine.data.saved_tables.export import check_table_path
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.batches.job import BatchJob, run_locally
 from igpl_engine.recommend.batches.on_ray import check_cluster, run_on_ray

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
 from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
+from igpl_engine.core.items import numbers_of
 from igpl_engine.errors import IgplError
 from igpl_engine.settings import Settings
 
@@ -125,10 +126,3 @@ class Catalogue:
                 raise IgplError(f"This data set has no genre {genre!r}. {advice}")
         wanted = {genre.casefold() for genre in genres}
         return np.array([bool(wanted & own) for own in self._genre_sets])[self._combination]
-
-
-def numbers_of(items: pd.DataFrame, column: str) -> np.ndarray:
-    """A column as floats, with NaN for what is not known."""
-    if column not in items:
-        return np.full(len(items), np.nan)
-    return items[column].to_numpy(np.float64, na_value=np.nan)

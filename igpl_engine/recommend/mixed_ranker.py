@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from igpl_engine.compiling.workers import on_worker, share_out
 from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.ranker import Picks, Ranker
+from igpl_engine.runtime.workers import on_worker, share_out
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.signals.influence import likely_influence
 from igpl_engine.signals.reading import REFERENCES, Reading, Signals, best_of

@@ -9,7 +9,7 @@ import pandas as pd
 
 from igpl_engine.core.columns import ITEM
 from igpl_engine.core.dataset import DAY, NO_TIME, Dataset
-from igpl_engine.datasets.events import Happening
+from igpl_engine.data.saved_tables.events import Happening
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import NEW_USER, History

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.compiling.workers import share_out
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD, item_likeness, neighbourhood, path_weights
 from igpl_engine.graph.popularity import liked_counts, recent_counts
 from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.scorer import Scorer
+from igpl_engine.runtime.workers import share_out
 from igpl_engine.signals.reading import best_of
 
 _SHORTLIST, _SHORTLIST_PER_PLACE = 120, 4

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.arguments import public_methods
-from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.columns import ITEM, PREDICTED_RATING, RANK, SCORE, USER
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.watching import OnProgress
@@ -31,6 +30,7 @@ from igpl_engine.recommend.people import Person, Who, find_person
 from igpl_engine.recommend.requests import check_count, find_items, id_list, reporting
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
 from igpl_engine.recommend.surroundings import subgraph_around
+from igpl_engine.runtime.devices import choose_device
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.signals.influence import similar_to
 from igpl_engine.signals.reading import best_of

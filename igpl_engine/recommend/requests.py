@@ -6,20 +6,18 @@ from itertools import repeat
 from numbers import Integral, Real
 from types import NoneType
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from pandas.api.typing import NAType
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.prepared import derived
 from igpl_engine.errors import IgplError, UnknownItemsWarning
 from igpl_engine.reading.ids import as_ids, find_ids
 
 UNKNOWN = "unknown"  # the key in a frame's attrs
 _NAMED = 5
-
-_rows: WeakKeyDictionary[Dataset, dict[str, int]] = WeakKeyDictionary()
 
 
 class Found(NamedTuple):
@@ -49,10 +47,14 @@ def id_list(ids: object) -> list[Any]:
     return ids
 
 
+@derived
+def _item_rows(dataset: Dataset) -> dict[str, int]:
+    """A dict answers a short list a hundred times sooner than an index does."""
+    return {item: row for row, item in enumerate(dataset.item_ids.tolist())}
+
+
 def look_up(dataset: Dataset, ids: object) -> Found:
-    if dataset not in _rows:  # a dict answers a short list a hundred times sooner than an index does
-        _rows[dataset] = {item: row for row, item in enumerate(dataset.item_ids.tolist())}
-    known, wanted = _rows[dataset], id_list(ids)
+    known, wanted = _item_rows(dataset), id_list(ids)
     rows = np.fromiter(map(known.get, wanted, repeat(-1)), np.int64, len(wanted))
     if not len(missed := np.flatnonzero(rows < 0)):
         return Found(rows, ())

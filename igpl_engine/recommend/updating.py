@@ -14,14 +14,14 @@ from filelock import FileLock
 from igpl_engine.datasets.downloads.fetching import Progress
 from igpl_engine.datasets.downloads.getting import fetch_files, find_download
 from igpl_engine.datasets.downloads.installing import install
-from igpl_engine.datasets.film_sources import downloads_dir, holding
-from igpl_engine.datasets.imdb.copies import IMDB
 from igpl_engine.datasets.named import BEST_EDITION, FILMS, installed_sources, load_films
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.jobs import Job, Record, list_jobs, start_job
-from igpl_engine.paths import home
+from igpl_engine.films.imdb.copies import IMDB
+from igpl_engine.films.sources import downloads_dir, holding
 from igpl_engine.reading.sources import Upload
-from igpl_engine.writing import remove, written_whole
+from igpl_engine.runtime.jobs import Job, Record, list_jobs, start_job
+from igpl_engine.runtime.paths import home
+from igpl_engine.runtime.writing import remove, written_whole
 
 Stage = Literal["fetch", "install", "prepare"]
 _WORK = f"{__name__}:update_as_job"

@@ -14,10 +14,10 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from igpl_engine import __version__
-from igpl_engine.compiling.workers import begin
-from igpl_engine.datasets.events import Text
-from igpl_engine.datasets.journal import Receipt
+from igpl_engine.data.saved_tables.events import Text
+from igpl_engine.data.saved_tables.journal import Receipt
 from igpl_engine.errors import IgplError
+from igpl_engine.runtime.workers import begin
 from igpl_engine.service import answers, bodies
 from igpl_engine.service.bodies import Answer
 from igpl_engine.service.guard import DOCS_FILES, IS_TRUSTED, Guard

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from igpl_engine.datasets.events import Event, Happening, Item, Text
+from igpl_engine.data.saved_tables.events import Event, Happening, Item, Text
 from igpl_engine.recommend.filters import Filters
 
 MOST_BYTES = 4_000_000

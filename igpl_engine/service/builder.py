@@ -18,9 +18,9 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from igpl_engine.compiling.workers import thread_count
 from igpl_engine.errors import IgplError
-from igpl_engine.jobs import OWN_GROUP, start_politely
+from igpl_engine.runtime.jobs import OWN_GROUP, start_politely
+from igpl_engine.runtime.workers import thread_count
 from igpl_engine.service.generation import Generation, Order, build
 
 _ALIGNMENT = 64

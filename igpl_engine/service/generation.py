@@ -7,7 +7,7 @@ from pathlib import Path
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.watching import OnProgress
 from igpl_engine.data.library import Library
-from igpl_engine.datasets.revisions import Snapshot
+from igpl_engine.data.saved_tables.revisions import Snapshot
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.model import Model
 from igpl_engine.recommend.activity import Activity

@@ -8,8 +8,8 @@ from threading import Event as Flag
 from threading import Lock, Thread
 from typing import NamedTuple
 
-from igpl_engine.datasets.events import Event, Happening, Item
-from igpl_engine.datasets.journal import Receipt
+from igpl_engine.data.saved_tables.events import Event, Happening, Item
+from igpl_engine.data.saved_tables.journal import Receipt
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.activity import Activity
 from igpl_engine.recommend.recommender import Recommender

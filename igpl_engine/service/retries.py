@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from xxhash import xxh3_128_hexdigest
 
-from igpl_engine.datasets.events import Event, batch_content
+from igpl_engine.data.saved_tables.events import Event, batch_content
 
 RETRY_SECONDS = 60
 

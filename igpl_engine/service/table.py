@@ -6,10 +6,10 @@ import pandas as pd
 from xxhash import xxh3_64
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.data.feed import Feed
 from igpl_engine.data.library import Library, usable_name
-from igpl_engine.datasets.events import Event, Item
-from igpl_engine.datasets.journal import Receipt
+from igpl_engine.data.saved_tables.events import Event, Item
+from igpl_engine.data.saved_tables.feed import Feed
+from igpl_engine.data.saved_tables.journal import Receipt
 from igpl_engine.errors import IgplError
 
 _COPIED_FROM = "copied_from"  # the key in `Dataset.reading`

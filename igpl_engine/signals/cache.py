@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 from xxhash import xxh3_64
 
-from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.storage import damage_named, read_array
 from igpl_engine.core.watching import OnProgress
-from igpl_engine.datasets.cache import open_entry, write_entry
-from igpl_engine.datasets.store import damage_named, read_array
 from igpl_engine.errors import IgplError
-from igpl_engine.paths import home
+from igpl_engine.reading.tables.cache import open_entry, write_entry
+from igpl_engine.runtime.devices import choose_device
+from igpl_engine.runtime.paths import home
+from igpl_engine.runtime.writing import written_whole
 from igpl_engine.signals.index import Index, build_index
 from igpl_engine.signals.reading import Signals
-from igpl_engine.writing import written_whole
 
 _FEWEST_KEPT = 50_000  # events; fewer are as quick to work out again
 _FEWEST_FOR_A_GPU = 500_000

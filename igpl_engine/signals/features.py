@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel, unsigned
-from igpl_engine.compiling.lanes import load, repeat, store
+from igpl_engine.runtime.compiler import helper, kernel, unsigned
+from igpl_engine.runtime.lanes import load, repeat, store
 from igpl_engine.signals.algebra import BANDS
 from igpl_engine.signals.facts import SIZE
 from igpl_engine.signals.index import Index

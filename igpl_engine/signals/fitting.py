@@ -6,8 +6,8 @@ in place of learned item factors.
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel, unsigned
-from igpl_engine.compiling.lanes import load, repeat, store
+from igpl_engine.runtime.compiler import kernel, unsigned
+from igpl_engine.runtime.lanes import load, repeat, store
 from igpl_engine.signals.algebra import FACTOR_POWER, FACTORS
 from igpl_engine.signals.features import FITTED, SPREAD, degree_to, spectral_place
 from igpl_engine.signals.index import Index

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel, largest, read_only, scramble, unsigned
-from igpl_engine.compiling.workers import share_out
 from igpl_engine.graph.events import Events, group_rows
+from igpl_engine.runtime.compiler import helper, kernel, largest, read_only, scramble, unsigned
+from igpl_engine.runtime.workers import share_out
 
 KEPT = 100  # related items of each item
 MOVES = 4  # what comes next, what comes soon after, what comes soon before, and what comes around it

@@ -6,7 +6,7 @@ first guess in the whole catalogue. No filter changes those, so no filter change
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel
+from igpl_engine.runtime.compiler import helper, kernel
 from igpl_engine.signals.facts import AGE, CROWD, FACTS, FAME, FORECAST, LATENESS, SIZE
 from igpl_engine.signals.features import (
     BEST_ANGLE,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import helper, kernel, largest, unsigned
-from igpl_engine.compiling.lanes import load, repeat, store
+from igpl_engine.runtime.compiler import helper, kernel, largest, unsigned
+from igpl_engine.runtime.lanes import load, repeat, store
 from igpl_engine.signals.facts import FAME, FORECAST, QUALITY, SIZE, TREND
 from igpl_engine.signals.index import Index
 from igpl_engine.signals.links import BYTE, Related

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from igpl_engine.compiling.compiler import kernel
 from igpl_engine.graph.history import History
+from igpl_engine.runtime.compiler import kernel
 from igpl_engine.signals import facts
 from igpl_engine.signals.facts import USUAL_DAMPING
 from igpl_engine.signals.index import Index

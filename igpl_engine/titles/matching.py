@@ -5,7 +5,6 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -160,12 +159,7 @@ class Matcher:
         return bool(same_catalogue or (wanted.imdb_id and self.imdb_ids[row]))
 
 
-_matchers: WeakKeyDictionary[Dataset, Matcher] = WeakKeyDictionary()
-
-
 def matcher_for(dataset: Dataset) -> Matcher:
     if not isinstance(dataset, Dataset):
         raise IgplError(f"Give a data set from `load_dataset`, not {type(dataset).__name__}.", "dataset")
-    if dataset not in _matchers:
-        _matchers[dataset] = Matcher(dataset)
-    return _matchers[dataset]
+    return dataset.prepared.get(Matcher, lambda: Matcher(dataset))

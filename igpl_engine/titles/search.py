@@ -2,8 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sized
-from threading import Lock, Thread
-from weakref import WeakKeyDictionary
+from threading import Thread
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.prepared import derived
 from igpl_engine.titles import spelling as titles
 from igpl_engine.titles.matching import matcher_for
 
 _LONGEST_QUERY, _MOST_WORDS = 200, 10
 _TELLING = 6  # letters, from which a text is in few enough lines to check them one by one
-_indexes: WeakKeyDictionary[Dataset, "_Index"] = WeakKeyDictionary()
-_building = Lock()
 
 
 def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
@@ -34,16 +32,12 @@ def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
 
 def prepare_search(dataset: Dataset) -> None:
     """Build the index in the background, so that the first search is as quick as the rest."""
-    if dataset not in _indexes and not _building.locked():
-        Thread(target=_index_of, args=[dataset], daemon=True).start()
+    dataset.prepared.get(prepare_search, Thread(target=_index_of, args=[dataset], daemon=True).start)
 
 
+@derived
 def _index_of(dataset: Dataset) -> "_Index":
-    if dataset not in _indexes:
-        with _building:  # a search that comes early waits for the index that is under way
-            if dataset not in _indexes:
-                _indexes[dataset] = _Index(dataset)
-    return _indexes[dataset]
+    return _Index(dataset)
 
 
 class _Index:

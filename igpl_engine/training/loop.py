@@ -13,7 +13,6 @@ import torch
 
 from igpl_engine import __version__
 from igpl_engine.arguments import public
-from igpl_engine.compiling.devices import choose_device
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import reserve
 from igpl_engine.errors import IgplError
@@ -21,6 +20,7 @@ from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
 from igpl_engine.networks.learned import LearnedPairs, learned_by
 from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.network import Network, readable_part
+from igpl_engine.runtime.devices import choose_device
 from igpl_engine.training.lists.teaching import teach_mixer
 from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.progress import Progress

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from igpl_engine.compiling.workers import begin, thread_count
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of, graph_rows
 from igpl_engine.networks.network import Gradient, Network, Noise, Outputs
 from igpl_engine.networks.scorer import split_by_size
+from igpl_engine.runtime.workers import begin, thread_count
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.steps import Share
 

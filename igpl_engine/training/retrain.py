@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.named import NAMED, load_named
 from igpl_engine.errors import Cancelled
-from igpl_engine.jobs import Job, Record, list_jobs, start_job
 from igpl_engine.networks.trained import add_model
+from igpl_engine.runtime.jobs import Job, Record, list_jobs, start_job
 from igpl_engine.training.keeping import model_stem, saved_run
 from igpl_engine.training.recipe import Recipe
 

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.kernels.adamw import BETAS, EPSILON, adamw
 from igpl_engine.networks.dense import is_compiled
+from igpl_engine.networks.kernels.adamw import BETAS, EPSILON, adamw
+from igpl_engine.runtime.writing import write_whole
 from igpl_engine.training.recipe import Recipe
-from igpl_engine.writing import write_whole
 
 _FORMAT_VERSION = 1
 

@@ -10,9 +10,9 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from igpl_engine.compiling.workers import begin, on_worker
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.network import Gradient
+from igpl_engine.runtime.workers import begin, on_worker
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.state import RunState

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from igpl_engine.compiling.devices import CPU
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.metrics import rmse
 from igpl_engine.core.watching import OnStep
@@ -17,6 +16,7 @@ from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.mixed_ranker import ranker_for
 from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.runtime.devices import CPU
 from igpl_engine.training.lists.teaching import Check, judge_lists
 from igpl_engine.training.recipe import Recipe
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from igpl_engine.datasets.named import BUNDLED, FILMS
 from igpl_engine.errors import IgplError
-from igpl_engine.writing import write_whole
+from igpl_engine.runtime.writing import write_whole
 
 FORMAT_VERSION = 1
 _OLD_FILTERS = ("genres", "without_genres", "years", "min_ratings", "watchlist")

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from igpl_engine.datasets.downloads.getting import find_download
-from igpl_engine.datasets.imdb.copies import IMDB
 from igpl_engine.datasets.named import EDITIONS, FILMS
-from igpl_engine.jobs import Job
+from igpl_engine.films.imdb.copies import IMDB
 from igpl_engine.reading.sources import Upload
 from igpl_engine.recommend.updating import Step, latest_update, start_update
+from igpl_engine.runtime.jobs import Job
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain, show_error
 

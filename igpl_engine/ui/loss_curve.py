@@ -3,8 +3,8 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from igpl_engine.plots.theme import BLUE, CONFIG, ORANGE, styled
 from igpl_engine.training.progress import Progress
+from igpl_engine.ui.plots.theme import BLUE, CONFIG, ORANGE, styled
 
 
 def show_loss_curve(reports: list[Progress]) -> None:

@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.core.columns import YEAR
 from igpl_engine.datasets.downloads.getting import find_download
-from igpl_engine.datasets.imdb.copies import CREDIT, IMDB
 from igpl_engine.datasets.named import BEST_EDITION, EDITIONS, FILMS, NAMED, film_sources, installed_sources
+from igpl_engine.films.imdb.copies import CREDIT, IMDB
 from igpl_engine.ui import downloads
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain

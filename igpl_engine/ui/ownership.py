@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 import streamlit as st
 from filelock import FileLock
 
-from igpl_engine import paths
 from igpl_engine.errors import IgplError
-from igpl_engine.writing import check_writable, write_whole
+from igpl_engine.runtime import paths
+from igpl_engine.runtime.writing import check_writable, write_whole
 
 FORMAT_VERSION = 1
 LINK_PARAMETER = "owner"

@@ -73,7 +73,7 @@ def _start(dataset: Dataset, checkpoint: Path, changed: int, device: str) -> Loa
 
 
 def _look_for_gpu() -> bool:
-    from igpl_engine.compiling.devices import usable_gpus
+    from igpl_engine.runtime.devices import usable_gpus
 
     with suppress(InvalidStateError):
         _has_gpu.set_result(bool(usable_gpus()))
@@ -82,9 +82,9 @@ def _look_for_gpu() -> bool:
 
 def _warmed(dataset: Dataset, checkpoint: Path, device: str, loading: Loading) -> "Recommender":
     """A recommender that has made one list, so that its kernels are compiled before the first click."""
+    from igpl_engine.films.series import series_of
     from igpl_engine.graph.events import events_of
     from igpl_engine.graph.rating_graph import graph_of
-    from igpl_engine.recommend.lists.series import series_of
 
     # The graph is built by kernels, which leave the interpreter free for the imports and the series.
     events, building = events_of(dataset), Thread(target=graph_of, args=[dataset], daemon=True)

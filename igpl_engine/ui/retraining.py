@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from igpl_engine.jobs import Job
 from igpl_engine.networks.design import ARCHITECTURES, Card
+from igpl_engine.runtime.jobs import Job
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.recipe import TUNING_MINUTES, Recipe, make_recipe
 from igpl_engine.training.retrain import latest_retraining, start_retraining

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from igpl_engine import paths
+from igpl_engine.runtime import paths
 from igpl_engine.ui import ownership
 from igpl_engine.ui.browser import mount, sent_by
 

@@ -19,12 +19,12 @@ from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.network import Network
+from igpl_engine.runtime.writing import write_whole
 from igpl_engine.training.lists.examples import Examples
 from igpl_engine.training.lists.objective import fit_mixer
 from igpl_engine.training.lists.teaching import new_mixer
 from igpl_engine.training.recipe import make_recipe
 from igpl_engine.training.start import starting_network
-from igpl_engine.writing import write_whole
 from scripts.shipped.curriculum import BUNDLED, FIRST_LESSONS, LESSONS, TABLES, TESTED
 from scripts.shipped.stages import collect_lesson, train_network
 

@@ -12,8 +12,8 @@ import igpl_engine as engine
 from igpl_engine.cli import options, output
 from igpl_engine.cli.steering import item_options, person_options
 from igpl_engine.data.profile_store import ProfileStore
-from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.networks.design import DEFAULT_MODEL
+from igpl_engine.reading.tables.options import TableOptions
 
 MINE = {"1": 4.5, "47": 3.5, "1214": 5}
 

@@ -9,8 +9,8 @@ import pytest
 
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.data.library import Library
-from igpl_engine.datasets import cache
-from igpl_engine.datasets.journal import read_batches
+from igpl_engine.data.saved_tables.journal import read_batches
+from igpl_engine.reading.tables import cache
 from tests.builders import table_of
 
 EVENT = {"user": "cy", "item": "tea", "rating": 4}

@@ -14,7 +14,8 @@ from pandas.testing import assert_frame_equal
 from benchmarks.generated import generate, write_movielens
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.data.library import Library, usable_name
-from igpl_engine.datasets import cache, revisions
+from igpl_engine.data.saved_tables import revisions
+from igpl_engine.reading.tables import cache
 from tests.builders import table_of
 
 TABLE = b"user,item,rating\na,x,1\nb,y,5\n"

@@ -7,8 +7,8 @@ import pytest
 from benchmarks.generated import TASTES, draw_history, generate
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.core.dataset import HALF_STARS, pair_keys
-from igpl_engine.datasets.films import natural_title
 from igpl_engine.datasets.named import NAMED
+from igpl_engine.reading.movielens import natural_title
 from tests.builders import table_of
 
 

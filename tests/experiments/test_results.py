@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from igpl_engine.experiments import charts
 from igpl_engine.experiments.plans import EXPERIMENTS, REVEALED, Choice, plan
 from igpl_engine.experiments.published import published
 from igpl_engine.experiments.recipes import is_stale
@@ -15,6 +14,7 @@ from igpl_engine.experiments.runs import SHIPPED_RESULTS, Record, read_record, r
 from igpl_engine.experiments.summary import LIST_METRICS, figures
 from igpl_engine.experiments.tables import measured_table, with_current_tables
 from igpl_engine.networks.design import ARCHITECTURES
+from igpl_engine.ui.experiments import charts
 
 
 def store(folder, run, metrics, recipe=None):

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from igpl_engine.kernels.dense import _in_tiles
 from igpl_engine.networks.dense import ACTIVATIONS, dense
+from igpl_engine.networks.kernels.dense import _in_tiles
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)

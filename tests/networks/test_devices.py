@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from igpl_engine import IgplError
-from igpl_engine.compiling import devices
-from igpl_engine.compiling.devices import CPU, choose_device, usable_gpus
+from igpl_engine.runtime import devices
+from igpl_engine.runtime.devices import CPU, choose_device, usable_gpus
 
 
 @pytest.fixture

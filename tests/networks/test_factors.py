@@ -8,8 +8,8 @@ import igpl_engine as igpl
 from igpl_engine.core.metrics import rmse
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.kernels.posteriors import WIDTH, Lists, certain_moments, posteriors
 from igpl_engine.networks import calibration, factors
+from igpl_engine.networks.kernels.posteriors import WIDTH, Lists, certain_moments, posteriors
 from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.second_opinion import SecondOpinion, factors_without
 

@@ -7,7 +7,7 @@ from torch import nn
 from torch_geometric.nn import RGCNConv, SortAggregation
 
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.kernels.sort_pooling import falling_order
+from igpl_engine.networks.kernels.sort_pooling import falling_order
 from igpl_engine.networks.network import Noise
 from igpl_engine.networks.papers.layers import RatingConv
 from igpl_engine.networks.papers.readouts import SortPooling

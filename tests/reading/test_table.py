@@ -13,11 +13,11 @@ from igpl_engine import IgplError, load_dataset
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.export import to_csv
 from igpl_engine.data.table import preview_table
-from igpl_engine.datasets.tables.loading import read_pairs
-from igpl_engine.datasets.tables.options import TableOptions
 from igpl_engine.reading import delimited
 from igpl_engine.reading import text as texts
 from igpl_engine.reading.sources import Upload
+from igpl_engine.reading.tables.loading import read_pairs
+from igpl_engine.reading.tables.options import TableOptions
 
 SAMPLES = Path(__file__).with_name("tables")
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())

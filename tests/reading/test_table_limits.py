@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.data.table import preview_table
-from igpl_engine.datasets.tables.loading import read_pairs
 from igpl_engine.reading import cells, raw
 from igpl_engine.reading.formats import open_table
 from igpl_engine.reading.sources import as_source
+from igpl_engine.reading.tables.loading import read_pairs
 
 seeded = settings(
     max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

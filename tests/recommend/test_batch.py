@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.compiling import workers
 from igpl_engine.recommend.batch import BatchResult, recommend_all
 from igpl_engine.recommend.batches import job, parts
+from igpl_engine.runtime import workers
 from tests.builders import random_dataset, with_values
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from igpl_engine import paths
 from igpl_engine.core.dataset import HALF_STARS, Dataset, RatingArrays
-from igpl_engine.datasets.films import film_items
-from igpl_engine.recommend.lists.sequels import Film, Link, find_links
-from igpl_engine.recommend.lists.series import Series
+from igpl_engine.films.sequels import Film, Link, find_links
+from igpl_engine.films.series import Series
+from igpl_engine.reading.movielens import film_items
+from igpl_engine.runtime import paths
 from igpl_engine.titles.spelling import names
 
 # Model-labelled, without seeing the answers: the sequels' places in a seeded sample of ml-32m's films.

@@ -1,7 +1,7 @@
 import io
 import subprocess
 
-from igpl_engine.jobs import start_politely
+from igpl_engine.runtime.jobs import start_politely
 from igpl_engine.service import builder
 
 

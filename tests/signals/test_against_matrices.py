@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 import torch
 
-from igpl_engine.compiling.devices import CPU
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
+from igpl_engine.runtime.devices import CPU
 from igpl_engine.signals import features
 from igpl_engine.signals.algebra import BANDS, FACTOR_POWER, FACTOR_RIDGE, FACTORS, RIDGES
 from igpl_engine.signals.attributes import words

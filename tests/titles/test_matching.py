@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.stand_ins.titles import large_catalogue
-from igpl_engine.paths import data_dir
 from igpl_engine.profiles.lists import read_list
+from igpl_engine.runtime.paths import data_dir
 from igpl_engine.titles.matching import EITHER, Reference, Status, matcher_for
 from igpl_engine.titles.search import search
 

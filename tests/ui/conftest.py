@@ -22,9 +22,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from igpl_engine import paths
 from igpl_engine.data.profile_store import ProfileStore
-from igpl_engine.jobs import list_jobs
+from igpl_engine.runtime import paths
+from igpl_engine.runtime.jobs import list_jobs
 from igpl_engine.ui.visitor import COOKIE
 
 PATIENCE = 120_000  # milliseconds; the first list of a fresh checkout compiles the kernels

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.compiling.devices import usable_gpus
 from igpl_engine.networks.library import list_models
+from igpl_engine.runtime.devices import usable_gpus
 from igpl_engine.ui import resources
 from igpl_engine.ui.choices import Choices, scoped
 from igpl_engine.ui.recommend.overview import Overview

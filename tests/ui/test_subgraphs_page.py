@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
-from igpl_engine.plots.theme import GREEN, RATING_COLOURS
 from igpl_engine.ui.choices import Choices
+from igpl_engine.ui.plots.theme import GREEN, RATING_COLOURS
 from tests.ui.driving import choose, metric, open_tab, type_in
 
 MINE = {"1": 4.5, "47": 3.5, "1214": 5, "260": 5, "541": 4.5, "356": 2, "597": 1}

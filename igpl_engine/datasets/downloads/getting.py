@@ -6,11 +6,11 @@ from pathlib import Path
 
 from igpl_engine.datasets.downloads.fetching import NotFetched, Progress, fetch
 from igpl_engine.datasets.downloads.installing import check_place, sha256_of
-from igpl_engine.datasets.film_sources import downloads_dir
-from igpl_engine.datasets.imdb import copies
-from igpl_engine.datasets.imdb.files import ADDRESS, FILES
 from igpl_engine.datasets.named import NAMED, find_named
 from igpl_engine.errors import IgplError
+from igpl_engine.films.imdb import copies
+from igpl_engine.films.imdb.files import ADDRESS, FILES
+from igpl_engine.films.sources import downloads_dir
 from igpl_engine.reading.sources import as_source
 
 MIRROR = "IGPL_MIRROR"

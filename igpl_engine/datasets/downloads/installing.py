@@ -6,14 +6,14 @@ from pathlib import Path
 
 from igpl_engine.core.columns import YEAR
 from igpl_engine.datasets.downloads.fetching import MAX_BYTES, Progress
-from igpl_engine.datasets.imdb import copies
-from igpl_engine.datasets.imdb.files import ADDRESS, find_files, read_titles
-from igpl_engine.datasets.imdb.joining import worth_listing
 from igpl_engine.datasets.named import find_named
 from igpl_engine.datasets.named_files import NamedDataset, read_named
 from igpl_engine.errors import IgplError
+from igpl_engine.films.imdb import copies
+from igpl_engine.films.imdb.files import ADDRESS, find_files, read_titles
+from igpl_engine.films.imdb.joining import worth_listing
 from igpl_engine.reading.sources import FileLike, Source, as_source, check_size, files_in, unpacking
-from igpl_engine.writing import written_whole
+from igpl_engine.runtime.writing import written_whole
 
 
 def install(name: str, *files: FileLike, progress: Progress | None = None) -> Path:

@@ -48,8 +48,8 @@ class Gcmc(Method):
         return replace(self, epochs=25, seed=0)
 
     def fit(self, dataset: Dataset) -> None:
-        from igpl_engine.compiling.workers import on_worker
         from igpl_engine.methods.gcmc.network import train_gcmc
+        from igpl_engine.runtime.workers import on_worker
 
         self.network = on_worker(lambda: train_gcmc(dataset.with_split(dataset.arrays.rated()), self))
 

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from igpl_engine.kernels.dense import SILU
 from igpl_engine.networks.dense import through
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
+from igpl_engine.networks.kernels.dense import SILU
 from igpl_engine.signals.facts import FORECAST
 from igpl_engine.signals.features import GUESS, SPREAD
 from igpl_engine.signals.scaling import FEATURES

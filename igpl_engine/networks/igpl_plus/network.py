@@ -17,11 +17,11 @@ from igpl_engine.graph.context import (
 )
 from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
-from igpl_engine.kernels.dense import SILU
-from igpl_engine.kernels.neighbour_sums import MESSAGE
 from igpl_engine.networks.dense import dense, through
 from igpl_engine.networks.igpl_plus import IgplPlusDesign
 from igpl_engine.networks.igpl_plus.exchange import exchange
+from igpl_engine.networks.kernels.dense import SILU
+from igpl_engine.networks.kernels.neighbour_sums import MESSAGE
 from igpl_engine.networks.network import (
     CORRECTION,
     EVIDENCE,

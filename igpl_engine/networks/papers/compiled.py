@@ -13,13 +13,19 @@ import torch
 from torch import Tensor, nn
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.kernels import dense, rgcn, sort_pooling
-from igpl_engine.kernels.bases import BASES, Conv, penalise, relation_matrices, relation_matrices_backward
-from igpl_engine.kernels.buffers import aligned
-from igpl_engine.kernels.dense import LANES, LINEAR, RELU
-from igpl_engine.kernels.head import Head, head, head_backward
-from igpl_engine.kernels.rgcn import WIDTH, States
-from igpl_engine.kernels.sort_pooling import CHANNELS, WINDOW, Nodes
+from igpl_engine.networks.kernels import dense, rgcn, sort_pooling
+from igpl_engine.networks.kernels.bases import (
+    BASES,
+    Conv,
+    penalise,
+    relation_matrices,
+    relation_matrices_backward,
+)
+from igpl_engine.networks.kernels.buffers import aligned
+from igpl_engine.networks.kernels.dense import LANES, LINEAR, RELU
+from igpl_engine.networks.kernels.head import Head, head, head_backward
+from igpl_engine.networks.kernels.rgcn import WIDTH, States
+from igpl_engine.networks.kernels.sort_pooling import CHANNELS, WINDOW, Nodes
 from igpl_engine.networks.network import Gradient
 from igpl_engine.networks.papers.readouts import target_rows
 

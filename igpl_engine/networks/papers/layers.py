@@ -9,7 +9,7 @@ from torch.nn.functional import embedding_bag
 from torch_geometric.nn import GCNConv, RGCNConv
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.kernels.bases import BASES
+from igpl_engine.networks.kernels.bases import BASES
 from igpl_engine.networks.network import on_device
 
 

@@ -11,8 +11,8 @@ from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
-from igpl_engine.kernels.rgcn import WIDTH
 from igpl_engine.networks.dense import is_compiled
+from igpl_engine.networks.kernels.rgcn import WIDTH
 from igpl_engine.networks.levels import level_shape, rating_units, used_levels
 from igpl_engine.networks.network import (
     RATING,

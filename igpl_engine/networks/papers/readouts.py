@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from igpl_engine.kernels.sort_pooling import CHANNELS, WINDOW
+from igpl_engine.networks.kernels.sort_pooling import CHANNELS, WINDOW
 from igpl_engine.networks.network import on_device
 
 

@@ -63,8 +63,8 @@ class BatchJob:
 
     def lists(self, users: range) -> pd.DataFrame:
         """These users' lists, one under another. A core takes whole lists."""
-        from igpl_engine.compiling.workers import share_out
         from igpl_engine.recommend.people import known_person
+        from igpl_engine.runtime.workers import share_out
 
         dataset, offer = self.recommender.dataset, self.offer
         people = [known_person(dataset, user, self.filters.recency) for user in users]
@@ -81,7 +81,7 @@ def run_locally(job: BatchJob, parts: list[range]) -> Results:
 
     Where forking is unsafe (off Linux, or with a GPU), each list is split over the threads instead.
     """
-    from igpl_engine.compiling.workers import thread_count
+    from igpl_engine.runtime.workers import thread_count
 
     workers = min(thread_count(), len(parts))
     if workers == 1 or sys.platform != "linux" or job.recommender.ranker.scorer.device.type != "cpu":
@@ -101,7 +101,7 @@ def run_locally(job: BatchJob, parts: list[range]) -> Results:
 
 def keep_to_one_core() -> None:
     """For a worker process, before it scores anything."""
-    from igpl_engine.compiling.workers import thread_count
+    from igpl_engine.runtime.workers import thread_count
 
     os.environ["IGPL_THREADS"] = "1"
     thread_count.cache_clear()

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from igpl_engine.data.table_export import write_tables
+from igpl_engine.data.saved_tables.export import write_tables
 from igpl_engine.errors import IgplError
 
 _FORMAT_VERSION = 1

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from igpl_engine.core.columns import POPULARITY
+from igpl_engine.core.items import numbers_of
+from igpl_engine.films.series import Series, series_of
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.filters import Catalogue, Filters, numbers_of
+from igpl_engine.recommend.filters import Catalogue, Filters
 from igpl_engine.recommend.lists.fame import Fame
 from igpl_engine.recommend.lists.proportion import Proportion
-from igpl_engine.recommend.lists.series import Series, series_of
 from igpl_engine.recommend.people import Person
 from igpl_engine.recommend.ranker import Picks, Ranker
 from igpl_engine.recommend.requests import look_up

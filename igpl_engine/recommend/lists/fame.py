@@ -3,21 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import POPULARITY, YEAR
-from igpl_engine.recommend.filters import numbers_of
+from igpl_engine.core.columns import YEAR
+from igpl_engine.core.items import numbers_of, renown
 
 _HITS = 12  # the best-known items of an age, which the others are measured against
 _FEWEST_OF_AN_AGE = 150
 _SHARE_HIDDEN = 0.85
 _PRICE_OF_FAME = 5.0  # for each factor of e above the ceiling; far steeper than scores rise with fame
-
-
-def renown(items: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
-    """Each item's popularity or, where that is not known, its count of events on the same scale."""
-    popularity = numbers_of(items, POPULARITY)
-    both = (popularity > 0) & (counts > 0)
-    ratio = np.median(popularity[both] / counts[both]) if both.any() else 1.0
-    return np.where(np.isnan(popularity), ratio * counts, popularity)
 
 
 class Fame:

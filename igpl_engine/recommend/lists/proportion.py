@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import POPULARITY
+from igpl_engine.core.items import numbers_of
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.filters import numbers_of
 from igpl_engine.recommend.ranker import Picks
 
 # Shares of a list. To each is added the share of the history that such films have.

@@ -4,33 +4,29 @@ Each pick is the well-known item whose being liked best predicts, by least squar
 likes, given the picks before it. So two films with one audience are not both asked about.
 """
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RANK, TITLE
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.metrics import is_relevant
-from igpl_engine.recommend.lists.series import series_of
+from igpl_engine.core.prepared import derived
+from igpl_engine.films.series import series_of
 
 _ASKED, _PREDICTED, _USERS = 300, 1000, 3000  # the best-known items, and the first users
 _ROUND = 20  # picks; after these little is left to predict, so the next ones start afresh
 _RIDGE, _FEW_LIKES = 0.05, 5
 
-_orders: WeakKeyDictionary[Dataset, np.ndarray] = WeakKeyDictionary()
 
-
+@derived
 def first_to_rate(dataset: Dataset) -> np.ndarray:
     """Rows of items, in the order in which to ask about them."""
-    if dataset not in _orders:
-        counts = np.bincount(dataset.arrays.items, minlength=len(dataset.items))
-        known, is_askable = np.argsort(-counts, kind="stable")[:_PREDICTED], np.ones(len(counts), bool)
-        if series := series_of(dataset, counts):
-            series.keep_firsts(is_askable)
-        asked = np.flatnonzero(is_askable[known])[:_ASKED]
-        _orders[dataset] = known[asked[_greedy_order(_tastes(dataset, known), asked)]]
-    return _orders[dataset]
+    counts = np.bincount(dataset.arrays.items, minlength=len(dataset.items))
+    known, is_askable = np.argsort(-counts, kind="stable")[:_PREDICTED], np.ones(len(counts), bool)
+    if series := series_of(dataset, counts):
+        series.keep_firsts(is_askable)
+    asked = np.flatnonzero(is_askable[known])[:_ASKED]
+    return known[asked[_greedy_order(_tastes(dataset, known), asked)]]
 
 
 def first_to_rate_frame(dataset: Dataset, n: int) -> pd.DataFrame:

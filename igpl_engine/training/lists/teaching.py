@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from igpl_engine.compiling.devices import CPU
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import id_hashes, lowest
 from igpl_engine.core.metrics import TOP, list_gains
@@ -19,6 +18,7 @@ from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.mixed_ranker import MixedRanker
 from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.runtime.devices import CPU
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.training.lists.episodes import AGAIN, Episode, Mix, draw_episodes
 from igpl_engine.training.lists.examples import Examples, make_examples

@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from igpl_engine.core.columns import ITEM, PREDICTED_RATING, RANK, TITLE
-from igpl_engine.plots import theme
-from igpl_engine.plots.overlap import overlap_chart
 from igpl_engine.ui.compare.entries import Entry
+from igpl_engine.ui.plots import theme
+from igpl_engine.ui.plots.overlap import overlap_chart
 from igpl_engine.ui.text import plain
 
 _ACROSS = 4

@@ -4,9 +4,9 @@ import streamlit as st
 
 from igpl_engine.core.scales import describe
 from igpl_engine.data.library import usable_name
-from igpl_engine.datasets.additions import plan_items, plan_ratings
-from igpl_engine.datasets.tables.options import TableOptions
+from igpl_engine.data.saved_tables.additions import plan_items, plan_ratings
 from igpl_engine.reading.sources import Upload
+from igpl_engine.reading.tables.options import TableOptions
 from igpl_engine.ui.data_page import history, tabs
 from igpl_engine.ui.data_page.preview import answering, correct, correct_names
 from igpl_engine.ui.session import Session

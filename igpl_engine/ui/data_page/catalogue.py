@@ -4,8 +4,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.datasets.downloads.getting import find_download
-from igpl_engine.datasets.imdb.copies import CREDIT, IMDB, TERMS
 from igpl_engine.datasets.named import FILMS, film_sources, listed
+from igpl_engine.films.imdb.copies import CREDIT, IMDB, TERMS
 from igpl_engine.ui import downloads
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session

@@ -8,7 +8,7 @@ import pyarrow as pa
 import streamlit as st
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.data.table_export import event_tables, item_tables, write_csv
+from igpl_engine.data.saved_tables.export import event_tables, item_tables, write_csv
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain

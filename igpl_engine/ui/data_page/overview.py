@@ -4,8 +4,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from igpl_engine.datasets.summary import Summary, Tail, summarise
-from igpl_engine.plots import theme
-from igpl_engine.plots.data import distribution_chart, heat_map, repeats_chart, tail_chart, time_chart
+from igpl_engine.ui.plots import theme
+from igpl_engine.ui.plots.data import distribution_chart, heat_map, repeats_chart, tail_chart, time_chart
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import counted, plain
 

@@ -12,11 +12,11 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe
 from igpl_engine.data.table import TablePreview, preview_names, preview_table
-from igpl_engine.datasets.tables.options import NO_COLUMN, ROLES, TableOptions
-from igpl_engine.plots.theme import shortened
 from igpl_engine.reading.headings import EVENT
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.options import NO_COLUMN, ROLES, TableOptions
 from igpl_engine.ui.data_page.fields import answer_with, answers, choice_field, text_field
+from igpl_engine.ui.plots.theme import shortened
 from igpl_engine.ui.text import FIELDS, plain, show_error
 
 _NAME_LABELS = {

@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from igpl_engine.data.library import usable_name
-from igpl_engine.datasets.tables.loading import load_table
 from igpl_engine.reading.sources import TableLike, Upload
+from igpl_engine.reading.tables.loading import load_table
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.data_page.preview import answering, correct, correct_names
 from igpl_engine.ui.session import Session

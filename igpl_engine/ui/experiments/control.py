@@ -5,9 +5,9 @@ import streamlit as st
 from igpl_engine.experiments.plans import EXPERIMENTS, Choice, plan
 from igpl_engine.experiments.runs import own_name
 from igpl_engine.experiments.summary import dataset_label
-from igpl_engine.jobs import Job, list_jobs, start_job
 from igpl_engine.methods.method import RATINGS
 from igpl_engine.methods.registry import make_method, method_label
+from igpl_engine.runtime.jobs import Job, list_jobs, start_job
 from igpl_engine.ui.experiments.results import results_folder
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import counted, plain, show_error

@@ -7,17 +7,17 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from igpl_engine.data.export import to_csv
-from igpl_engine.experiments import charts
 from igpl_engine.experiments.plans import EXPERIMENTS
 from igpl_engine.experiments.published import published
 from igpl_engine.experiments.runs import own_name
 from igpl_engine.experiments.summary import LIST_METRICS, NOT_RUN, PUBLISHED, dataset_label, figures
 from igpl_engine.experiments.tables import measured_table, published_table
-from igpl_engine.jobs import Job
 from igpl_engine.methods.method import LISTS
 from igpl_engine.networks.design import ARCHITECTURES
-from igpl_engine.plots.theme import CONFIG
+from igpl_engine.runtime.jobs import Job
+from igpl_engine.ui.experiments import charts
 from igpl_engine.ui.experiments.words import WORDS
+from igpl_engine.ui.plots.theme import CONFIG
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
 

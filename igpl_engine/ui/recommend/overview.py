@@ -7,10 +7,10 @@ import pandas as pd
 
 from igpl_engine.core.columns import YEAR
 from igpl_engine.core.dataset import Dataset, pair_keys
+from igpl_engine.films.series import series_of
 from igpl_engine.profiles.importing import read_profile
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Catalogue
-from igpl_engine.recommend.lists.series import series_of
 from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate
 
 _EXAMPLE_SIZE = 10

@@ -6,10 +6,10 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from igpl_engine.plots.graphml import to_graphml
-from igpl_engine.plots.subgraph import frame_height, subgraph_page
 from igpl_engine.recommend.influence import Part, influential_part
 from igpl_engine.recommend.subgraph import Subgraph
+from igpl_engine.ui.plots.graphml import to_graphml
+from igpl_engine.ui.plots.subgraph import frame_height, subgraph_page
 from igpl_engine.ui.session import Session
 
 _FEWEST, _USUAL, _MOST = 4, 12, 60  # nodes on each side

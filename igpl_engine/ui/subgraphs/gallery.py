@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 
 from igpl_engine.core.columns import TITLE
-from igpl_engine.plots import theme
-from igpl_engine.plots.gallery import thumbnail
 from igpl_engine.recommend.gallery import Gallery, extremes
 from igpl_engine.recommend.influence import THE_ITEM, THE_USER, typical_part
 from igpl_engine.recommend.subgraph import Subgraph
+from igpl_engine.ui.plots import theme
+from igpl_engine.ui.plots.gallery import thumbnail
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.subgraphs.pair import open_pair
 from igpl_engine.ui.text import counted, plain

@@ -1,1 +1,0 @@
-"""How numba kernels are compiled and cached, and the helpers that they share."""

@@ -1,0 +1,1 @@
+"""All that is about films: IMDb, series, links and posters."""

@@ -1,0 +1,116 @@
+"""Large tables on disk are parsed once, and mapped from IGPL_HOME/cache/tables after that."""
+
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from igpl_engine import __version__
+from igpl_engine.core import storage as store
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.errors import IgplError
+from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.loading import load_table
+from igpl_engine.reading.tables.options import TableOptions
+from igpl_engine.runtime.paths import home
+from igpl_engine.runtime.writing import UNFINISHED, remove
+
+FEWEST_RATINGS = 500_000
+MAX_BYTES = 4_000_000_000
+_ABANDONED_AFTER = 3600  # seconds
+
+Kept = TypeVar("Kept")
+
+
+def load_cached(source: TableLike, options: TableOptions) -> Dataset:
+    key = _key(source, options)
+    if key is None:
+        return load_table(source, options)
+    entry = home() / "cache" / "tables" / key
+    dataset = open_entry(entry, store.read_dataset)
+    if dataset is None:
+        dataset = parsed = load_table(source, options)
+        if len(dataset.arrays) >= FEWEST_RATINGS and _key(source, options) == key:
+            write_entry(entry, lambda folder: store.write_dataset(parsed, folder))
+    return dataset
+
+
+def open_entry(entry: Path, read: Callable[[Path], Kept]) -> Kept | None:
+    """What a folder of a cache holds. One for which `read` raises an IgplError is damaged, and goes."""
+    if not entry.is_dir():
+        return None
+    with suppress(OSError):
+        os.utime(entry)
+    try:
+        return read(entry)
+    except IgplError:
+        shutil.rmtree(entry, ignore_errors=True)
+        return None
+
+
+def write_entry(entry: Path, write: Callable[[Path], None]) -> None:
+    with suppress(IgplError, OSError):  # a full disk, or another process was first
+        write(entry)
+        _evict(entry)
+
+
+def drop_derived(catalogue: str, spared: Collection[str]) -> None:
+    """Remove what may hold a user of a table: parsed files with its catalogue, and the model's signals.
+
+    Signals go by a fingerprint, and every split or moment of the table had its own. So all go, but for those
+    of the `spared` fingerprints.
+    """
+    for entry in (home() / "cache" / "tables").glob("*"):
+        with suppress(IgplError):
+            if store.read_description(entry)["catalogue"] != catalogue:
+                continue
+        remove(entry)
+    for entry in (home() / "cache" / "signals").glob("*"):
+        if not entry.name.startswith(tuple(spared)):
+            remove(entry)
+
+
+def _key(source: TableLike, options: TableOptions) -> str | None:
+    """A name that changes with any file or option that the result depends on. None if not all are files."""
+    stamps: list[object] = [__version__, store.VERSION, replace(options, item_names=None)]
+    for given in [source] if options.item_names is None else [source, options.item_names]:
+        if not isinstance(given, str | os.PathLike):
+            return None
+        try:
+            path = Path(given).expanduser().resolve(strict=True)
+            if not (path.is_dir() or path.is_file()):
+                return None
+            stamps.append(
+                [
+                    _stamp(file)
+                    for file in (sorted(path.iterdir()) if path.is_dir() else [path])
+                    if file.is_file()
+                ]
+            )
+        except (OSError, ValueError, RuntimeError):
+            return None
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:32]
+
+
+def _stamp(file: Path) -> tuple[object, ...]:
+    """The time of the last change is in it because a copy can keep the size and the time of writing."""
+    status = file.stat()
+    return str(file), status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _evict(newest: Path) -> None:
+    """Keep the most recently used entries that fit, and the newest in any case."""
+    total = 0
+    for entry in sorted(newest.parent.iterdir(), key=lambda path: (path != newest, -path.stat().st_mtime)):
+        if entry.name.startswith(UNFINISHED):
+            spare = time.time() - entry.stat().st_mtime > _ABANDONED_AFTER
+        else:
+            total += sum(file.stat().st_size for file in entry.iterdir())
+            spare = total > MAX_BYTES and entry != newest
+        if spare:
+            shutil.rmtree(entry, ignore_errors=True)
