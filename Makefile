@@ -16,10 +16,14 @@ define environment
 	}
 endef
 
-.PHONY: run test test-lowest lint bench afresh
+.PHONY: run quick test test-lowest lint bench afresh
 
 run: .venv/.app
 	$(BIN)/igpl
+
+# Every test that is not marked slow.
+quick: .venv/.dev
+	$(BIN)/pytest -m "not slow" $(ONLY)
 
 test: .venv/.dev
 	$(BIN)/pytest

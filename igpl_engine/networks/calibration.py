@@ -12,11 +12,11 @@ from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.hashing import lowest, pair_hashes
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.graph.rating_graph import graph_rows
+from igpl_engine.networks.blend import Factorisation, factors_without
 from igpl_engine.networks.factors import passes_for
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.network import CORRECTION, RATING
 from igpl_engine.networks.scorer import Blend, Scorer
-from igpl_engine.networks.second_opinion import SecondOpinion, factors_without
 
 _SAMPLE, _SAMPLE_OF_LARGE = 4000, 1000
 _FEWEST_RATINGS = 2000  # with fewer, one rating could sway its own prediction
@@ -80,7 +80,7 @@ def _fit_blend(scorer: Scorer, size: int) -> tuple[float, Blend | None]:
     weights = inverse @ terms.T @ errors
     noise = np.mean((errors - terms @ weights) ** 2)
     is_clear = weights[1] > _CLEAR_ERRORS * np.sqrt(noise * inverse[1, 1])
-    return trust, Blend(weights, SecondOpinion(dataset)) if is_clear else None
+    return trust, Blend(weights, Factorisation(dataset)) if is_clear else None
 
 
 def _sample(dataset: Dataset, size: int) -> RatingArrays:

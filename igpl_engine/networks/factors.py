@@ -1,4 +1,4 @@
-"""A second opinion on a rating, from the whole graph: a factorisation fitted by variational Bayes.
+"""A rating from the whole graph: a factorisation fitted by variational Bayes.
 
 rating = the user's bias + the item's bias + the product of their 15 factors. What is expected of a user
 before their ratings are read is a regression on which items they rated, and likewise for an item. That

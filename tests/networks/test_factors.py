@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,9 @@ from igpl_engine.core.metrics import rmse
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.networks import calibration, factors
+from igpl_engine.networks.blend import Factorisation, factors_without
 from igpl_engine.networks.kernels.posteriors import WIDTH, Lists, certain_moments, posteriors
 from igpl_engine.networks.learned import LearnedPairs
-from igpl_engine.networks.second_opinion import SecondOpinion, factors_without
 
 
 def table_from(answers):
@@ -94,21 +95,35 @@ def test_a_candidate_does_not_depend_on_the_others(survey, blended):
 
 
 def test_a_rating_never_informs_its_own_prediction(survey):
-    def opinion(rating):
+    def prediction(rating):
         values = survey.arrays.values.copy()
         values[0] = rating
         dataset = survey.with_split(replace(survey.arrays, values=values))
         pair = graph_of(dataset).known_pairs(survey.arrays.users[:1], survey.arrays.items[:1])
-        return SecondOpinion(dataset)(pair)
+        return Factorisation(dataset)(pair)
 
-    assert opinion(1) == opinion(6)
+    assert prediction(1) == prediction(6)
+
+
+@pytest.mark.slow
+def test_a_blend_on_real_ratings_survives_pickling(named):
+    """The service builds each recommender in another process."""
+    dataset = named("ml-100k")
+    recommender = igpl.Recommender(dataset)
+    assert recommender.ranker.scorer.blend is not None
+    pairs = pd.concat([dataset.test.head(20), dataset.ratings.head(1)])  # a rated pair needs a further fit
+    predicted = recommender.predict(pairs)
+    copy = pickle.loads(pickle.dumps(recommender))
+    assert copy.ranker.scorer.blend is not None
+    pd.testing.assert_frame_equal(copy.predict(pairs), predicted)
+    pd.testing.assert_frame_equal(copy.recommend("1"), recommender.recommend("1"))
 
 
 def test_row_order_changes_nothing(survey, blended):
     shuffled = igpl.Recommender(igpl.load_dataset(survey.ratings.sample(frac=1, random_state=0)))
     pairs = pd.concat([survey.test, survey.ratings.head(50)])
     one, other = (recommender.ranker.scorer.blend.predict for recommender in (blended, shuffled))
-    opinions = [
+    predictions = [
         predict(
             graph_of(data).known_pairs(
                 data.user_ids.get_indexer(pairs.user), data.item_ids.get_indexer(pairs.item)
@@ -116,7 +131,7 @@ def test_row_order_changes_nothing(survey, blended):
         )
         for predict, data in ((one, survey), (other, shuffled.dataset))
     ]
-    np.testing.assert_allclose(*opinions, atol=0.005)
+    np.testing.assert_allclose(*predictions, atol=0.005)
 
 
 def test_unknown_ids_and_no_pairs(survey, blended):
@@ -133,7 +148,7 @@ def test_degenerate_tables_give_finite_ratings(shape, is_constant):
     if is_constant:
         table = table.with_split(replace(table.arrays, values=np.full(2400, 3.0)))
     pairs = graph_of(table).known_pairs(table.arrays.users[:20], table.arrays.items[:20])
-    assert np.isfinite(SecondOpinion(table)(pairs)).all()
+    assert np.isfinite(Factorisation(table)(pairs)).all()
 
 
 def test_a_factorisation_that_does_not_help_is_dropped(survey, monkeypatch):

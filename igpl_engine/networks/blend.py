@@ -1,6 +1,4 @@
-"""The factorisation's rating for any pair, from a fit that never saw that pair's own rating."""
-
-from threading import Lock
+"""The factorisation to blend in. It rates any pair by a fit that never saw that pair's own rating."""
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from igpl_engine.networks.kernels.posteriors import Lists, holds
 _FOLDS = 4
 
 
-class SecondOpinion:
+class Factorisation:
     """A pair that the data set has a rating for is predicted by a fit without the quarter that it is in.
 
     Few callers ask about such pairs, so those fits are made when they are first needed.
@@ -22,7 +20,6 @@ class SecondOpinion:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self.graph = dataset, graph_of(dataset)
         self._whole = fit_factors(self.graph, id_hashes(dataset)[1], passes_for(self.graph))
-        self._folds, self._lock = dict[int, Factors](), Lock()
 
     def __call__(self, pairs: Pairs) -> np.ndarray:
         ratings, graph = self._whole(pairs), self.graph
@@ -38,11 +35,11 @@ class SecondOpinion:
         return ratings
 
     def _without(self, fold: int) -> Factors:
-        with self._lock:
-            if fold not in self._folds:
-                left_out = pair_hashes(self.dataset, graph_rows(self.dataset)) % _FOLDS == fold
-                self._folds[fold] = factors_without(self.dataset, left_out)
-            return self._folds[fold]
+        def fit() -> Factors:
+            hashes = pair_hashes(self.dataset, graph_rows(self.dataset))
+            return factors_without(self.dataset, hashes % _FOLDS == fold)
+
+        return self.dataset.prepared.get((Factors, fold), fit)
 
 
 def factors_without(dataset: Dataset, left_out: np.ndarray) -> Factors:
