@@ -16,7 +16,7 @@ from igpl_engine.methods.method import Method
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method
 from igpl_engine.recommend.batch import recommend_all
-from igpl_engine.recommend.mixed_ranker import MixedRanker
+from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
 from igpl_engine.signals.index import build_index
 from igpl_engine.signals.reading import MOST_STEPS, Signals

@@ -15,7 +15,7 @@ from igpl_engine.core.metrics import is_relevant, list_gains
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers.base import Ranker
 
 # The method was chosen on the bundled data's even users. These are odd ones, a quarter of all at a time.
 _FOLDS = (slice(1, None, 4), slice(3, None, 4))

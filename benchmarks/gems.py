@@ -7,7 +7,7 @@ import numpy as np
 import igpl_engine as igpl
 from benchmarks.timing import show
 from igpl_engine.recommend.people import find_person
-from igpl_engine.recommend.ranker import Picks
+from igpl_engine.recommend.rankers.base import Picks
 
 _USERS, _RECENT_FROM = 40, 2008
 

@@ -10,7 +10,7 @@ from igpl_engine.core.columns import EFFECT, ITEM, POPULARITY, PREDICTED_RATING,
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import as_typed
 from igpl_engine.recommend.details import grounds_of
-from igpl_engine.recommend.ranker import Picks, Ranker
+from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.recommend.reasons import effects
 from igpl_engine.recommend.wording import in_words, told
 

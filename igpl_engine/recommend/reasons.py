@@ -3,7 +3,7 @@
 import numpy as np
 
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers.base import Ranker
 
 
 def effects(ranker: Ranker, history: History, items: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -32,10 +32,10 @@ def _worth_trying(ranker: Ranker, history: History, items: np.ndarray) -> np.nda
     length = int(tried.any(0).sum())
     if not length or length <= (tries := ranker.tries(length)):
         return tried
-    promise = ranker.promise(history, items) * tried
-    tried &= promise > 0
+    estimate = ranker.estimated_influence(history, items) * tried
+    tried &= estimate > 0
     if ranker.shares_tries:
-        promise = np.tile((promise / (promise.max(1, keepdims=True) + 1e-9)).sum(0), (len(items), 1))
+        estimate = np.tile((estimate / (estimate.max(1, keepdims=True) + 1e-9)).sum(0), (len(items), 1))
     likeliest = np.zeros_like(tried)
-    np.put_along_axis(likeliest, np.argsort(-promise, axis=1, kind="stable")[:, :tries], True, axis=1)
+    np.put_along_axis(likeliest, np.argsort(-estimate, axis=1, kind="stable")[:, :tries], True, axis=1)
     return tried & likeliest

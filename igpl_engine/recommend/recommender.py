@@ -23,10 +23,10 @@ from igpl_engine.recommend.frames import Frames, backed_ratings
 from igpl_engine.recommend.lists.audience import likely_users
 from igpl_engine.recommend.lists.choosing import Chooser, Offer
 from igpl_engine.recommend.lists.group import group_picks
-from igpl_engine.recommend.mixed_ranker import ranker_for
 from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate_frame
 from igpl_engine.recommend.newcomers.knowing import Knowing, how_well
 from igpl_engine.recommend.people import Person, Who, find_person
+from igpl_engine.recommend.rankers import ranker_for
 from igpl_engine.recommend.requests import check_count, find_items, id_list, reporting
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
 from igpl_engine.recommend.surroundings import subgraph_around

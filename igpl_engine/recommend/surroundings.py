@@ -9,7 +9,7 @@ from igpl_engine.graph.rating_graph import as_typed
 from igpl_engine.networks.levels import rating_levels
 from igpl_engine.networks.model import Model
 from igpl_engine.recommend.frames import backed_ratings
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.recommend.subgraph import Subgraph, list_edges, name_nodes
 
 

@@ -14,8 +14,8 @@ from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.recommend.mixed_ranker import ranker_for
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers import ranker_for
+from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.runtime.devices import CPU
 from igpl_engine.training.lists.teaching import Check, judge_lists
 from igpl_engine.training.recipe import Recipe

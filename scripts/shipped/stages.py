@@ -9,7 +9,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.recommend.mixed_ranker import MixedRanker
+from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
 from igpl_engine.training.lists.episodes import UNHEARD, draw_episodes
 from igpl_engine.training.lists.examples import Examples, make_examples

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.signals.reading import best_of
 
 _SHORTLIST, _PER_PLACE = 100, 3

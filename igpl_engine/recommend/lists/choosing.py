@@ -13,7 +13,7 @@ from igpl_engine.recommend.filters import Catalogue, Filters
 from igpl_engine.recommend.lists.fame import Fame
 from igpl_engine.recommend.lists.proportion import Proportion
 from igpl_engine.recommend.people import Person
-from igpl_engine.recommend.ranker import Picks, Ranker
+from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.recommend.requests import look_up
 from igpl_engine.recommend.wording import feelings
 
@@ -68,7 +68,7 @@ class Offer:
             self.unknown += without.unknown
         if filters.min_ratings:
             self.passing &= self.ranker.events.item_counts >= filters.min_ratings
-        self.handicap = chooser.fame.handicap(filters.discovery) if filters.discovery else None
+        self.penalty = chooser.fame.penalty(filters.discovery) if filters.discovery else None
 
     def allowed(self, people: Sequence[Person], n: int) -> np.ndarray:
         """A mask of the items that a list of `n` may offer to all of these people."""
@@ -97,27 +97,27 @@ class Offer:
     def top(self, person: Person, n: int, exact: bool = False) -> Picks:
         history, allowed = person.history, self.allowed([person], n)
         if not len(history.items):
-            return self.ranker.top(history, allowed, n, self._strangers_handicap(), exact)
-        if self.handicap is not None and not np.isnan(history.ratings).all():
+            return self.ranker.top(history, allowed, n, self._strangers_penalty(), exact)
+        if self.penalty is not None and not np.isnan(history.ratings).all():
             return self._gems(history, allowed, n, exact)
-        picks = self.ranker.top(history, allowed, n, self.handicap, exact)
+        picks = self.ranker.top(history, allowed, n, self.penalty, exact)
         if self.filters.narrows or not self.chooser.dataset.is_films:
             return picks
         return self.chooser.proportion.kept(
             picks, history, lambda kind, count: self.ranker.top(history, allowed & kind, count, exact=exact)
         )
 
-    def _strangers_handicap(self) -> np.ndarray | None:
+    def _strangers_penalty(self) -> np.ndarray | None:
         """The most liked items come first, and then those that nobody has met, by their popularity."""
         if POPULARITY not in self.chooser.dataset.items:
-            return self.handicap
-        return (0 if self.handicap is None else self.handicap) - self.chooser.unmet_standing
+            return self.penalty
+        return (0 if self.penalty is None else self.penalty) - self.chooser.unmet_standing
 
     def _gems(self, history: History, allowed: np.ndarray, n: int, exact: bool) -> Picks:
         bar, scale = np.nanmean(history.ratings), self.chooser.dataset.scale
         very_good = scale.low + _VERY_GOOD * (scale.high - scale.low)
         for tried in _GEMS_TRIED:
-            picks = self.ranker.top(history, allowed, tried * n, self.handicap, exact)
+            picks = self.ranker.top(history, allowed, tried * n, self.penalty, exact)
             if np.count_nonzero(picks.ratings >= bar) >= n:
                 break
         else:  # someone who has named only favourites has a mean that few predictions reach

@@ -27,7 +27,7 @@ class Fame:
             np.quantile(self._fame[:, sizes > 0], _SHARE_HIDDEN, 1) if sizes.any() else self._highest
         )
 
-    def handicap(self, discovery: float) -> np.ndarray:
+    def penalty(self, discovery: float) -> np.ndarray:
         """What each score loses. Discovery lowers a ceiling on fame, from the highest to what few pass."""
         ceilings = (1 - discovery) * self._highest + discovery * self._lowest
         return _PRICE_OF_FAME * (self._fame - ceilings[:, None]).max(0, initial=0)

@@ -13,7 +13,7 @@ import pandas as pd
 from igpl_engine.core.columns import POPULARITY
 from igpl_engine.core.items import numbers_of
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.ranker import Picks
+from igpl_engine.recommend.rankers.base import Picks
 
 # Shares of a list. To each is added the share of the history that such films have.
 _LEAST, _MOST = 0.1, 0.2

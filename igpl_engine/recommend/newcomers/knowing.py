@@ -9,7 +9,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
 from igpl_engine.recommend.lists.choosing import Offer
 from igpl_engine.recommend.people import Person
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers.base import Ranker
 
 FEWEST_EVENTS = 10
 _PARTS, _TOP = 5, 10

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
-from igpl_engine.recommend.mixed_ranker import MixedRanker
+from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.workers import share_out
 from igpl_engine.signals.reading import REFERENCES, Reading
 from igpl_engine.signals.scaling import FEATURES

@@ -16,8 +16,8 @@ from igpl_engine.core.watching import OnStep
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.recommend.mixed_ranker import MixedRanker
-from igpl_engine.recommend.ranker import Ranker
+from igpl_engine.recommend.rankers.base import Ranker
+from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.training.lists.episodes import AGAIN, Episode, Mix, draw_episodes

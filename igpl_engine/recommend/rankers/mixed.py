@@ -9,10 +9,9 @@ import torch
 from torch import Tensor
 
 from igpl_engine.graph.history import History
-from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.recommend.ranker import Picks, Ranker
+from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.runtime.workers import on_worker, share_out
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.signals.influence import likely_influence
@@ -36,20 +35,11 @@ class Signalled(NamedTuple):
         return Signalled(self.items[rows], self.scores[rows], self.state[torch.from_numpy(rows)])
 
 
-def ranker_for(
-    scorer: Scorer,
-    mixer: Mixer | None,
-    neighbours: int = NEIGHBOURHOOD,
-    signals: Callable[[], Signals] | None = None,
-) -> Ranker:
-    return MixedRanker(scorer, mixer, signals) if mixer else Ranker(scorer, neighbours)
-
-
 class MixedRanker(Ranker):
     def __init__(self, scorer: Scorer, mixer: Mixer, signals: Callable[[], Signals] | None = None) -> None:
         super().__init__(scorer)
         self._signals, self.mixer = signals, mixer
-        self.is_large, self.shares_tries = False, len(self.dataset.arrays) > _MANY_EVENTS
+        self.shares_tries = len(self.dataset.arrays) > _MANY_EVENTS
 
     @cached_property
     def signals(self) -> Signals:
@@ -77,12 +67,10 @@ class MixedRanker(Ranker):
     def tries(self, length: int) -> int:
         return _TRIES if length <= _TRIES and not self.shares_tries else _TRIES_IN_A_LONG_HISTORY
 
-    def promise(self, history: History, items: np.ndarray) -> np.ndarray:
+    def estimated_influence(self, history: History, items: np.ndarray) -> np.ndarray:
         return likely_influence(self.signals, history, items)
 
-    def shortlisted(
-        self, history: History, allowed: np.ndarray, n: int, handicap: np.ndarray | None
-    ) -> Picks:
+    def shortlisted(self, history: History, allowed: np.ndarray, n: int, penalty: np.ndarray | None) -> Picks:
         places = n + max(_SPARE_PLACES[self.dataset.has_ratings], n // 3)
         own = history.items[allowed[history.items]]
         own = own[self._hidden(history, own)]
@@ -92,10 +80,10 @@ class MixedRanker(Ranker):
 
         def shortlist() -> Signalled:
             reading = Reading(self.signals, history)
-            count = max(REFERENCES, 3 * places) * (1 if handicap is None else 2)
-            first = self.signalled(reading, reading.candidates(allowed, count, handicap))
+            count = max(REFERENCES, 3 * places) * (1 if penalty is None else 2)
+            first = self.signalled(reading, reading.candidates(allowed, count, penalty))
             return first.take(
-                best_of(first.scores - (0 if handicap is None else handicap[first.items]), places)
+                best_of(first.scores - (0 if penalty is None else penalty[first.items]), places)
             )
 
         picks = self._finish(history, on_worker(shortlist))
@@ -125,5 +113,5 @@ class MixedRanker(Ranker):
         return self.mixer.second(state, torch.from_numpy(evidence).float()).numpy()
 
     def _hidden(self, history: History, items: np.ndarray) -> np.ndarray:
-        """Unless the data shows people coming back to items, an item is judged as if it had not been met."""
+        """Unless the data shows people coming back to items, an item is judged as if it were new to them."""
         return np.isin(items, history.items) & (not self.signals.has_repeats)
