@@ -47,6 +47,7 @@ def table_options(
     weight: Annotated[str | None, text_option("NAME", "Its quantities or counts.", "--weight-column")] = None,
     event: Annotated[str | None, text_option("NAME", "Its kinds of event.", "--event-column")] = None,
     order: Annotated[str | None, text_option("NAME", "Its order, with no times.", "--order-column")] = None,
+    basket: Annotated[str | None, text_option("NAME", "Its orders' ids.", "--basket-column")] = None,
     title: Annotated[str | None, text_option("NAME", "Its column of item names.", "--title-column")] = None,
     event_weights: Annotated[str | None, text_option("WEIGHTS", "Such as view=1,purchase=5.")] = None,
     scale: Annotated[str | None, text_option("LOW..HIGH", "Its lowest and highest rating.")] = None,

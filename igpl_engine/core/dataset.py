@@ -188,7 +188,7 @@ class Dataset:
         Checkpoints store it, so for a table of plain ratings it stays what it has been: without the times.
         """
         digest = hashlib.sha256(f"{len(self.user_ids)} {len(self.items)}".encode())
-        columns = self.arrays.columns()
+        columns = replace(self.arrays, baskets=None).columns()
         if self.is_all_rated and self.arrays.weights is None:
             columns.pop("timestamps", None)
         else:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE
 from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays, Scale, pair_keys
+from igpl_engine.core.items import with_matching_types
 from igpl_engine.core.scales import spanned_scale
 
 _FIRST, _LAST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
@@ -49,7 +50,8 @@ def with_events(dataset: Dataset, new: Dataset) -> Merged:
 
 def with_items(dataset: Dataset, given: pd.DataFrame, *, overwrite: bool) -> Dataset:
     """New items follow the others. Known ones get missing details, or all given ones with `overwrite`."""
-    known, ids = dataset.items, pd.Index(given[ITEM])
+    known, given = with_matching_types(dataset.items, given)
+    ids = pd.Index(given[ITEM])
     ids = dataset.item_ids.append(ids[dataset.item_ids.get_indexer(ids) < 0])
     sides = [item_details(known), item_details(given)]
     if len(ids) == len(known) and sides[1].isna().all(axis=None):

@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 from igpl_engine.core.columns import (
+    AVERAGE_RATING,
+    BASKET,
     GENRES,
     IMDB_ID,
     ITEM,
@@ -34,6 +36,7 @@ _THINGS = (
     "item|movie|film|product|book|anime|joke|song|track|artist|album|game|business|article|recipe|show|"
     "artikel|produkt|produit|producto|produto|prodotto|articulo"
 )
+_BASKETS = "order|invoice|basket|transaction|receipt|cart|bestell(ung)?|rechnungs?|auftrags?|commande|pedido"
 _KEY = "(ids?|idx|no|nr|number|nummer|key|code)"
 _REMARK = re.compile(r":(token|float)(_seq)?$|(?<=.)[(\[/].*|\bout of\b.*|\s-?\d+\s*(?:[-–]|to)\s*\d+$", re.S)
 
@@ -68,6 +71,7 @@ HEADINGS = {
         "weight|clicked|purchased|bought",
     ],
     EVENT: ["(event|action|behaviou?r|interaction)(type|name|kind)?", "type|kind|activity"],
+    BASKET: [f"({_BASKETS})(ids?|key)", f"({_BASKETS})({_KEY}|name|ref(erence)?)", "invoice|basket|receipt"],
     ORDER: ["order|position|seq|sequence|step", f"order{_KEY}"],
     IMDB_ID: ["t?const|imdbid", f"(({_THINGS})?ids)?imdb"],
     TITLE: [
@@ -84,6 +88,11 @@ HEADINGS = {
     ],
     GENRES: ["genres?", f"({_THINGS})?categor(y|ies)(name|code)?|kategorie|categori[ea]|warengruppe"],
     POPULARITY: ["popularity", "members|(num)?votes|(vote|ratings?|reviews?)count|numratings|sales|sold"],
+    AVERAGE_RATING: [
+        "(average|avg|mean)(user|review|star)?(rating|score|vote|stars)|(rating|vote|review)s?(average|avg)",
+        f"({_THINGS}|imdb|reviews?|star|customer|user)(rating|score)|rating|stars|bewertung",
+        "score",
+    ],
     RUNTIME: ["runtime(minutes|mins)?"],
     MEDIUM: ["titletype", "type"],
     LIST: ["list", "status|shelf"],
@@ -92,7 +101,9 @@ HEADINGS = {
     CATALOGUE: ["catalogue"],
 }
 # These words have other meanings too ("Note" is a rating in French and German), so the cells must agree.
-VAGUE = {RATING: HEADINGS[RATING][-1], WEIGHT: "|".join(HEADINGS[WEIGHT]), ORDER: "|".join(HEADINGS[ORDER])}
+VAGUE = {RATING: HEADINGS[RATING][-1]} | {
+    role: "|".join(HEADINGS[role]) for role in (WEIGHT, ORDER, AVERAGE_RATING)
+}
 NEVER_A_RATING = re.compile(
     r"rank|position|^n[or]$|^$|runtime|minutes|length|date|time|average|imdb|tmdb|votes|count|id$|year|"
     r"price|preis|prix|cost|amount|total|revenue|basket|session|invoice|store|index|unnamed|split|fold|^age$|"

@@ -47,6 +47,13 @@ def find_ids(known: pd.Index, values: Iterable[object]) -> np.ndarray:
     return positions
 
 
+def basket_hashes(values: Iterable[object]) -> np.ndarray:
+    """`RatingArrays.baskets` for these ids of orders, and 0 for a missing one. Saved tables store them."""
+    ids = as_ids(values).str.replace(_POINT_ZERO, r"\1", regex=True)
+    hashes = pd.util.hash_array(ids.to_numpy(object), categorize=False).view(np.int64)
+    return np.where(ids == "", 0, hashes | 1)
+
+
 def id_order(ids: pa.Array) -> np.ndarray:
     """The order that sorts ids, so that 2 comes before 10."""
     keys = pa.table({"length": pc.binary_length(ids), "id": ids})

@@ -18,6 +18,7 @@ FIELDS = {
     "weight": "Count or quantity column",
     "event": "Event kind column",
     "order": "Order column",
+    "basket": "Basket column (the order's id)",
     "title": "Name column",
     "event_weights": "Weights of events",
     "dates": "Dates",

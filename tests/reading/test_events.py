@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,11 @@ import pytest
 
 from igpl_engine import IgplError, cli, load_dataset
 from igpl_engine.core.questions import Question
+from igpl_engine.data.saved_tables.additions import plan_items
 from igpl_engine.data.table import preview_table
+from igpl_engine.reading.headings import plain_heading
+from igpl_engine.reading.ids import basket_hashes
+from igpl_engine.reading.tables.event_kinds import usual_weight
 from igpl_engine.reading.tables.loading import load_table, read_unsettled
 from igpl_engine.reading.tables.options import TableOptions
 from tests.reading.test_table import load, of_ratings, zipped
@@ -186,7 +191,7 @@ def test_attributes_and_popularity():
                 "tags": "a|b",
                 "brand": "A, Inc.",
             },
-            **{"item rating": "0 to 1.5", "directors": "Ann|Bob"},
+            **{"average_rating": 0, "directors": "Ann|Bob"},
         }
         assert set(last.values()) == {"77", ""}
 
@@ -244,3 +249,33 @@ def test_public_tables(name, rows, columns):
     assert (dataset.items["title"] != dataset.items["item"]).mean() == pytest.approx(
         1 if names else 0, abs=0.01
     )
+
+
+def test_an_order_is_the_same_basket_in_every_file():
+    first = load("order_id,user,item\nA7,ann,x\nA7,ann,y\n,bob,x\nB1,bob,y")
+    assert first.arrays.baskets.tolist() == basket_hashes(["A7", "A7", None, "B1"]).tolist()
+    assert len(set(first.arrays.baskets)) == 3 and first.arrays.baskets[2] == 0
+    assert len(set(basket_hashes([7, 7.0, "7", " 7.0"]))) == 1
+    assert first.fingerprint == load("user,item\nann,x\nann,y\nbob,x\nbob,y").fingerprint
+
+
+def test_later_prices_join_the_numbers_or_the_ranges_that_a_table_has():
+    shop = load("a,x\nb,y", item_names=b"item,price,aisle_id,review score\nx,$4.50,7,4.5\ny,20,7,")
+    assert shop.items[["price", "aisle_id", "average_rating"]].iloc[0].tolist() == [4.5, "7", 4.5]
+    later = b"item,price\nz,30\nw,1"
+    assert plan_items(shop, later).dataset.items["price"].tolist() == [4.5, 20, 30, 1]
+    ranged = replace(shop, items=shop.items.assign(price=["2 to 9", "10 to 25"]))
+    assert plan_items(ranged, later).dataset.items["price"].tolist()[2:] == ["10 to 25", "2 to 9"]
+    assert plan_items(ranged, b"item,price\nx,3\ny,21").dataset.items["price"].tolist() == [3, 21]
+
+
+@pytest.mark.parametrize(
+    ("kind", "weight"),
+    {
+        **dict.fromkeys(["returning_visit", "view_order", "view_cart", "open_basket_help"]),
+        **{"unfollow": -2, "remove_from_cart": -3, "Order Refunded": -5, "product_added_to_cart": 3},
+        **{"view_item": 1, "page_view": 1, "Product Viewed": 1, "add_to_wishlist": 2, "orders": 5},
+    }.items(),
+)
+def test_a_kind_of_event_is_known_by_its_whole_name(kind, weight):
+    assert usual_weight(plain_heading(kind)) == weight

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, WEIGHT, YEAR
+from igpl_engine.core.columns import BASKET, ITEM, RATING, TIMESTAMP, WEIGHT, YEAR
 from igpl_engine.core.dataset import NO_TIME
 from igpl_engine.reading.headings import ORDER
 from igpl_engine.reading.ids import IdColumn
@@ -51,6 +51,10 @@ class TableColumns:
             for role in layout.roles
             if role in readers
         }
+        if BASKET in self.texts and not {TIMESTAMP, ORDER} & layout.roles.keys():
+            ids, codes = self.texts[BASKET]
+            if pc.all(pc.utf8_is_digit(ids)).as_py():  # shops number their orders as they come
+                self.numbers[ORDER] = ids.cast(pa.float64()).to_numpy()[codes]
         if TIME_OF_DAY in self.numbers:
             times = self.numbers[TIMESTAMP]
             times += self.numbers.pop(TIME_OF_DAY) * ((times != NO_TIME) & (times % 86_400 == 0))

@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from igpl_engine.core.columns import GENRES, IMDB_ID, ITEM, POPULARITY, RESERVED, RUNTIME, TITLE, YEAR
+from igpl_engine.core.columns import (
+    AVERAGE_RATING,
+    GENRES,
+    IMDB_ID,
+    ITEM,
+    POPULARITY,
+    RESERVED,
+    RUNTIME,
+    TITLE,
+    YEAR,
+)
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import filled_cells, is_total, is_unrated, parse_number, unguard
 from igpl_engine.reading.formats import open_table
@@ -23,7 +33,7 @@ _ROLES = (*NAME_ROLES, IMDB_ID, RUNTIME)
 _ML_100K_FLAGS = range(5, 5 + len(ML_100K_GENRES))
 _MOST_ATTRIBUTES = 30
 _LONGEST_ATTRIBUTE = 200  # on average; longer ones are prose
-_FEW_NUMBERS, _RANGES = 12, 5
+_CODES = re.compile(r"(?i:id|code|(\b|_)(no|nr|number|key|ean|upc|gtin|isbn\d*|sku|zip))$")
 _OPTION = "names_columns"
 
 
@@ -97,8 +107,8 @@ def tidy_names(names: pd.DataFrame) -> pd.DataFrame:
     for name in names.columns.difference(items.columns, sort=False):
         if name == IMDB_ID:
             items[name] = imdb_ids(names[name])
-        elif name in (POPULARITY, RUNTIME):
-            items[name] = pd.array(_numbers(names[name], "."), "Float64")
+        elif name in (POPULARITY, RUNTIME, AVERAGE_RATING):
+            items[name] = pd.array(_numbers(names[name], None if name == AVERAGE_RATING else "."), "Float64")
         else:
             items[name] = _attribute(name, names[name])
     return items
@@ -117,7 +127,7 @@ def describe_items(ids: pd.Index, names: pd.DataFrame | None) -> pd.DataFrame:
         )
     items = items.merge(names, how="left", on=ITEM)
     items[TITLE] = items[TITLE].mask(items[TITLE].fillna("") == "", items[ITEM])
-    return items.fillna({name: "" for name in items if name not in (YEAR, IMDB_ID, POPULARITY, RUNTIME)})
+    return items.fillna({name: "" for name in items if items[name].dtype == "str" and name != IMDB_ID})
 
 
 def _attributes(table: RawTable, layout: Layout, options: TableOptions) -> dict[str, int]:
@@ -133,19 +143,12 @@ def _attributes(table: RawTable, layout: Layout, options: TableOptions) -> dict[
 
 
 def _attribute(name: str, cells: pd.Series) -> pd.Series:
-    """Text joined by "|". Numbers with many values become five ranges, so that items have them in common."""
-    numbers = pd.Series(_numbers(cells, None), cells.index)
-    if (
-        numbers.nunique() <= _FEW_NUMBERS
-        or numbers.count() < 0.9 * (cells != "").sum()
-        or name.lower().endswith("id")
-    ):
-        return _tokens(cells, "[|,;]" if re.search(r"(s|cast)$", name.lower()) else "[|;]")
-    ranges = numbers.groupby(pd.qcut(numbers.rank(method="min"), _RANGES, duplicates="drop"), observed=True)
-    words = (
-        ranges.transform("min").map("{:.10g}".format) + " to " + ranges.transform("max").map("{:.10g}".format)
-    )
-    return words.where(numbers.notna(), "").astype("str")
+    """Numbers such as prices, or else text joined by "|". A code is text, though it is made of digits."""
+    numbers = pd.Series(_numbers(cells, None), cells.index, "Float64")
+    is_code = _CODES.search(name) or cells.str.match(r"0\d").any()
+    if not is_code and numbers.count() > 0.9 * (~cells.map(is_unrated).astype(bool)).sum():
+        return numbers
+    return _tokens(cells, "[|,;]" if re.search(r"(s|cast)$", name.lower()) else "[|;]")
 
 
 def _numbers(cells: pd.Series, decimal: str | None) -> np.ndarray:

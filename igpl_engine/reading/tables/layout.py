@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from igpl_engine.core.columns import GENRES, ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
+from igpl_engine.core.columns import BASKET, GENRES, ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.questions import Question
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import Rows, are_flags, filled_cells, mostly_ratings, parse_number
@@ -14,8 +14,8 @@ from igpl_engine.reading.headings import EVENT, NEVER_A_RATING, ORDER
 from igpl_engine.reading.layout import Layout, find_layout
 from igpl_engine.reading.raw import RawTable
 from igpl_engine.reading.tables.columns import TIME_OF_DAY
+from igpl_engine.reading.tables.event_kinds import are_event_kinds
 from igpl_engine.reading.tables.options import NO_COLUMN, ROLES, Column, TableOptions, skipped_positions
-from igpl_engine.reading.tables.repeats import are_event_kinds
 from igpl_engine.reading.values import CLOCK, are_dates, are_times
 
 IDS = (USER, ITEM)
@@ -51,6 +51,15 @@ def table_layout(table: RawTable, options: TableOptions, earlier: Record | None 
         roles[ITEM] = roles.pop(TITLE)
     if TITLE in roles and TITLE not in chosen and ITEM in roles and _changes(body, roles[ITEM], roles[TITLE]):
         del roles[TITLE]
+    if (
+        BASKET in roles
+        and BASKET not in chosen
+        and USER in roles
+        and _is_shared(body, roles[BASKET], roles[USER])
+    ):
+        at = roles.pop(BASKET)  # many customers have an order number 1, so it counts each one's orders
+        if ORDER not in chosen and mostly_ratings(filled_cells(body, at)):
+            roles.setdefault(ORDER, at)
     layout = replace(layout, roles=roles)
     free = [at for at in layout.free() if at not in skipped and _holds_data(layout, body, at)]
     assumed = _by_content(layout, body, free, chosen)
@@ -135,6 +144,11 @@ def _changes(body: Rows, item: int, title: int) -> bool:
     pairs = [(row[item], row[title]) for row in body if max(item, title) < len(row) and row[title]]
     items = len(dict(pairs))
     return len(set(pairs)) - items > max(1, (len(pairs) - items) / 2)
+
+
+def _is_shared(body: Rows, basket: int, user: int) -> bool:
+    pairs = {(row[basket], row[user]) for row in body if max(basket, user) < len(row) and row[basket]}
+    return len(pairs) > 1.2 * len(dict(pairs))
 
 
 def _holds_data(layout: Layout, body: Rows, at: int) -> bool:

@@ -5,7 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
+from igpl_engine.core.columns import (
+    AVERAGE_RATING,
+    BASKET,
+    GENRES,
+    ITEM,
+    POPULARITY,
+    RATING,
+    TIMESTAMP,
+    TITLE,
+    USER,
+    WEIGHT,
+    YEAR,
+)
 from igpl_engine.core.dataset import Scale
 from igpl_engine.core.scales import LARGEST_RATING, ScaleLike, as_scale
 from igpl_engine.errors import IgplError
@@ -14,8 +26,8 @@ from igpl_engine.reading.headings import EVENT, ORDER, plain_heading
 from igpl_engine.reading.sources import TableLike
 from igpl_engine.reading.text import check_encoding
 
-ROLES = (USER, ITEM, RATING, TIMESTAMP, WEIGHT, EVENT, ORDER, TITLE)
-NAME_ROLES = (ITEM, TITLE, YEAR, GENRES, POPULARITY)
+ROLES = (USER, ITEM, RATING, TIMESTAMP, WEIGHT, EVENT, ORDER, BASKET, TITLE)
+NAME_ROLES = (ITEM, TITLE, YEAR, GENRES, POPULARITY, AVERAGE_RATING)
 NO_COLUMN = "-"
 _UNSAID = "other"  # a column whose role is left to the reader
 _OTHER_WORDS = {
@@ -53,6 +65,7 @@ class TableOptions:
     title: Column = None
     encoding: str | None = None
     dates: str | None = None  # "day-first" or "month-first", where 01/02/2024 could be either
+    basket: Column = None  # ids of orders or invoices, which say what was bought together
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

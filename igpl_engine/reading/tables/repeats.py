@@ -1,6 +1,5 @@
-"""What repeats, returns and kinds of event mean."""
+"""What repeats and returns mean."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,29 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from igpl_engine.core.dataset import RatingArrays, pair_keys
-from igpl_engine.reading.headings import plain_heading
-
-# The first pattern that a kind's plain name holds gives its weight. A negative one takes earlier rows back.
-_WEIGHTS = {
-    "refund|return|cancel|retour": -5.0,
-    "(remove|delete).*(cart|basket|bag)|(cart|basket)remove": -3.0,
-    "unlike|unfav|unsave|remove": -2.0,
-    "dislike|impression|skip|hide|ignore|notinterested|thumbs?down": 0.0,
-    "purchase|buy|bought|order|transaction|conversion|sale|kauf": 5.0,
-    "cart|basket|checkout|addtobag|warenkorb": 3.0,
-    "like|fav|wish|save|bookmark|share|collect|comment|follow|thumbs?up": 2.0,
-    "view|click|visit|detail|play|listen|watch|read|open|seen|^pv$|^rat(e|ed|ing)$": 1.0,
-}
-
-
-def usual_weight(kind: str) -> float | None:
-    return next((weight for pattern, weight in _WEIGHTS.items() if re.search(pattern, kind)), None)
-
-
-def are_event_kinds(cells: list[str]) -> bool:
-    kinds = set(cells)
-    known = {kind for kind in kinds if len(kind) < 25 and usual_weight(plain_heading(kind)) is not None}
-    return len(kinds) <= 12 and sum(cell in known for cell in cells) > 0.6 * len(cells)
 
 
 def without_returns(arrays: RatingArrays) -> RatingArrays:

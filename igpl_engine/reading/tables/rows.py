@@ -6,21 +6,22 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
+from igpl_engine.core.columns import BASKET, ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.dataset import NO_TIME, STARS, Dataset, LoadReport, RatingArrays
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import LARGEST_RATING, Counts, describe, look_like_counts, spanned_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import is_total
 from igpl_engine.reading.headings import EVENT, ORDER, names_role, plain_heading
-from igpl_engine.reading.ids import dense_ids
+from igpl_engine.reading.ids import basket_hashes, dense_ids
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.raw import RawTable
 from igpl_engine.reading.tables.columns import TableColumns
+from igpl_engine.reading.tables.event_kinds import usual_weight
 from igpl_engine.reading.tables.item_names import describe_items, tidy_names
 from igpl_engine.reading.tables.layout import DETAILS, IDS, check_layout, record_of
 from igpl_engine.reading.tables.options import NO_COLUMN, TableOptions
-from igpl_engine.reading.tables.repeats import one_row_for_each_pair, usual_weight, without_returns
+from igpl_engine.reading.tables.repeats import one_row_for_each_pair, without_returns
 
 _MOST_KINDS = 50
 
@@ -117,7 +118,10 @@ class _Rows:
         details = {role: column for role, column in found.items() if column is not None}
         names = tidy_names(pd.DataFrame({ITEM: item_ids, **details})) if details else None
         read = RatingArrays(
-            users, items, values[kept], *(c if c is None else c[kept] for c in (times, weights))
+            users,
+            items,
+            values[kept],
+            *(c if c is None else c[kept] for c in (times, weights, self._baskets())),
         )
         net = without_returns(read)
         self.dropped["a return, or what it took back"] = len(read) - len(net)
@@ -209,6 +213,12 @@ class _Rows:
         listed = ", ".join(f"{kind} {weight:g}" for kind, weight in shown.items())
         self.notes.append(f"The kinds of event have these weights: {listed}.")
         return weights[codes]
+
+    def _baskets(self) -> np.ndarray | None:
+        if BASKET not in self.columns.texts:
+            return None
+        texts, codes = self.columns.texts[BASKET]
+        return basket_hashes(pd.Series(texts, dtype="str"))[codes]
 
     def _times(self) -> np.ndarray | None:
         if (order := self.numbers.get(ORDER)) is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, RATING, TITLE, USER, YEAR
+from igpl_engine.core.columns import AVERAGE_RATING, GENRES, ITEM, POPULARITY, RATING, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe
@@ -25,6 +25,7 @@ _NAME_LABELS = {
     YEAR: "Years",
     GENRES: "Categories",
     POPULARITY: "Popularity",
+    AVERAGE_RATING: "Average ratings",
 }
 _MARKS = {".": "Point, as in 4.5", ",": "Comma, as in 4,5"}
 _DATES = {"day-first": "Day first, as in 31/01", "month-first": "Month first, as in 01/31"}
