@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from xxhash import xxh3_128
+from xxhash import xxh3_64_hexdigest, xxh3_128
 
 from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
 from igpl_engine.core.prepared import Prepared
@@ -115,6 +115,9 @@ class Dataset:
     report: LoadReport | None = None  # for a user's table, or the last ratings added
     times_are_order: bool = False  # the timestamps only order each user's own events
     reading: dict[str, Any] = field(default_factory=dict)  # how its file was read, for later ones; plain JSON
+    returns: RatingArrays | None = None  # every row of the pairs with a return, as it came; see core.repeats
+    hidden: frozenset[str] = frozenset()  # the ids of items that no list may hold
+    table_id: str = ""  # of the saved table that it is, or is a part of
     prepared: Prepared = field(default_factory=Prepared, init=False)
 
     def __repr__(self) -> str:
@@ -180,6 +183,11 @@ class Dataset:
         for labels in (self.user_ids, self.items):
             digest.update(pd.util.hash_pandas_object(labels, index=False, categorize=False).to_numpy().data)
         return digest.hexdigest()
+
+    @property
+    def owner(self) -> str:
+        """What the names of its cached files start with, so that those of one saved table can be found."""
+        return xxh3_64_hexdigest((self.table_id or self.catalogue).encode())
 
     @cached_property
     def fingerprint(self) -> str:

@@ -135,13 +135,25 @@ def _one_row_a_pair(
 
 
 def joined(*parts: RatingArrays) -> RatingArrays:
-    """Where only one part has weights, the rows of the other weigh 1. Times are kept if all have them."""
+    """Rows from a part with no weights weigh 1, and with no baskets are in none. Times need all the parts."""
     columns = [part.columns() for part in parts]
-    if any(part.weights is not None for part in parts):
-        for some, part in zip(columns, parts, strict=True):
-            some.setdefault("weights", np.ones(len(part), np.float32))
+    for name, filler in (("weights", np.float32(1)), ("baskets", np.int64(0))):
+        if any(name in some for some in columns):
+            for some, part in zip(columns, parts, strict=True):
+                if name not in some:
+                    some[name] = np.full(len(part), filler)
     names = [name for name in columns[0] if all(name in some for some in columns)]
     return RatingArrays(**{name: np.concatenate([some[name] for some in columns]) for name in names})
+
+
+def in_sequence(first: RatingArrays, second: RatingArrays) -> RatingArrays:
+    """One person's events, all of `second` after all of `first`, with times that are only an order."""
+    early, late = (
+        np.zeros(len(part), np.int64) if part.timestamps is None else part.timestamps
+        for part in (first, second)
+    )
+    late = early.max(initial=0) + 1 + np.searchsorted(np.unique(late), late)
+    return joined(replace(first, timestamps=early), replace(second, timestamps=late))
 
 
 def scale_holding(scale: Scale, values: np.ndarray) -> Scale:

@@ -76,7 +76,7 @@ def list_cases(split: Split, most: int | None = None, seed: int = 0) -> ListCase
         users = users[np.isin(users, wanted.users)][:most]
     in_graph = np.bincount(dataset.arrays.users, None, n_users) > 0
     past = past if _is_later(wanted, past, n_users) else replace(past, timestamps=None)
-    histories = _histories(past, users, np.where(in_graph[users], users, NEW_USER))
+    histories = _histories(past, users, np.where(in_graph[users], users, NEW_USER), dataset.has_dates)
     relevant = _items_of(wanted, users)
     barred = [history.items for history in histories]
     if split.ignored:
@@ -121,23 +121,6 @@ def _items_of(events: RatingArrays, users: np.ndarray) -> list[np.ndarray]:
     return [events.items[rows] for rows in _slices(events.users, users)]
 
 
-def _histories(events: RatingArrays, users: np.ndarray, nodes: np.ndarray) -> list[History]:
-    """Repeats become one entry, with the last time and the summed weight."""
-    if not len(events):
-        return []
-    starts = np.flatnonzero(np.diff(pair_keys(events), prepend=-1))
-    items, ratings = events.items[starts], np.fmax.reduceat(events.values, starts).astype(np.float32)
-    times = None if events.timestamps is None else np.maximum.reduceat(events.timestamps, starts)
-    weights = events.weights
-    if weights is not None or len(starts) < len(events):
-        weights = np.add.reduceat(np.ones(len(events), np.float32) if weights is None else weights, starts)
-    return [
-        History(
-            items[rows],
-            ratings[rows],
-            node,
-            None if times is None else times[rows],
-            None if weights is None else weights[rows],
-        )
-        for rows, node in zip(_slices(events.users[starts], users), nodes.tolist(), strict=True)
-    ]
+def _histories(events: RatingArrays, users: np.ndarray, nodes: np.ndarray, is_dated: bool) -> list[History]:
+    parts = zip(_slices(events.users, users), nodes.tolist(), strict=True)
+    return [History.of(events.take(rows), node, is_dated=is_dated) for rows, node in parts]

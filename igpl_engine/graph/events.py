@@ -1,4 +1,4 @@
-"""Who met what: each user's events, rated or not, with the repeats of a pair merged."""
+"""Each user's events, rated or not, with the repeats of a pair merged."""
 
 from functools import cached_property
 
@@ -15,11 +15,12 @@ class Events:
 
     def __init__(self, dataset: Dataset) -> None:
         self.n_users, self.n_items = len(dataset.user_ids), len(dataset.items)
+        self._rows, self._has_dates = dataset.arrays, dataset.has_dates
         self.pairs = dataset.arrays if dataset.has_ratings else self._merged(dataset.arrays)
 
     @cached_property
     def item_counts(self) -> np.ndarray:
-        """The users who met each item."""
+        """The number of users who interacted with each item."""
         return np.bincount(self.pairs.items, minlength=self.n_items)
 
     @cached_property
@@ -27,13 +28,22 @@ class Events:
         """`bounds` and `rows`: the pairs of user u are `rows[bounds[u] : bounds[u + 1]]`."""
         return group_rows(read_only(self.pairs.users, np.int32), self.n_users)
 
+    @cached_property
+    def _rows_by_user(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.pairs is self._rows:
+            return self.by_user
+        return group_rows(read_only(self._rows.users, np.int32), self.n_users)
+
+    def of_user(self, user: int) -> RatingArrays:
+        """Their rows, repeats included, in the data set's order."""
+        bounds, rows = self._rows_by_user
+        return self._rows.take(rows[bounds[user] : bounds[user + 1]])
+
     def history(self, user: int) -> History:
-        bounds, rows = self.by_user
-        own = rows[bounds[user] : bounds[user + 1]]
-        pairs = self.pairs.take(own)
-        return History(pairs.items, pairs.values.astype(np.float32), user, pairs.timestamps, pairs.weights)
+        return History.of(self.of_user(user), user, is_dated=self._has_dates)
 
     def _merged(self, arrays: RatingArrays) -> RatingArrays:
+        """What `by_pair` gives for rows with no ratings, without sorting the whole table."""
         bounds, rows = group_rows(read_only(arrays.users, np.int32), self.n_users)
         first, pair = _first_rows(bounds, rows, read_only(arrays.items, np.int32), self.n_items)
         if len(first) == len(arrays):

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
-from igpl_engine.core.dataset import NO_TIME, Dataset
+from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.merging import in_sequence, joined
+from igpl_engine.core.prepared import derived
+from igpl_engine.core.repeats import one_row_a_pair
 from igpl_engine.data.saved_tables.events import Happening
 from igpl_engine.errors import IgplError
+from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import NEW_USER, History
-
-AFTER_ALL_EVENTS = 2**40  # seconds
 
 
 @dataclass(frozen=True)
@@ -43,33 +44,32 @@ def checked_events(events: object) -> list[Happening]:
     return checked
 
 
-def with_fresh(dataset: Dataset, past: History | None, events: list[Happening], rows: np.ndarray) -> History:
-    """The history that the data set would give once it held these events. Rows of -1 are left out.
-
-    Repeats add up where there are no ratings. Otherwise a rating wins over none, and then the later event.
-    """
-    fresh = History(
+def with_fresh(dataset: Dataset, user: int, events: list[Happening], rows: np.ndarray) -> History:
+    """The history that the data set would give once it held these events. Rows of -1 are left out."""
+    past = dataset.arrays.take(slice(0)) if user == NEW_USER else events_of(dataset).of_user(user)
+    weights = [one.weight for one in events]
+    times, is_dated = _times(dataset, past, events)
+    fresh = RatingArrays(
+        np.full(len(events), max(user, 0), np.int32),
         rows,
-        np.array([np.nan if one.rating is None else one.rating for one in events], np.float32),
-        times=_times(dataset, events),
-        weights=np.array([one.weight or 1 for one in events], np.float32),
+        np.array([np.nan if one.rating is None else one.rating for one in events]),
+        times,
+        np.array([weight or 1 for weight in weights], np.float32) if any(weights) else None,
     ).take(rows >= 0)
-    parts = [fresh] if past is None else [past, fresh]
-    items, ratings = np.hstack([one.items for one in parts]), np.hstack([one.ratings for one in parts])
-    times = np.hstack([np.full(len(one.items), NO_TIME) if one.times is None else one.times for one in parts])
-    weights = np.hstack([np.ones_like(one.ratings) if one.weights is None else one.weights for one in parts])
-    order = np.lexsort((times, ~np.isnan(ratings), items))
-    kept = order[np.flatnonzero(np.diff(items[order], append=-1))]
-    if not dataset.has_ratings:
-        weights[kept] = np.bincount(np.searchsorted(items[kept], items), weights)
-    return History(items, ratings, NEW_USER if past is None else past.user, times, weights).take(kept)
+    both = joined(past, fresh) if is_dated else in_sequence(past, fresh)
+    return History.of(one_row_a_pair(both) if dataset.has_ratings else both, user, is_dated=is_dated)
 
 
-def _times(dataset: Dataset, events: list[Happening]) -> np.ndarray:
-    seconds = [
-        one.timestamp.replace(tzinfo=one.timestamp.tzinfo or UTC).timestamp()
-        if one.timestamp
-        else AFTER_ALL_EVENTS + place
-        for place, one in enumerate(events)
-    ]
-    return np.array(seconds, np.int64) + (0 if dataset.has_dates else AFTER_ALL_EVENTS)
+def _times(dataset: Dataset, past: RatingArrays, events: list[Happening]) -> tuple[np.ndarray, bool]:
+    """The events' times, and whether they are dates. Those with none follow all else, a second apart."""
+    times = np.array([one.seconds or 0 for one in events], np.int64)
+    is_undated = np.array([one.timestamp is None for one in events], bool)
+    if is_undated.any():
+        end = max(_last_moment(dataset), times.max())
+        times[is_undated] = end + 1 + np.arange(is_undated.sum())
+    return times, dataset.has_dates and (len(past) > 0 or not is_undated.all())
+
+
+@derived
+def _last_moment(dataset: Dataset) -> int:
+    return 0 if dataset.arrays.timestamps is None else int(dataset.arrays.timestamps.max(initial=0))

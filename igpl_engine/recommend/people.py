@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM
-from igpl_engine.core.dataset import DAY, NO_TIME, Dataset
+from igpl_engine.core.dataset import DAY, NO_TIME, Dataset, RatingArrays
 from igpl_engine.data.saved_tables.events import Happening
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
-from igpl_engine.graph.history import NEW_USER, History
+from igpl_engine.graph.history import History
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.reading.ids import find_ids
-from igpl_engine.recommend.activity import AFTER_ALL_EVENTS, Activity, checked_events, with_fresh
+from igpl_engine.recommend.activity import Activity, checked_events, with_fresh
 from igpl_engine.recommend.requests import id_list, look_up
 
 # Ratings by item id, item ids or events from the oldest on, a Profile, an Activity, or a user's id.
@@ -50,7 +50,7 @@ def find_person(dataset: Dataset, who: Who, recency: float | None = None) -> Per
         person = _from_activity(dataset, Activity(events=who))
     elif isinstance(who, list | tuple | np.ndarray | pd.Series | pd.Index):
         found = look_up(dataset, who)
-        person = Person(_in_order(found.known), unknown=found.unknown)
+        person = Person(History.in_order(found.known), unknown=found.unknown)
     elif isinstance(who, set | frozenset):
         person = _from_profile(dataset, Profile(seen=set(id_list(who))))
     else:
@@ -84,13 +84,6 @@ def _user_row(dataset: Dataset, user: object) -> int:
     return int(find_ids(dataset.user_ids, [user])[0])
 
 
-def _in_order(rows: np.ndarray) -> History:
-    """An item that is named twice counts twice, at its later place."""
-    items, from_the_end, counts = np.unique(rows[::-1], return_index=True, return_counts=True)
-    ratings = np.full(len(items), np.nan, np.float32)
-    return History(items, ratings, NEW_USER, AFTER_ALL_EVENTS - from_the_end, counts.astype(np.float32))
-
-
 def _from_activity(dataset: Dataset, activity: Activity) -> Person:
     user = -1 if activity.user is None else _user_row(dataset, activity.user)
     events = checked_events(activity.events)
@@ -98,8 +91,13 @@ def _from_activity(dataset: Dataset, activity: Activity) -> Person:
         return known_person(dataset, user)
     _check_ratings(dataset, ((one.item, one.rating) for one in events if one.rating is not None))
     rows, unknown = look_up(dataset, [one.item for one in events])
-    history = with_fresh(dataset, events_of(dataset).history(user) if user >= 0 else None, events, rows)
-    return Person(history._replace(recency=usual_recency(dataset, history)), unknown=unknown)
+    if user < 0 and all(one.is_only_an_id for one in events):
+        return Person(History.in_order(rows[rows >= 0]), unknown=unknown)
+    history = with_fresh(dataset, user, events, rows)
+    in_order = np.isin(history.items, rows[[one.timestamp is None for one in events]])
+    recency = usual_recency(dataset, history.take(~in_order))
+    recency += (1 - recency) * in_order.sum() / max(len(in_order), 1)  # a given order is followed in full
+    return Person(history._replace(recency=float(recency)), unknown=unknown)
 
 
 def _from_profile(dataset: Dataset, profile: Profile) -> Person:
@@ -123,13 +121,14 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
         steps = np.array([profile.times.get(item, NO_TIME) for item in ids], np.int64)[rows] // step
         times = steps * step if len(np.unique(steps[steps != NO_TIME])) > 1 else None
     weights = 1 + np.array([item in profile.liked for item in ids], np.float32)[rows]
-    history = History(items, ratings[rows], NEW_USER, times, weights)
+    events = RatingArrays(np.zeros(len(items), np.int32), items, ratings[rows], times, weights)
+    history = History.of(events, is_dated=True)
     if dataset.has_ratings:  # someone who asks for a top 10 means their whole taste
         history = history._replace(recency=_RECENCY_OF_A_PROFILE * usual_recency(dataset, history))
     elif times is None and ITEM in profile.report:
         written = [item for item in profile.report[ITEM].tolist() if item in profile.seen]
         if len(set(written)) == len(ids):  # a file with no dates runs from the oldest on
-            history = _in_order(look_up(dataset, written).known)
+            history = History.in_order(look_up(dataset, written).known)
     return Person(history, dismissed.known, wanted.known, met.unknown + dismissed.unknown + wanted.unknown)
 
 

@@ -45,7 +45,8 @@ class Reading:
         unmet[self.items] = -1
         self.references = best_of(unmet, min(REFERENCES, len(unmet) - len(self.items)))
         self._staleness = 0.0
-        if self.recency and len(index.calendar) and history.times is not None and len(history.times):
+        if self.recency and len(index.calendar) and history.is_dated and len(history.items):
+            assert history.times is not None
             self._staleness = float(np.sqrt(1 - share_before(index.calendar, history.times.max())))
 
     def candidates(self, allowed: np.ndarray, count: int, handicap: np.ndarray | None = None) -> np.ndarray:

@@ -65,7 +65,5 @@ def test_fresh_events_give_the_history_that_the_table_will_give(is_rated, seed):
     for row in fresh:
         merged = with_events(merged, table_of([row])).dataset
     now, later = find_person(table, igpl.Activity("ann", events)).history, find_person(merged, "ann").history
-    later = later.take(np.argsort(later.items))
-    for field in ("items", "ratings", "times"):
+    for field in ("items", "ratings", "times", "weights"):
         np.testing.assert_array_equal(getattr(now, field), getattr(later, field))
-    np.testing.assert_array_equal(now.weights, 1 if later.weights is None else later.weights)

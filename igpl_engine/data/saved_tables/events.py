@@ -79,9 +79,18 @@ class Happening(_Row):
     timestamp: Moment | None = None  # or seconds since 1970; UTC unless it names a zone
     weight: Annotated[float, Field(ge=1e-6, le=1e12), BeforeValidator(_a_number)] | None = None
 
-    @field_serializer(TIMESTAMP, when_used="unless-none")
-    def _seconds(self, moment: datetime) -> int:
-        return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    @property
+    def seconds(self) -> int | None:
+        moment = self.timestamp
+        return None if moment is None else int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+    @property
+    def is_only_an_id(self) -> bool:
+        return all(getattr(self, name) is None for name in self.model_fields_set - {ITEM, USER})
+
+    @field_serializer(TIMESTAMP)
+    def _as_seconds(self, _: datetime | None) -> int | None:
+        return self.seconds
 
 
 class Event(Happening):
