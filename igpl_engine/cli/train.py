@@ -105,7 +105,10 @@ def _parse_setting(text: str) -> tuple[str, object]:
         raise IgplError(f"Write a setting as NAME=VALUE, like --set cap=50, not {text!r}.")
     name, is_none = name.replace("-", "_"), value.lower() == "none"
     if name in Recipe.model_fields and get_origin(Recipe.model_fields[name].annotation) is tuple:
-        return name, [] if is_none else value.replace(",", " ").split()
+        parts = (
+            value.split(",") if name == "features" else value.replace(",", " ").split()
+        )  # names have spaces
+        return name, [] if is_none else [part.strip() for part in parts if part.strip()]
     return name, None if is_none else value
 
 

@@ -11,6 +11,7 @@ from igpl_engine.methods.networks import Checkpoint, NetworkMethod, Trained
 from igpl_engine.methods.probe import agree, probe
 from igpl_engine.methods.registry import make_method
 from igpl_engine.networks.design import ARCHITECTURES
+from igpl_engine.networks.igpl_plus import IGPL_PLUS
 from igpl_engine.training.recipe import Recipe, make_recipe, paper_recipe
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def trained_on(run: Run) -> str:
 def recipe_for(run: Run, ratings: int) -> Recipe:
     """None has a time budget, so a result never depends on the machine's load."""
     settings: dict[str, Any] = {"seed": run.seed, "minutes": None}
-    if EXPERIMENTS[run.experiment].output != LISTS:
+    if EXPERIMENTS[run.experiment].output != LISTS and run.method == IGPL_PLUS.name:
         settings["signals"] = False  # the mixer changes no predicted rating
     if ablation := run.experiment == "ablations" and ABLATIONS.get(run.method, {}).get(run.variant):
         settings |= ablation.settings

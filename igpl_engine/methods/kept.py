@@ -33,7 +33,7 @@ def data_hash(dataset: Dataset, method: Method) -> str:
     """Of all that the method sees of a data set, which never includes its test split."""
     scale = [float(value or 0) for value in astuple(dataset.scale)]
     genres = dataset.items[GENRES].tolist() if method.recipe.get("genres") else None
-    context = [_context_hash(dataset)] if method.reads_context else []
+    context = [_context_hash(dataset)] if method.reads_context or method.recipe.get("features") else []
     return digest(dataset.fingerprint, scale, genres, *context)
 
 

@@ -18,7 +18,7 @@ from igpl_engine.methods.registry import register
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.learned import LearnedPairs, learned_by
 from igpl_engine.training.progress import Progress
-from igpl_engine.training.recipe import Recipe, make_recipe
+from igpl_engine.training.recipe import IgplPlusRecipe, PapersRecipe, Recipe, make_recipe
 
 if TYPE_CHECKING:
     from igpl_engine.networks.model import Model
@@ -173,7 +173,7 @@ class Trained(NetworkMethod):
     @property
     def recipe(self) -> dict[str, Any]:
         origin = {"started_from": self.start.card.weights_hash} if self.start else {}
-        return self.training.as_read() | origin
+        return self.training.model_dump(mode="json") | origin
 
     @property
     def report(self) -> dict[str, float]:
@@ -183,18 +183,23 @@ class Trained(NetworkMethod):
         return "" if dataset.has_ratings or not self.training.kind.needs_ratings else "needs ratings"
 
     def miniature(self) -> Self:
-        few_steps = {
+        few_steps: dict[str, Any] = {
             "epochs": _PROBE_EPOCHS,
             "minutes": None,
             "min_steps": 0,
             "batch_size": 1,
-            "ranking_rows": min(self.training.ranking_rows, 1),
-            "rating_penalty": 1000 * self.training.rating_penalty,  # or it would not show so soon
             "averaged_epochs": (),
             "slow_after": None,
+            "slow_every": None,
             "validation": 0,
             "seed": 0,
         }
+        if isinstance(self.training, IgplPlusRecipe):
+            few_steps["ranking_rows"] = min(self.training.ranking_rows, 1)
+        if isinstance(self.training, PapersRecipe):
+            few_steps["rating_penalty"] = 1000 * self.training.rating_penalty  # or it would not show so soon
+        if self.training.features:  # the probe's table has no other column
+            few_steps |= {"features": (), "genres": True}
         training = self.training.model_copy(update=few_steps)
         return replace(self, training=training, device="cpu", exact=False, keep=False)
 

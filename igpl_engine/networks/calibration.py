@@ -12,8 +12,8 @@ from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.hashing import lowest, pair_hashes
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.graph.rating_graph import graph_rows
-from igpl_engine.networks.blend import Factorisation, factors_without
-from igpl_engine.networks.factors import passes_for
+from igpl_engine.networks.factorisation.blend import Factorisation, factors_without
+from igpl_engine.networks.factorisation.factors import passes_for
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.network import CORRECTION, RATING
 from igpl_engine.networks.scorer import Blend, Scorer

@@ -13,6 +13,7 @@ from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.library import LEARNED_KEY, damaged, find_model, read_card
 from igpl_engine.networks.model import Model, all_weights, weights_hash
 from igpl_engine.networks.network import build_network
+from igpl_engine.networks.upgrades import upgraded_name
 
 
 @public
@@ -26,7 +27,7 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, network: type | Non
     networks = tuple(build_network(card.design, card.shape, network) for _ in range(card.members))
     mixer = Mixer() if card.mixes else None
     try:
-        tensors = load(path.read_bytes())
+        tensors = {upgraded_name(name): value for name, value in load(path.read_bytes()).items()}
         memory = tensors.pop(LEARNED_KEY, None)
         learned = None if memory is None else LearnedPairs.from_bytes(memory.numpy().tobytes())
         all_weights(networks, mixer).load_state_dict(tensors)

@@ -1,38 +1,19 @@
-"""What a network is, and what a checkpoint says about itself. Nothing here imports torch."""
+"""What a checkpoint says about itself. Nothing here imports torch."""
 
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializeAsAny, field_validator
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.networks.architecture import Architecture
-from igpl_engine.networks.igpl_plus import IGPL_PLUS, IgplPlusDesign
-from igpl_engine.networks.papers import PapersDesign
+from igpl_engine.networks.architecture import Design
+from igpl_engine.networks.igpl_plus import IGPL_PLUS
 from igpl_engine.networks.registry import BUILT_IN, find_architecture
 from igpl_engine.networks.shape import Shape
 from igpl_engine.settings import Settings
 
 ARCHITECTURES = {name: architecture.label for name, architecture in BUILT_IN.items()}
 DEFAULT_MODEL = IGPL_PLUS.name
-FORMAT_VERSION = 2
-
-
-class Design(IgplPlusDesign, PapersDesign):
-    """The choices that shape a network. Those of another architecture are ignored."""
-
-    architecture: str = DEFAULT_MODEL
-
-    @property
-    def kind(self) -> Architecture:
-        return find_architecture(self.architecture)
-
-    @model_validator(mode="after")
-    def _within_limits(self) -> Self:
-        kind = self.kind
-        if self.hops > kind.most_hops:
-            deeper = " or ".join(name for name, other in BUILT_IN.items() if other.most_hops >= self.hops)
-            raise ValueError(f"{kind.label} reads {kind.most_hops} hop; choose {deeper} for more")
-        return self
+FORMAT_VERSION = 3
 
 
 class TrainingData(Settings):
@@ -53,7 +34,7 @@ class Card(Settings):
 
     format_version: int = FORMAT_VERSION
     product_version: str
-    design: Design
+    design: SerializeAsAny[Design]
     shape: Shape
     ranks: bool  # whether it learned "will watch and like"; otherwise lists go by predicted rating
     mixes: bool = False  # whether it has a mixer, which then orders its lists
@@ -65,6 +46,13 @@ class Card(Settings):
     validation: dict[str, float]  # empty where nothing was held out
     steps: int
     seconds: float
+
+    @field_validator("design", mode="before")
+    @classmethod
+    def _of_its_architecture(cls, design: Any) -> Any:
+        return (
+            find_architecture(design["architecture"]).design(**design) if isinstance(design, dict) else design
+        )
 
     @property
     def is_unchanged(self) -> bool:

@@ -58,7 +58,7 @@ def level_shape(scale: Scale, levels: np.ndarray, shape: Shape) -> Shape:
     low, high = scale.low, scale.high
     if not (2 <= high - low <= 100 and abs(low) <= 10):
         levels, low, high = 1 + 4 * (levels - low) / (high - low or 1), 1.0, 5.0
-    return Shape(low=low, high=high, levels=levels.tolist(), genres=shape.genres)
+    return Shape(low=low, high=high, levels=levels.tolist(), features=shape.features)
 
 
 def rating_units(shape: Shape, scale: Scale) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES, FORMAT_VERSION, Card
+from igpl_engine.networks.upgrades import upgraded_card
 from igpl_engine.runtime import paths
 
 SUFFIX = ".safetensors"
@@ -41,7 +42,7 @@ def read_card(path: Path) -> Card:
         with safe_open(path, "numpy") as file:
             fields = json.loads(file.metadata()[CARD_KEY])
         if fields["format_version"] <= FORMAT_VERSION:
-            return Card(**fields)
+            return Card(**upgraded_card(fields))
     except (SafetensorError, IgplError, OSError, ValueError, KeyError, TypeError):
         raise damaged(path) from None
     raise IgplError(f"{path.name} was saved by a newer IGPL Explorer. Upgrade to open it.")

@@ -9,13 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from igpl_engine.core.columns import GENRES
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import NO_CAP, Reach, most_nodes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
-from igpl_engine.networks.architecture import CommonDesign
+from igpl_engine.networks.architecture import Design, LabelledDesign
 from igpl_engine.networks.levels import rated_part, rating_units
+from igpl_engine.networks.node_features import choose_features, feature_table
 from igpl_engine.networks.shape import Shape
 
 # Every network has this output, in the units of `Network.rating_units`.
@@ -24,7 +23,6 @@ RATING = "rating"
 CORRECTION = "correction"
 # A row for each pair, of all that the network found. A mixer joins it with signals from the whole graph.
 EVIDENCE = "evidence"
-_MOST_GENRES = 100
 
 Outputs = dict[str, Tensor]  # each but EVIDENCE holds a number for each pair
 
@@ -51,23 +49,18 @@ class Network(nn.Module, ABC):
     has_penalty = False
     own_class: type | None = None  # the researcher's, in a network of their own
 
-    def __init__(self, design: CommonDesign, shape: Shape) -> None:
+    def __init__(self, design: Design, shape: Shape) -> None:
         super().__init__()
         self.design, self.shape, self.reach = design, shape, reach_of(design)
 
     @classmethod
-    def build(cls, design: CommonDesign, shape: Shape, own_class: type | None = None) -> "Network":
+    def build(cls, design: Design, shape: Shape, own_class: type | None = None) -> "Network":
         return cls(design, shape)
 
     @classmethod
     def shape_for(cls, dataset: Dataset, design: Any, seed: int) -> Shape:
         """What a new network takes from the data that it is first trained on. `design` is its own kind."""
-        if not design.genres:
-            return Shape()
-        counts = dataset.items[GENRES].str.split("|").explode().value_counts().drop("", errors="ignore")
-        if counts.empty:
-            raise IgplError(f"The items of {dataset.name} have no genres. Train without the genres option.")
-        return Shape(genres=tuple(sorted(counts.index[:_MOST_GENRES])))
+        return Shape(features=choose_features(dataset.items, design.feature_columns))
 
     def reach_in(self, graph: RatingGraph) -> Reach:
         return self.reach
@@ -81,8 +74,8 @@ class Network(nn.Module, ABC):
         """The pairs' subgraphs as one batch. Without noise, each depends on its own pair alone."""
 
     @abstractmethod
-    def forward(self, batch: Any, genres: np.ndarray | None = None, noise: Noise | None = None) -> Outputs:
-        """`genres` is the `genre_table`, for a network that reads one."""
+    def forward(self, batch: Any, features: np.ndarray | None = None, noise: Noise | None = None) -> Outputs:
+        """`features` is the `feature_table`, for a network that reads one."""
 
     def rating_units(self, graph: RatingGraph) -> tuple[float, float]:
         """The offset and slope that turn the output RATING into a rating on the graph's scale."""
@@ -93,43 +86,36 @@ class Network(nn.Module, ABC):
         raise NotImplementedError
 
     def squared_error(
-        self, batch: Any, genres: np.ndarray | None, noise: Noise, wanted: np.ndarray, weight: float
+        self, batch: Any, features: np.ndarray | None, noise: Noise, wanted: np.ndarray, weight: float
     ) -> Tensor | Gradient:
         """weight × Σ (RATING − wanted)², as a loss to train on."""
-        ratings = self(batch, genres, noise)[RATING]
+        ratings = self(batch, features, noise)[RATING]
         return weight * (ratings - on_device(wanted, ratings)).square().sum()
 
     def penalty(self, weight: float) -> Tensor | Gradient:
         """The loss that `rating_penalty` weighs, for a network that `has_penalty`."""
         raise NotImplementedError
 
-    def genre_table(self, dataset: Dataset) -> np.ndarray | None:
-        """A row of 0s and 1s for each item, then a row of 0s for users and unknown items."""
-        if not self.shape.genres:
-            return None
-        flags = dataset.items[GENRES].str.get_dummies("|").reindex(columns=self.shape.genres, fill_value=0)
-        return np.vstack([flags.to_numpy(np.float32), np.zeros(len(self.shape.genres), np.float32)])
+    def feature_table(self, dataset: Dataset) -> np.ndarray | None:
+        return feature_table(dataset.items, self.shape.features) if self.shape.features else None
 
 
-def network_class(design: CommonDesign) -> type[Network]:
+def network_class(design: Design) -> type[Network]:
     return resolve_name(design.kind.network)
 
 
-def build_network(design: CommonDesign, shape: Shape, own_class: type | None = None) -> Network:
+def build_network(design: Design, shape: Shape, own_class: type | None = None) -> Network:
     return network_class(design).build(design, shape, own_class)
 
 
-def readable_part(dataset: Dataset, design: CommonDesign) -> Dataset:
+def readable_part(dataset: Dataset, design: Design) -> Dataset:
     """The rows that this network can read: all of them, or only those with a rating."""
     return rated_part(dataset, design.kind.label) if design.kind.needs_ratings else dataset
 
 
-def reach_of(design: CommonDesign) -> Reach:
-    return Reach(design.hops, design.cap or NO_CAP, design.cap or NO_CAP)
-
-
-def genres_of(table: np.ndarray, items: np.ndarray) -> np.ndarray:
-    return table[np.maximum(items, -1)]
+def reach_of(design: Design) -> Reach:
+    hops = design.hops if isinstance(design, LabelledDesign) else 1
+    return Reach(hops, design.cap or NO_CAP, design.cap or NO_CAP)
 
 
 def on_device(array: np.ndarray, like: Tensor) -> Tensor:

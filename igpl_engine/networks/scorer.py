@@ -64,7 +64,7 @@ class Scorer:
             network if next(network.parameters()).device == device else deepcopy(network).to(device)
             for network in networks
         ]
-        self.genres = networks[0].genre_table(dataset)
+        self.features = networks[0].feature_table(dataset)
         self.trust = 1.0  # the share of the output CORRECTION that a rating keeps
         self.blend: Blend | None = None
         check_reach(self.graph, networks[0].reach)
@@ -111,7 +111,7 @@ class Scorer:
         def run_batch(rows: slice) -> dict[str, np.ndarray]:
             batch = self.networks[0].extract(graph, pairs.take(rows))
             with torch.inference_mode():
-                first, *others = (network(batch, self.genres) for network in self.networks)
+                first, *others = (network(batch, self.features) for network in self.networks)
                 totals = {name: sum((other[name] for other in others), first[name]) for name in first}
             return {name: total.cpu().numpy() / len(self.networks) for name, total in totals.items()}
 

@@ -9,6 +9,15 @@ from igpl_engine.settings import Settings
 MOST_LEVELS = 101
 
 
+class NodeFeature(Settings):
+    """A flag on an item's node: its `column` holds the text `value`, or a number from `low` to `high`."""
+
+    column: str
+    value: str | None = None
+    low: float | None = None  # None leaves that end open
+    high: float | None = None
+
+
 class Shape(Settings):
     """What a network takes from the data that it was first trained on."""
 
@@ -16,7 +25,7 @@ class Shape(Settings):
     high: float = 5.0
     levels: tuple[float, ...] = Field(default=(1.0, 2.0, 3.0, 4.0, 5.0), min_length=1, max_length=MOST_LEVELS)
     sorted_nodes: int = Field(default=10, ge=10, le=5000)  # SortPooling's k
-    genres: tuple[str, ...] = Field(default=(), max_length=1000)
+    features: tuple[NodeFeature, ...] = Field(default=(), max_length=1000)
 
     @model_validator(mode="after")
     def _rising(self) -> Self:

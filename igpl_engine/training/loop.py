@@ -25,12 +25,12 @@ from igpl_engine.training.lists.teaching import teach_mixer
 from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.ranking import RankingObjective
-from igpl_engine.training.recipe import Recipe, check_architecture, make_recipe
+from igpl_engine.training.recipe import IgplPlusRecipe, Recipe, check_architecture, make_recipe, recipe_from
 from igpl_engine.training.rescue import Rescue
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import run_steps
-from igpl_engine.training.validation import Referee, Result, has_held_out_ratings, held_out_rmse
+from igpl_engine.training.validation import Result, ValidationGate, has_held_out_ratings, held_out_rmse
 
 _MOST_VALIDATION = 5000
 
@@ -79,7 +79,7 @@ def train(
     if (waiting := rescue.waiting(network.own_class)) and _is_result_of(waiting.card, dataset, recipe, start):
         return rescue.keep(waiting)
     if share:
-        _train_network(split, state, where, share, on_progress, should_stop)
+        _train_network(split, state, stage, where, share, on_progress, should_stop)
     result, later = _finish(split, state, recipe, start, share, device, on_progress, should_stop)
     card = Card(
         product_version=__version__,
@@ -119,12 +119,13 @@ def _network_share(split: Dataset, recipe: Recipe, start: Model | None) -> float
 def _train_network(
     split: Dataset,
     state: RunState[Network],
+    recipe: Recipe,
     device: torch.device,
     share: float,
     on_progress: Callable[[Progress], None] | None,
     should_stop: Callable[[], bool] | None,
 ) -> None:
-    recipe, network = state.recipe, state.network
+    network = state.network
     objective = (RankingObjective if recipe.ranks else RatingObjective)(split, network, recipe, device)
     validate = partial(held_out_rmse, split, [network], device) if has_held_out_ratings(split) else None
 
@@ -147,8 +148,8 @@ def _finish(
     should_stop: Callable[[], bool] | None,
 ) -> tuple[Result, float]:
     """Teach the mixer in the time that the network left, and judge the run. Also gives the seconds taken."""
-    referee = Referee(split, start, recipe, choose_device(device))
-    networks = referee.better_networks(state.finished_networks())
+    gate = ValidationGate(split, start, recipe, choose_device(device))
+    networks = gate.better_networks(state.finished_networks())
     began, seconds = time.perf_counter(), 60 * (1 - share) * (recipe.minutes or math.inf)
 
     def on_step(done: float) -> None:
@@ -157,12 +158,12 @@ def _finish(
             spent = state.seconds + time.perf_counter() - began
             on_progress(Progress(state.step, 0, share + (1 - share) * done, spent, None))
 
-    if not recipe.mixes:
-        return referee.decide(networks, None, [], 0, on_step), 0
+    if not (isinstance(recipe, IgplPlusRecipe) and recipe.mixes):
+        return gate.decide(networks, None, [], 0, on_step), 0
     mixer, checks = teach_mixer(
         split, networks, start.mixer if start else None, recipe, seconds, device, on_step
     )
-    result = referee.decide(networks, mixer, checks, seconds - (time.perf_counter() - began), on_step)
+    result = gate.decide(networks, mixer, checks, seconds - (time.perf_counter() - began), on_step)
     on_step(1)
     return result, time.perf_counter() - began
 
@@ -180,5 +181,5 @@ def _settle(
     if design:
         check_architecture(architecture, design, "recipe" if recipe else "starting model")
     if recipe:
-        return Recipe(**recipe.model_dump() | given)
+        return recipe_from(recipe.model_dump() | given)
     return make_recipe(design.architecture if design else architecture or DEFAULT_MODEL, given, design)

@@ -28,7 +28,7 @@ class RatingObjective:
         self.network, self.recipe, self.side_by_side = network, recipe, network.trains_side_by_side
         self.parts = min(thread_count(), _MOST_PARTS) if device.type == "cpu" and self.side_by_side else 1
         _, self.rating_unit = network.rating_units(self.graph)
-        self.genres = network.genre_table(dataset)
+        self.features = network.feature_table(dataset)
         self.steps_per_epoch = -(-len(self.arrays) // recipe.batch_size)
         self._order = lru_cache(1)(self._shuffle)
 
@@ -49,11 +49,11 @@ class RatingObjective:
         return rating, self._other_shares(step, rng)
 
     def _other_shares(self, step: int, rng: np.random.Generator) -> list[Share]:
-        weight = self.recipe.rating_penalty
+        weight = getattr(self.recipe, "rating_penalty", 0.0)
         return [partial(self.network.penalty, weight)] if weight and self.network.has_penalty else []
 
     def _noise(self, rng: np.random.Generator) -> Noise:
-        return Noise(int(rng.integers(1, 2**31)), self.recipe.edge_dropout)
+        return Noise(int(rng.integers(1, 2**31)), getattr(self.recipe, "edge_dropout", 0.0))
 
     def _shuffle(self, epoch: int) -> np.ndarray:
         order = np.arange(len(self.arrays), dtype=np.int32)
@@ -61,7 +61,7 @@ class RatingObjective:
         return order
 
     def _run(self, graph: RatingGraph, pairs: Pairs, noise: Noise) -> Outputs:
-        return self.network(self.network.extract(graph, pairs, noise), self.genres, noise)
+        return self.network(self.network.extract(graph, pairs, noise), self.features, noise)
 
     def _to_network_units(self, graph: RatingGraph, ratings: np.ndarray) -> np.ndarray:
         offset, slope = self.network.rating_units(graph)
@@ -70,4 +70,4 @@ class RatingObjective:
     def _rating_loss(
         self, subgraphs: Callable[[], Any], noise: Noise, wanted: np.ndarray, weight: float
     ) -> Tensor | Gradient:
-        return self.network.squared_error(subgraphs(), self.genres, noise, wanted, weight)
+        return self.network.squared_error(subgraphs(), self.features, noise, wanted, weight)

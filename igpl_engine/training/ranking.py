@@ -14,7 +14,7 @@ from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.igpl_plus.network import LIKE, WATCH
 from igpl_engine.networks.network import RATING, Network, Noise, on_device
 from igpl_engine.training.objectives import RatingObjective
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.recipe import IgplPlusRecipe, Recipe
 from igpl_engine.training.steps import Share
 
 _POSITIVES, _NEGATIVES = 4, 12
@@ -24,9 +24,11 @@ _THEMED_SHARE, _THEME_SIZE, _THEME_POWER = 0.17, 10, 0.85
 
 
 class RankingObjective(RatingObjective):
+    recipe: IgplPlusRecipe
+
     def __init__(self, dataset: Dataset, network: Network, recipe: Recipe, device: torch.device) -> None:
         super().__init__(dataset, network, recipe, device)
-        self.ranking_parts = min(max(self.parts // 2, 1), recipe.ranking_rows)
+        self.ranking_parts = min(max(self.parts // 2, 1), self.recipe.ranking_rows)
         self.parts = max(self.parts - self.ranking_parts, 1)
         self._is_large = self.graph.most_raters > NEIGHBOURHOOD
         self._ranking_graph = lru_cache(1)(self._draw_ranking_graph)

@@ -11,7 +11,7 @@ from igpl_engine.errors import Cancelled
 from igpl_engine.networks.trained import add_model
 from igpl_engine.runtime.jobs import Job, Record, list_jobs, start_job
 from igpl_engine.training.keeping import model_stem, saved_run
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.recipe import Recipe, recipe_from
 
 if TYPE_CHECKING:
     from igpl_engine.networks.model import Model
@@ -51,7 +51,7 @@ def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Ca
     name, folder = arguments["dataset"], Path(arguments["models"])
     library = Library(arguments["library"])
     dataset = load_named(name) if name in NAMED and name not in library else library.open(name)
-    recipe, result = Recipe(**arguments["recipe"]), dict[str, object]()
+    recipe, result = recipe_from(arguments["recipe"]), dict[str, object]()
     start = load_model(Path(arguments["start"])) if arguments["start"] else None
     run = saved_run(folder / "unfinished", recipe, dataset, start.card if start else None)
 

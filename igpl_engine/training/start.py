@@ -8,10 +8,9 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import check_reach
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.networks.design import Design
 from igpl_engine.networks.model import Model
 from igpl_engine.networks.network import Network, build_network, network_class
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.recipe import Recipe, check_architecture
 
 
 def starting_network(
@@ -19,7 +18,8 @@ def starting_network(
 ) -> Network:
     design = recipe.design
     if start is not None:
-        fixed = [name for name in Design.model_fields if name not in ("cap", "signals")]
+        check_architecture(design.architecture, start.card.design, "starting model")
+        fixed = [name for name in type(design).model_fields if name not in ("cap", "signals")]
         for name in fixed:
             if getattr(design, name) != getattr(start.card.design, name):
                 raise IgplError(

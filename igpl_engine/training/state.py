@@ -15,11 +15,12 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.networks.dense import is_compiled
-from igpl_engine.networks.kernels.adamw import BETAS, EPSILON, adamw
+from igpl_engine.networks.upgrades import without_ignored
 from igpl_engine.runtime.writing import write_whole
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.adamw import BETAS, EPSILON, adamw
+from igpl_engine.training.recipe import Schedule
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -30,7 +31,7 @@ class RunState(Generic[Module]):
     With a `path`, the run goes on from that file if it exists, and saves itself there.
     """
 
-    def __init__(self, network: Module, recipe: Recipe, fingerprint: str, path: Path | None = None) -> None:
+    def __init__(self, network: Module, recipe: Schedule, fingerprint: str, path: Path | None = None) -> None:
         self.network, self.recipe, self.path = network, recipe, path
         self.parameters, self.buffers = _learned(network), dict(network.named_buffers())
         if not self.parameters:
@@ -96,8 +97,11 @@ class RunState(Generic[Module]):
             with safe_open(path, "pt") as file:
                 metadata, rows = file.metadata(), file.get_tensor("rows").to(self.weights.device, copy=True)
                 version, fingerprint, recipe = json.loads(metadata["identity"])
-                if (version, fingerprint, Recipe(**recipe)) != (
-                    _FORMAT_VERSION,
+                if version > _FORMAT_VERSION:
+                    raise IgplError(f"{path} was saved by a newer IGPL Explorer. Upgrade to resume it.")
+                recipe = without_ignored(recipe) if version == 1 else recipe
+                same_kind = type(self.recipe).model_fields.keys() >= recipe.keys()
+                if not same_kind or (fingerprint, type(self.recipe)(**recipe)) != (
                     self._fingerprint,
                     self.recipe,
                 ):

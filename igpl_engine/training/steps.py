@@ -14,7 +14,6 @@ from igpl_engine.errors import IgplError
 from igpl_engine.networks.network import Gradient
 from igpl_engine.runtime.workers import begin, on_worker
 from igpl_engine.training.progress import Progress
-from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.state import RunState
 
 _VALIDATIONS = 8  # in a run, when someone is watching
@@ -71,7 +70,7 @@ def run_steps(
         rating_shares, running = upcoming[0], start(chain(*upcoming))
         upcoming = objective.shares(state.step + 1)
         gradients = [finish() for finish in running]
-        rate = _learning_rate(recipe, fraction(), state.step / per_epoch)
+        rate = recipe.rate_at(fraction(), state.step / per_epoch)
         on_worker(partial(_descend, state, gradients, rate))
         if state.step in snapshot_steps:
             state.snapshots.append(state.weights.clone())
@@ -110,11 +109,3 @@ def _descend(state: RunState, shares: Sequence[Gradient], learning_rate: float) 
         )
     limit = state.recipe.gradient_limit
     state.update(gradient * (limit / norm) if limit and norm > limit else gradient, learning_rate)
-
-
-def _learning_rate(recipe: Recipe, fraction: float, epoch: float) -> float:
-    rate = recipe.learning_rate * (0.1 if recipe.slow_after and epoch >= recipe.slow_after else 1.0)
-    if recipe.schedule == "constant":
-        return rate
-    warming = min(0.1 + fraction / 0.05, 1.0)
-    return rate * warming * (1 + math.cos(math.pi * fraction)) / 2

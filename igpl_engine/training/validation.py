@@ -28,7 +28,7 @@ class Result(NamedTuple):
     is_new: bool = True
 
 
-class Referee:
+class ValidationGate:
     def __init__(self, split: Dataset, start: Model | None, recipe: Recipe, device: torch.device) -> None:
         self.split, self.start, self.recipe, self.device = split, start, recipe, device
         self.figures: dict[str, float] = {}

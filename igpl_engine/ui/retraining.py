@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from igpl_engine.networks.architecture import LabelledDesign
 from igpl_engine.networks.design import ARCHITECTURES, Card
 from igpl_engine.runtime.jobs import Job
 from igpl_engine.training.progress import Progress
@@ -83,7 +84,7 @@ def _more_settings(default: Recipe, start: Card | None) -> dict[str, Any]:
     if start:  # the same seed holds the same ratings out, which the model has then never seen
         chosen["seed"] = start.recipe.get("seed", default.seed)
     else:
-        if "hops" in default.kind.settings:
+        if isinstance(default, LabelledDesign):
             chosen["hops"] = st.number_input("Hops", 1, 3, default.hops, help="How far a subgraph reaches.")
         chosen["seed"] = st.number_input("Seed", 0, 2**31 - 1, default.seed)
     return {name: value for name, value in chosen.items() if value != getattr(default, name)}

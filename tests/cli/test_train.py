@@ -7,7 +7,7 @@ import pytest
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.library import read_card
 from igpl_engine.networks.model import Model
-from igpl_engine.training.recipe import Recipe, make_recipe, paper_recipe
+from igpl_engine.training.recipe import PapersRecipe, make_recipe, paper_recipe, recipe_from
 from igpl_engine.training.state import RunState
 
 TRAIN = ("train", "--dataset", "shop.csv", "--epochs", 1)
@@ -25,7 +25,7 @@ def card_of(outcome):
 def test_the_command_of_the_model_cards(igpl):
     outcome = igpl(*TRAIN, "--architecture", "igmc", "--seed", 3, "--out", "new/mine.safetensors")
     assert outcome.out == "new/mine.safetensors\n"
-    assert Recipe(**card_of(outcome).recipe) == make_recipe("igmc", {"epochs": 1, "seed": 3})
+    assert recipe_from(card_of(outcome).recipe) == make_recipe("igmc", {"epochs": 1, "seed": 3})
 
 
 def test_models_get_fresh_names_that_other_commands_take(igpl):
@@ -45,7 +45,7 @@ def test_a_file_is_replaced_only_when_asked(igpl):
 
 def test_every_setting_that_is_shown_can_be_set(igpl):
     paper = shown_recipe(igpl, "--architecture", "igmc", "--paper")
-    assert list(paper) == list(Recipe.model_fields)
+    assert list(paper) == list(PapersRecipe.model_fields)
     assert paper["epochs"] == str(float(paper_recipe("igmc", "bundled").epochs))
     assert paper != shown_recipe(igpl, "--architecture", "igmc")
     assert shown_recipe(igpl, *(f"--set={name}={value}" for name, value in paper.items())) == paper

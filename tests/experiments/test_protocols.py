@@ -71,7 +71,7 @@ def test_recipes_are_the_defaults_and_the_papers_with_no_time_budget():
 @pytest.mark.parametrize("method", ABLATIONS)
 def test_every_ablation_has_a_recipe_of_its_own(method):
     runs = plan("ablations", Choice(["mine"], [method]))
-    assert len({str(recipe_for(run, 1).as_read()) for run in runs}) == len(ABLATIONS[method])
+    assert len({str(recipe_for(run, 1)) for run in runs}) == len(ABLATIONS[method])
 
 
 def test_no_model_is_tested_on_the_people_of_its_training_data():

@@ -9,9 +9,10 @@ import igpl_engine as igpl
 from igpl_engine.core.metrics import rmse
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.networks import calibration, factors
-from igpl_engine.networks.blend import Factorisation, factors_without
-from igpl_engine.networks.kernels.posteriors import WIDTH, Lists, certain_moments, posteriors
+from igpl_engine.networks import calibration
+from igpl_engine.networks.factorisation import factors
+from igpl_engine.networks.factorisation.blend import Factorisation, factors_without
+from igpl_engine.networks.factorisation.posteriors import WIDTH, Lists, certain_moments, posteriors
 from igpl_engine.networks.learned import LearnedPairs
 
 

@@ -7,8 +7,8 @@ from torch import nn
 from torch_geometric.nn import RGCNConv, SortAggregation
 
 from igpl_engine.graph.rating_graph import graph_of
-from igpl_engine.networks.kernels.sort_pooling import falling_order
 from igpl_engine.networks.network import Noise
+from igpl_engine.networks.papers.kernels.sort_pooling import falling_order
 from igpl_engine.networks.papers.layers import RatingConv
 from igpl_engine.networks.papers.readouts import SortPooling
 from tests.builders import random_dataset, untrained
@@ -116,10 +116,13 @@ def assert_is_the_gradient(compiled, loss, network):
 @pytest.mark.parametrize("where", ELSEWHERE)
 @pytest.mark.parametrize("pairs", [1, 13])
 @pytest.mark.parametrize("readout", ["target", "sort", "sum"])
-@pytest.mark.parametrize("settings", [{}, {"aggregation": "mean", "genres": True}, {"hops": 2, "cap": 4}])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"aggregation": "mean", "genres": True}, {"hops": 2, "cap": 4}, {"depth": 2}, {"depth": 6}],
+)
 def test_the_compiled_pass_equals_autograd_on_the_papers_networks(settings, readout, pairs, where):
     compiled = untrained(DATASET, "igmc", readout=readout, **settings)
-    plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.genre_table(DATASET)
+    plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.feature_table(DATASET)
     batch = compiled.extract(GRAPH, PAIRS.take(slice(pairs)), noise)
     wanted = DATASET.arrays.values[:pairs].astype(np.float32)
     ours, loss = (network.squared_error(batch, genres, noise, wanted, 0.1) for network in (compiled, plain))
@@ -141,7 +144,7 @@ def test_the_quick_sort_is_a_stable_one():
 @pytest.mark.parametrize("settings", [{}, {"genres": True}])
 def test_compiled_igpl_plus_equals_the_path_that_other_devices_take(settings, where):
     compiled = untrained(DATASET, "igpl-plus", **settings)
-    plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.genre_table(DATASET)
+    plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.feature_table(DATASET)
     batch = compiled.extract(GRAPH, PAIRS, noise)
     assert_same_values_and_gradients(
         torch.column_stack([*compiled(batch, genres, noise).values()]),

@@ -65,6 +65,13 @@ def test_the_update_is_adamw(precision):
     torch.testing.assert_close(torch.nn.utils.parameters_to_vector(network.parameters()), weights)
 
 
+def test_the_learning_rate_falls_every_few_epochs():
+    recipe = make_recipe(
+        "igmc", {"schedule": "constant", "learning_rate": 1, "slow_every": 20, "slow_by": 0.5}
+    )
+    assert [recipe.rate_at(0.5, epoch) for epoch in (0, 19.9, 20, 39, 40)] == [1, 1, 0.5, 0.5, 0.25]
+
+
 def test_a_nan_stops_training_clearly():
     with pytest.raises(igpl.IgplError, match=r"NaN.*learning rate"):
         igpl.train(RANDOM, recipe=make_recipe("igpl-plus", {"epochs": 5, "learning_rate": 1e6}))
@@ -96,6 +103,11 @@ def test_going_on_from_a_model_leaves_it_unchanged():
         ("igmc", {"aggregation": "mean"}),
         ("igmc", {"hops": 2}),
         ("igmc", {"genres": True}),
+        ("igmc", {"features": "year"}),
+        ("igmc", {"depth": 2}),
+        ("igmc", {"width": 64}),
+        ("igpl", {"depth": 1, "features": ["genres", "year"]}),
+        ("igmc", {"slow_every": 0.1}),
         ("igmc", {"edge_dropout": 0}),
         ("igmc", {"rating_penalty": 0}),
         ("igpl", {"cap": 3}),
@@ -158,7 +170,11 @@ def test_the_papers_recipes_are_the_published_ones():
         ("gpt", {}, "no architecture"),
         ("igmc", {"epochs": -1}, "epochs = -1"),
         ("igmc", {"colour": 1}, "no such setting"),
-        ("igpl-plus", {"hops": 2}, "1 hop"),
+        ("igpl-plus", {"hops": 2}, r"hops: IGPL\+ has no such setting"),
+        ("igmc", {"rounds": 3}, "rounds: IGMC has no such setting"),
+        ("igpl", {"ranking_rows": 8}, "ranking_rows: IGPL has no such setting"),
+        ("igpl-plus", {"edge_dropout": 0.2}, "no such setting"),
+        (torch.nn.Linear, {"rating_penalty": 0.1}, "Linear has no such setting"),
     ],
 )
 def test_a_wrong_recipe_is_named(architecture, settings, message):

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from igpl_engine.networks.architecture import Architecture, CommonDesign
+from igpl_engine.networks.architecture import Architecture, Design
 
 
-class IgplPlusDesign(CommonDesign):
+class IgplPlusDesign(Design):
     rounds: int = Field(default=2, ge=0, le=8, description="Rounds of messages between context nodes")
     width: int = Field(default=32, ge=4, le=512, description="Channels of a node")
     likeness: bool = Field(
@@ -15,10 +15,15 @@ class IgplPlusDesign(CommonDesign):
     votes: bool = Field(default=True, description="Weigh each node's vote by a learned weight")
     signals: bool = Field(default=False, description="Order lists by a mixer that adds whole-graph signals")
 
+    @property
+    def kind(self) -> Architecture:
+        return IGPL_PLUS
+
 
 IGPL_PLUS = Architecture(
     "igpl-plus",
     "IGPL+",
+    IgplPlusDesign,
     f"{__name__}.network:IgplPlus",
     recipe={
         "cap": 96,
@@ -32,9 +37,5 @@ IGPL_PLUS = Architecture(
         "weight_decay": 0.05,
         "gradient_limit": 1.0,
     },
-    settings=frozenset(
-        {"rounds", "width", "likeness", "degrees", "votes", "signals", "ranking_rows", "list_examples"}
-    ),
-    most_hops=1,
     needs_ratings=False,
 )

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from igpl_engine.graph.context import ContextBatch
 from igpl_engine.networks.dense import is_compiled
-from igpl_engine.networks.kernels import neighbour_sums
+from igpl_engine.networks.igpl_plus import neighbour_sums
 from igpl_engine.networks.network import on_device
 
 

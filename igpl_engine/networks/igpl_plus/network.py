@@ -20,8 +20,8 @@ from igpl_engine.graph.rating_graph import Pairs, RatingGraph
 from igpl_engine.networks.dense import dense, through
 from igpl_engine.networks.igpl_plus import IgplPlusDesign
 from igpl_engine.networks.igpl_plus.exchange import exchange
+from igpl_engine.networks.igpl_plus.neighbour_sums import MESSAGE
 from igpl_engine.networks.kernels.dense import SILU
-from igpl_engine.networks.kernels.neighbour_sums import MESSAGE
 from igpl_engine.networks.network import (
     CORRECTION,
     EVIDENCE,
@@ -29,9 +29,9 @@ from igpl_engine.networks.network import (
     Network,
     Noise,
     Outputs,
-    genres_of,
     on_device,
 )
+from igpl_engine.networks.node_features import rows_of
 from igpl_engine.networks.shape import Shape
 
 WATCH, LIKE = "watch", "like"  # logits that the user watches the item, and that they then like it
@@ -57,7 +57,7 @@ class IgplPlus(Network):
     def __init__(self, design: IgplPlusDesign, shape: Shape) -> None:
         super().__init__(design, shape)
         self.reach, self.keep, width = WHOLE_CONTEXT, design.cap or NO_CAP, design.width
-        self.embed = nn.Linear(FEATURES + 2 * len(shape.genres), width)
+        self.embed = nn.Linear(FEATURES + 2 * len(shape.features), width)
         self.send = nn.ModuleList(nn.Linear(width, MESSAGE) for _ in range(design.rounds))
         self.receive = nn.ParameterList(
             torch.empty(MESSAGE, width).uniform_(-0.25, 0.25) for _ in range(design.rounds)
@@ -92,16 +92,16 @@ class IgplPlus(Network):
         return batch
 
     def forward(
-        self, batch: ContextBatch, genres: np.ndarray | None = None, noise: Noise | None = None
+        self, batch: ContextBatch, features: np.ndarray | None = None, noise: Noise | None = None
     ) -> Outputs:
         like = self.shortcut.weight
         x, damping, summaries = (
             on_device(array, like).to(like.dtype) for array in (batch.x, batch.damping, batch.summaries)
         )
         residual = x[:, context.RESIDUAL, None]
-        if genres is not None:
-            own = genres_of(genres, batch.catalogue_rows)
-            shared = own * genres_of(genres, batch.target_rows)[batch.sides // 2]
+        if features is not None:
+            own = rows_of(features, batch.catalogue_rows)
+            shared = own * rows_of(features, batch.target_rows)[batch.sides // 2]
             x = torch.cat([x, on_device(own, x), on_device(shared, x)], 1)
 
         nodes = through(self.embed, x, SILU)

@@ -1,1 +1,1 @@
-"""The compiled arithmetic of the networks' layers."""
+"""The compiled arithmetic that all the networks share."""

@@ -1,5 +1,7 @@
 """The adapter through which the training loop and the scorer run a researcher's own module."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,9 +11,10 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.enclosing import extract_one
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph
-from igpl_engine.networks.architecture import CommonDesign
 from igpl_engine.networks.levels import level_shape, rating_levels
-from igpl_engine.networks.network import RATING, Network, Noise, Outputs, genres_of
+from igpl_engine.networks.network import RATING, Network, Noise, Outputs
+from igpl_engine.networks.node_features import rows_of
+from igpl_engine.networks.own import OwnDesign
 from igpl_engine.networks.own.data import as_data, label_count
 from igpl_engine.networks.shape import Shape
 
@@ -19,9 +22,10 @@ from igpl_engine.networks.shape import Shape
 class OwnNetwork(Network):
     """Holds `own_class(features, relations)`, whose `forward(data)` gives a rating for each subgraph."""
 
+    design: OwnDesign
     trains_side_by_side = False  # its dropout draws from torch's one generator, and it may keep statistics
 
-    def __init__(self, design: CommonDesign, shape: Shape, own_class: type | None) -> None:
+    def __init__(self, design: OwnDesign, shape: Shape, own_class: type | None) -> None:
         super().__init__(design, shape)
         name = design.kind.label
         if not (isinstance(own_class, type) and issubclass(own_class, nn.Module)):
@@ -30,16 +34,16 @@ class OwnNetwork(Network):
                 f"igpl.train(dataset, {name}) or igpl.load_model(path, {name})."
             )
         self.own_class = own_class
-        self.module = own_class(label_count(design.hops) + len(shape.genres), len(shape.levels))
+        self.module = own_class(label_count(design.hops) + len(shape.features), len(shape.levels))
         with torch.no_grad():  # lazy layers get their sizes, and a wrong output is named before any work
-            self(Batch.from_data_list([self._example()] * 2), np.zeros((1, len(shape.genres)), np.float32))
+            self(Batch.from_data_list([self._example()] * 2), np.zeros((1, len(shape.features)), np.float32))
 
     @classmethod
-    def build(cls, design: CommonDesign, shape: Shape, own_class: type | None = None) -> Network:
+    def build(cls, design: Any, shape: Shape, own_class: type | None = None) -> Network:
         return cls(design, shape, own_class)
 
     @classmethod
-    def shape_for(cls, dataset: Dataset, design: CommonDesign, seed: int) -> Shape:
+    def shape_for(cls, dataset: Dataset, design: OwnDesign, seed: int) -> Shape:
         return level_shape(dataset.scale, rating_levels(dataset), super().shape_for(dataset, design, seed))
 
     def extract(self, graph: RatingGraph, pairs: Pairs, noise: Noise | None = None) -> Batch:
@@ -56,11 +60,13 @@ class OwnNetwork(Network):
             batch.edge_attr, batch.edge_type = batch.edge_attr[kept], batch.edge_type[kept]
         return batch
 
-    def forward(self, batch: Batch, genres: np.ndarray | None = None, noise: Noise | None = None) -> Outputs:
+    def forward(
+        self, batch: Batch, features: np.ndarray | None = None, noise: Noise | None = None
+    ) -> Outputs:
         data = batch.clone()  # the module may change it, and other members of a model read the same batch
         rows = data.pop("catalogue_rows").numpy()
-        if genres is not None:
-            data.x = torch.cat([data.x, torch.from_numpy(genres_of(genres, rows))], 1)
+        if features is not None:
+            data.x = torch.cat([data.x, torch.from_numpy(rows_of(features, rows))], 1)
         device = next(self.parameters(), data.x).device
         self.module.train(noise is not None)
         with torch.random.fork_rng([device] if device.type == "cuda" else [], enabled=noise is not None):

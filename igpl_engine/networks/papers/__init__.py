@@ -4,10 +4,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from igpl_engine.networks.architecture import Architecture, CommonDesign
+from igpl_engine.networks.architecture import Architecture, LabelledDesign
 
 
-class PapersDesign(CommonDesign):
+class PapersDesign(LabelledDesign):
+    depth: int = Field(default=4, ge=1, le=16, description="Graph layers")
+    width: int = Field(default=32, ge=1, le=512, description="Channels of a layer")
     layer: Literal["rgcn", "gcn"] = Field(default="rgcn", description="R-GCN, or a GCN that ignores ratings")
     aggregation: Literal["sum", "mean"] = Field(
         default="sum", description="How R-GCN joins a relation's neighbours"
@@ -16,9 +18,12 @@ class PapersDesign(CommonDesign):
         default="target", description="How nodes become one vector"
     )
 
+    @property
+    def kind(self) -> Architecture:
+        return IGMC if self.architecture == IGMC.name else IGPL
+
 
 _NETWORK = f"{__name__}.network:RelationalNetwork"
-_SETTINGS = frozenset({"layer", "aggregation", "readout", "hops", "edge_dropout", "rating_penalty"})
 _LENGTH = {"epochs": 10, "min_steps": 2000}
 _PUBLISHED = {"schedule": "constant", "learning_rate": 0.001, "validation": 0, "cap": None, "epochs": 40}
 
@@ -41,18 +46,18 @@ def _published_igpl(dataset: str) -> dict[str, Any]:
 IGMC = Architecture(
     "igmc",
     "IGMC",
+    PapersDesign,
     _NETWORK,
     recipe=_LENGTH | {"learning_rate": 0.003, "edge_dropout": 0.2, "rating_penalty": 0.001},
-    settings=_SETTINGS,
     holds_out_by_seed=True,
     paper=_published_igmc,
 )
 IGPL = Architecture(
     "igpl",
     "IGPL",
+    PapersDesign,
     _NETWORK,
     recipe=_LENGTH | {"learning_rate": 0.002, "readout": "sort"},
-    settings=_SETTINGS,
     holds_out_by_seed=True,
     paper=_published_igpl,
 )

@@ -13,23 +13,23 @@ import torch
 from torch import Tensor, nn
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.networks.kernels import dense, rgcn, sort_pooling
-from igpl_engine.networks.kernels.bases import (
+from igpl_engine.networks.kernels import dense
+from igpl_engine.networks.kernels.dense import LANES, LINEAR, RELU
+from igpl_engine.networks.network import Gradient
+from igpl_engine.networks.papers.kernels import rgcn, sort_pooling
+from igpl_engine.networks.papers.kernels.bases import (
     BASES,
     Conv,
     penalise,
     relation_matrices,
     relation_matrices_backward,
 )
-from igpl_engine.networks.kernels.buffers import aligned
-from igpl_engine.networks.kernels.dense import LANES, LINEAR, RELU
-from igpl_engine.networks.kernels.head import Head, head, head_backward
-from igpl_engine.networks.kernels.rgcn import WIDTH, States
-from igpl_engine.networks.kernels.sort_pooling import CHANNELS, WINDOW, Nodes
-from igpl_engine.networks.network import Gradient
+from igpl_engine.networks.papers.kernels.buffers import aligned
+from igpl_engine.networks.papers.kernels.head import Head, head, head_backward
+from igpl_engine.networks.papers.kernels.rgcn import WIDTH, States
+from igpl_engine.networks.papers.kernels.sort_pooling import CHANNELS, WINDOW, Nodes
 from igpl_engine.networks.papers.readouts import target_rows
 
-_SHARED = 3 * WIDTH  # the first three layers' states lie side by side, and the readout makes the fourth
 _NONE = np.empty((0, 0), np.float32)
 _HEAD = ("hidden.weight", "hidden.bias", "output.weight", "output.bias")
 
@@ -43,7 +43,8 @@ class _Arrays(NamedTuple):
 
     @classmethod
     def of(cls, named: dict[str, np.ndarray]) -> "_Arrays":
-        convs = [Conv(*[named[f"layers.{layer}.{name}"] for name in Conv._fields]) for layer in range(4)]
+        depth = sum(name.endswith(".comp") for name in named)
+        convs = [Conv(*[named[f"layers.{layer}.{name}"] for name in Conv._fields]) for layer in range(depth)]
         return cls(convs, Head(*[named[name] for name in _HEAD]), named)
 
 
@@ -63,25 +64,26 @@ class Compiled:
             self.size += value.size
 
     def ratings(
-        self, batch: RelationalBatch, genres: np.ndarray | None, dropout: np.ndarray | None
+        self, batch: RelationalBatch, features: np.ndarray | None, dropout: np.ndarray | None
     ) -> tuple[np.ndarray, Callable[[np.ndarray], Tensor]]:
-        """The ratings, and what turns their gradient into the weights'. `genres` has a row for each node."""
-        first, second, third, _ = self.weights.convs
+        """The ratings, and what turns their gradient into the weights'. `features` are each node's."""
+        first, *middle, _ = self.weights.convs
         every_node = read = needed = np.arange(len(batch.counts))
-        if self.readout == "target":  # which reads the third layer only around the targets
+        if self.readout == "target":  # which reads the last layer but one only around the targets
             read = target_rows(batch.first_nodes)
             needed = rgcn.with_sources(batch, read)
         x, matrix = batch.counts, relation_matrices(first).reshape(-1, WIDTH)
-        if genres is not None:
+        if features is not None:
             x, matrix = (
-                np.hstack([x, genres]),
-                np.vstack([matrix, self.weights.named["from_genres.weight"].T]),
+                np.hstack([x, features]),
+                np.vstack([matrix, self.weights.named["from_features.weight"].T]),
             )
-        shared = aligned(len(x) + 1, _SHARED, False)  # the last row is SortPooling's padding
-        one, two, three = _side_by_side(shared, _NONE)
-        rgcn.from_inputs(x, matrix, first.bias, every_node, one)
-        rgcn.convolve(one, second, batch, every_node, two)
-        rgcn.convolve(two, third, batch, needed, three)
+        # The layers' states lie side by side, but for the last layer's, which the readout makes.
+        shared = aligned(len(x) + 1, WIDTH * (1 + len(middle)), False)  # the last row pads SortPooling
+        states, rows = _side_by_side(shared, _NONE), [every_node] * (len(middle) - 1) + [needed]
+        rgcn.from_inputs(x, matrix, first.bias, every_node, states[0])
+        for at, conv in enumerate(middle):
+            rgcn.convolve(states[at], conv, batch, rows[at], states[at + 1])
         is_sorted = self.readout == "sort"
         pooled, back_readout = self._sorted(batch, shared) if is_sorted else self._plain(batch, shared, read)
         ratings, hidden = head(pooled, self.weights.head, _NONE if dropout is None else dropout)
@@ -89,14 +91,14 @@ class Compiled:
         def back(grad: np.ndarray) -> Tensor:
             vector, grads = self._gradients(zeroed=False)
             grad = head_backward(pooled, self.weights.head, dropout, hidden, grad, grads.head)
-            one, two, three = _side_by_side(shared, back_readout(grad, grads))
-            rgcn.convolve_backward(two, third, batch, needed, three, grads.convs[2])
-            rgcn.convolve_backward(one, second, batch, every_node, two, grads.convs[1])
-            grad = rgcn.from_inputs_backward(x, every_node, one, grads.convs[0].bias)
+            states = _side_by_side(shared, back_readout(grad, grads))
+            for at, conv in reversed(list(enumerate(middle))):
+                rgcn.convolve_backward(states[at], conv, batch, rows[at], states[at + 1], grads.convs[at + 1])
+            grad = rgcn.from_inputs_backward(x, every_node, states[0], grads.convs[0].bias)
             counted = batch.counts.shape[1]
             relation_matrices_backward(first, grad[:counted].reshape(-1, first.root.size), grads.convs[0])
-            if genres is not None:
-                grads.named["from_genres.weight"][:] = grad[counted:].T
+            if features is not None:
+                grads.named["from_features.weight"][:] = grad[counted:].T
             return vector
 
         return ratings, back
@@ -112,18 +114,20 @@ class Compiled:
         return torch.from_numpy(vector), _Arrays.of(named)
 
     def _plain(self, batch: RelationalBatch, shared: np.ndarray, read: np.ndarray) -> _Readout:
-        """The fourth layer at the rows that are `read`, and all their states: the targets', or summed."""
-        conv, first_nodes, is_summed = self.weights.convs[3], batch.first_nodes, self.readout == "sum"
+        """The last layer at the rows that are `read`, and all their states: the targets', or summed."""
+        conv, first_nodes, is_summed = self.weights.convs[-1], batch.first_nodes, self.readout == "sum"
         last = aligned(len(shared), WIDTH, False)
-        rgcn.convolve(States(shared, _NONE, 2 * WIDTH), conv, batch, read, States(last, _NONE, 0))
+        rgcn.convolve(
+            States(shared, _NONE, shared.shape[1] - WIDTH), conv, batch, read, States(last, _NONE, 0)
+        )
         states = np.concatenate([shared[read], last[read]], 1)
 
         def back(grad: np.ndarray, grads: _Arrays) -> np.ndarray:
             grad = np.repeat(grad, np.diff(first_nodes), 0) if is_summed else grad.reshape(states.shape)
             grad_shared, grad_last = aligned(*shared.shape, True), aligned(*last.shape, False)
-            grad_shared[read], grad_last[read] = grad[:, :_SHARED], grad[:, _SHARED:]
-            before, out = States(shared, grad_shared, 2 * WIDTH), States(last, grad_last, 0)
-            rgcn.convolve_backward(before, conv, batch, read, out, grads.convs[3])
+            grad_shared[read], grad_last[read] = grad[:, :-WIDTH], grad[:, -WIDTH:]
+            before, out = States(shared, grad_shared, shared.shape[1] - WIDTH), States(last, grad_last, 0)
+            rgcn.convolve_backward(before, conv, batch, read, out, grads.convs[-1])
             return grad_shared
 
         if is_summed:
@@ -131,15 +135,15 @@ class Compiled:
         return states.reshape(len(first_nodes) - 1, -1), back
 
     def _sorted(self, batch: RelationalBatch, shared: np.ndarray) -> _Readout:
-        """The fourth layer, and SortPooling.
+        """The last layer, and SortPooling.
 
         That layer has one channel, so it is cheaper to multiply first and sum afterwards. One product makes a
         table of what each node sends along each relation, and beside it the node's channels for pooling.
         """
-        conv, named, root = self.weights.convs[3], self.weights.named, len(self.weights.convs[3].comp)
+        conv, named, root = self.weights.convs[-1], self.weights.named, len(self.weights.convs[-1].comp)
         per_node, across = named["readout.per_node.weight"], named["readout.across_nodes.weight"]
         sent, channels = np.s_[: root + 1], np.s_[-CHANNELS:]
-        columns = aligned(root + 1 + -(root + 1) % LANES + CHANNELS, _SHARED, True)
+        columns = aligned(root + 1 + -(root + 1) % LANES + CHANNELS, shared.shape[1], True)
         columns[sent, -WIDTH:], columns[channels] = relation_matrices(conv), per_node[:, :-1]
         bias, shared[-1] = np.zeros((1, len(columns)), np.float32), 0
         bias[0, root], bias[0, channels] = conv.bias[0], named["readout.per_node.bias"]
@@ -167,8 +171,8 @@ class Compiled:
             grad_per_node = grads.named["readout.per_node.weight"]
             grad_per_node[:, :-1], grad_per_node[:, -1] = grad_columns[:, channels].T, grad_weights
             grads.named["readout.per_node.bias"][:] = grad_bias[0, channels]
-            relation_matrices_backward(conv, grad_columns[-WIDTH:, sent].T.copy(), grads.convs[3])
-            grads.convs[3].bias[0] = grad_bias[0, root]
+            relation_matrices_backward(conv, grad_columns[-WIDTH:, sent].T.copy(), grads.convs[-1])
+            grads.convs[-1].bias[0] = grad_bias[0, root]
             return grad
 
         return out.reshape(len(places), -1), back
@@ -193,7 +197,7 @@ def _as_read(name: str, value: np.ndarray) -> np.ndarray:
 
 
 def _side_by_side(values: np.ndarray, grads: np.ndarray) -> list[States]:
-    return [States(values, grads, column) for column in range(0, _SHARED, WIDTH)]
+    return [States(values, grads, column) for column in range(0, values.shape[1], WIDTH)]
 
 
 def _dense(x: np.ndarray, weight: np.ndarray, bias: np.ndarray, activation: int) -> np.ndarray:

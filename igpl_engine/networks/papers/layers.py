@@ -9,8 +9,8 @@ from torch.nn.functional import embedding_bag
 from torch_geometric.nn import GCNConv, RGCNConv
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.networks.kernels.bases import BASES
 from igpl_engine.networks.network import on_device
+from igpl_engine.networks.papers.kernels.bases import BASES
 
 
 class RatingConv(RGCNConv):

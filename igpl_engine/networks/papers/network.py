@@ -1,4 +1,4 @@
-"""IGPL and IGMC (Zhang and Chen): four graph layers over node labels, a readout and a small head."""
+"""IGPL and IGMC (Zhang and Chen): graph layers over node labels, a readout and a small head."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -12,7 +12,6 @@ from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
 from igpl_engine.networks.dense import is_compiled
-from igpl_engine.networks.kernels.rgcn import WIDTH
 from igpl_engine.networks.levels import level_shape, rating_units, used_levels
 from igpl_engine.networks.network import (
     RATING,
@@ -20,12 +19,13 @@ from igpl_engine.networks.network import (
     Network,
     Noise,
     Outputs,
-    genres_of,
     on_device,
     reach_of,
 )
+from igpl_engine.networks.node_features import rows_of
 from igpl_engine.networks.papers import PapersDesign
 from igpl_engine.networks.papers.compiled import Compiled, compiled_form
+from igpl_engine.networks.papers.kernels.rgcn import WIDTH
 from igpl_engine.networks.papers.layers import PlainConv, RatingConv
 from igpl_engine.networks.papers.readouts import SortPooling, SumPooling, TargetReadout
 from igpl_engine.networks.shape import Shape
@@ -41,10 +41,12 @@ class RelationalNetwork(Network):
     def __init__(self, design: PapersDesign, shape: Shape) -> None:
         super().__init__(design, shape)
         self.has_penalty = design.layer == "rgcn"
-        widths = [2 * design.hops + 2, WIDTH, WIDTH, WIDTH, 1 if design.readout == "sort" else WIDTH]
+        widths = [2 * design.hops + 2, *[design.width] * design.depth]
+        if design.readout == "sort":
+            widths[-1] = 1
         layer = RatingConv if design.layer == "rgcn" else PlainConv
         self.layers = nn.ModuleList(layer(*sizes, len(shape.levels)) for sizes in pairwise(widths))
-        self.from_genres = nn.Linear(len(shape.genres), WIDTH, bias=False) if shape.genres else None
+        self.from_features = nn.Linear(len(shape.features), widths[1], bias=False) if shape.features else None
         channels = sum(widths[1:])
         self.readout: SortPooling | SumPooling | TargetReadout
         if design.readout == "sort":
@@ -74,21 +76,21 @@ class RelationalNetwork(Network):
         )
 
     def forward(
-        self, batch: RelationalBatch, genres: np.ndarray | None = None, noise: Noise | None = None
+        self, batch: RelationalBatch, features: np.ndarray | None = None, noise: Noise | None = None
     ) -> Outputs:
         compiled = None if torch.is_grad_enabled() else self._compiled()
         if compiled is None:
-            return {RATING: self.in_torch(batch, genres, noise)}
-        ratings, _ = compiled.ratings(batch, *_node_genres_and_dropout(batch, genres, noise))
+            return {RATING: self.in_torch(batch, features, noise)}
+        ratings, _ = compiled.ratings(batch, *_node_features_and_dropout(batch, features, noise))
         return {RATING: torch.from_numpy(ratings)}
 
-    def in_torch(self, batch: RelationalBatch, genres: np.ndarray | None, noise: Noise | None) -> Tensor:
+    def in_torch(self, batch: RelationalBatch, features: np.ndarray | None, noise: Noise | None) -> Tensor:
         """The network as the papers define it. A GPU runs this, and so does a GCN."""
         first, *others = self.layers
-        flags, dropout = _node_genres_and_dropout(batch, genres, noise)
+        flags, dropout = _node_features_and_dropout(batch, features, noise)
         x = first.from_labels(batch)  # type: ignore[operator]
-        if self.from_genres is not None and flags is not None:
-            x = x + self.from_genres(on_device(flags, x).to(x.dtype))
+        if self.from_features is not None and flags is not None:
+            x = x + self.from_features(on_device(flags, x).to(x.dtype))
         states = [x.tanh()]
         for layer in others:
             x = layer(states[-1], batch)
@@ -99,15 +101,15 @@ class RelationalNetwork(Network):
     def squared_error(
         self,
         batch: RelationalBatch,
-        genres: np.ndarray | None,
+        features: np.ndarray | None,
         noise: Noise,
         wanted: np.ndarray,
         weight: float,
     ) -> Tensor | Gradient:
         if (compiled := self._compiled()) is None:
-            return super().squared_error(batch, genres, noise, wanted, weight)
+            return super().squared_error(batch, features, noise, wanted, weight)
         with np.errstate(all="ignore"):  # the loop reports a loss that is no longer a number
-            ratings, back = compiled.ratings(batch, *_node_genres_and_dropout(batch, genres, noise))
+            ratings, back = compiled.ratings(batch, *_node_features_and_dropout(batch, features, noise))
             errors = ratings - wanted
             return Gradient(weight * float(errors @ errors), back(2 * weight * errors))
 
@@ -119,16 +121,18 @@ class RelationalNetwork(Network):
         return weight * torch.cat(weights, 1).diff(dim=0).square().sum()
 
     def _compiled(self) -> Compiled | None:
-        if self.design.layer != "rgcn" or not is_compiled(self.output.weight):
+        design = self.design
+        has_kernels = design.layer == "rgcn" and design.width == WIDTH and design.depth > 1
+        if not (has_kernels and is_compiled(self.output.weight)):
             return None
         return compiled_form(self, self.design.readout, self.shape.sorted_nodes)
 
 
-def _node_genres_and_dropout(
-    batch: RelationalBatch, genres: np.ndarray | None, noise: Noise | None
+def _node_features_and_dropout(
+    batch: RelationalBatch, features: np.ndarray | None, noise: Noise | None
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Each node's genre flags, and the factors that drop half of the hidden units."""
-    flags = None if genres is None else genres_of(genres, batch.catalogue_rows)
+    """Each node's feature flags, and the factors that drop half of the hidden units."""
+    flags = None if features is None else rows_of(features, batch.catalogue_rows)
     if noise is None:
         return flags, None
     kept = np.random.default_rng(noise.seed).integers(2, size=(len(batch.first_nodes) - 1, _HIDDEN))

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from igpl_engine.networks.kernels.sort_pooling import CHANNELS, WINDOW
 from igpl_engine.networks.network import on_device
+from igpl_engine.networks.papers.kernels.sort_pooling import CHANNELS, WINDOW
 
 
 class SortPooling(nn.Module):

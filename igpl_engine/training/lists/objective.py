@@ -14,7 +14,7 @@ from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.igpl_plus.network import RATING_IN_EVIDENCE
 from igpl_engine.training.lists.examples import READ, ROWS, Examples
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.recipe import Schedule
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import Share, run_steps
 
@@ -76,7 +76,7 @@ def fit_mixer(
     on_step: OnStep = unwatched,
 ) -> Mixer:
     """A trained copy of the mixer. Its steps of BATCH examples are fewer if the seconds run out."""
-    schedule = Recipe(
+    schedule = Schedule(
         epochs=1,
         min_steps=steps,
         minutes=seconds / 60 if math.isfinite(seconds) else None,

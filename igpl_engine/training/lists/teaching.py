@@ -24,7 +24,7 @@ from igpl_engine.training.lists.episodes import AGAIN, Episode, Mix, draw_episod
 from igpl_engine.training.lists.examples import Examples, make_examples
 from igpl_engine.training.lists.objective import BATCH, fit_mixer
 from igpl_engine.training.lists.variants import earliest, thinned
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.recipe import IgplPlusRecipe
 
 _MOST_EVENTS = 1_500_000  # of a larger data set, a sample of the users teaches the mixer
 _ENOUGH_USERS, _EPISODES_OF_FEW = 10_000, 5000  # with fewer users, some of them give several episodes
@@ -58,7 +58,7 @@ def teach_mixer(
     dataset: Dataset,
     networks: Sequence[Network],
     start: Mixer | None,
-    recipe: Recipe,
+    recipe: IgplPlusRecipe,
     seconds: float,
     device: str,
     on_step: OnStep,
@@ -104,7 +104,7 @@ def teach_mixer(
 
 
 def _folds(
-    dataset: Dataset, recipe: Recipe, most: int
+    dataset: Dataset, recipe: IgplPlusRecipe, most: int
 ) -> Iterator[tuple[Dataset, list[Episode], list[Episode]]]:
     """A graph, at most `most` episodes to learn from, and those of the users who are kept for judging."""
     rng, mixes = np.random.default_rng([recipe.seed, 3]), mixes_for(dataset)
@@ -163,7 +163,12 @@ def new_mixer(seed: int) -> Mixer:
 
 
 def _fit(
-    mixer: Mixer, groups: Sequence[Examples], recipe: Recipe, is_tuning: bool, seconds: float, on_step: OnStep
+    mixer: Mixer,
+    groups: Sequence[Examples],
+    recipe: IgplPlusRecipe,
+    is_tuning: bool,
+    seconds: float,
+    on_step: OnStep,
 ) -> Mixer:
     examples = sum(len(group.weights) for group in groups)
     if not examples:

@@ -1,4 +1,4 @@
-"""Matrices that start on a cache line. NumPy's do not, and a vector that straddles two lines costs double."""
+"""Matrices that start on a cache line. NumPy's do not, and a vector across two lines costs double."""
 
 import numpy as np
 

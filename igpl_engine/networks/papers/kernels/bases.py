@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.networks.kernels.buffers import aligned
+from igpl_engine.networks.papers.kernels.buffers import aligned
 from igpl_engine.runtime.compiler import kernel
 
 BASES = 4

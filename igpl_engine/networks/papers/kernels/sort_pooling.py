@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from igpl_engine.networks.kernels.buffers import aligned
+from igpl_engine.networks.papers.kernels.buffers import aligned
 from igpl_engine.runtime.compiler import helper, kernel, unsigned
 from igpl_engine.runtime.lanes import load, repeat, store, where_above
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.networks.kernels.buffers import aligned
 from igpl_engine.networks.kernels.dense import LANES, multiply_add
+from igpl_engine.networks.papers.kernels.buffers import aligned
 from igpl_engine.runtime.compiler import kernel, unsigned
 from igpl_engine.runtime.lanes import load, repeat, store
 

@@ -5,8 +5,8 @@ import numpy as np
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import id_hashes, mix, pair_hashes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of, graph_rows
-from igpl_engine.networks.factors import Factors, fit_factors, passes_for
-from igpl_engine.networks.kernels.posteriors import Lists, holds
+from igpl_engine.networks.factorisation.factors import Factors, fit_factors, passes_for
+from igpl_engine.networks.factorisation.posteriors import Lists, holds
 
 _FOLDS = 4
 

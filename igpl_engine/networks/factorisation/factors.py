@@ -13,7 +13,14 @@ from scipy import sparse
 
 from igpl_engine.core.hashing import mix
 from igpl_engine.graph.rating_graph import DAMPING, Pairs, RatingGraph
-from igpl_engine.networks.kernels.posteriors import WIDTH, Lists, certain_moments, holds, posteriors, row_sums
+from igpl_engine.networks.factorisation.posteriors import (
+    WIDTH,
+    Lists,
+    certain_moments,
+    holds,
+    posteriors,
+    row_sums,
+)
 
 _DIRECTIONS = 32  # of who rated what
 _POWER_STEPS = 3

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from igpl_engine.graph.relational import RelationalBatch
-from igpl_engine.networks.kernels.bases import BASES, Conv
-from igpl_engine.networks.kernels.buffers import aligned
 from igpl_engine.networks.kernels.dense import TANH, activate, multiply_add
+from igpl_engine.networks.papers.kernels.bases import BASES, Conv
+from igpl_engine.networks.papers.kernels.buffers import aligned
 from igpl_engine.runtime.compiler import helper, kernel, unsigned
 from igpl_engine.runtime.lanes import fold, load, repeat, store
 

@@ -1,0 +1,1 @@
+"""The arithmetic of IGPL and IGMC, compiled for the CPU."""
