@@ -59,7 +59,7 @@ def _measure(mirror: Path) -> Iterator[tuple[str, str]]:
 
 
 def _read_imdb(folder: Path) -> Rows:
-    taken = seconds(read_titles, *find_files(files_in(folder)))
+    taken = seconds(read_titles, find_files(files_in(folder)))
     return [
         (f"Reading IMDb's files, {IMDB_ROWS:,} rows", duration(taken)),
         ("Its peak memory", peak_memory()),

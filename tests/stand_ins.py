@@ -23,18 +23,45 @@ TITLES = [
     ("tt30000008", "tvSeries", "Harbour Tales", "Harbour Tales", 0, 2020, 45, "Drama", 90_000, "nm6"),
     ("tt30000009", "movie", "Announced", "Announced", 0, N, N, N, None, "nm1"),
 ]
+WRITERS = {"tt30000001": "nm4,nm9"}
+PRINCIPALS = [
+    ("tt30000001", 10, "nm8", "actor"),
+    ("tt30000001", 2, "nm7", "actress"),
+    ("tt30000001", 3, "nm7", "actress"),
+    ("tt30000001", 4, "nm1", "director"),
+    ("tt30000007", 1, "nm8", "actor"),
+    ("tt0000101", 1, "nm7", "self"),
+]
+PEOPLE = {
+    "nm1": "Director One",
+    "nm2": "Director Two",
+    "nm3": "Director Two",
+    "nm4": "Director Four",
+    "nm5": "Director Five",
+    "nm7": "Actress Séven",
+    "nm8": 'Actor "Eight"',
+}
+_PRINCIPALS = "tconst ordering nconst category job characters"
 _BASICS = "tconst titleType primaryTitle originalTitle isAdult startYear endYear runtimeMinutes genres"
 
 
 def imdb_files(titles=TITLES):
-    """The three files by name, gzipped."""
+    """The five files by name, gzipped."""
     tables = {
-        "basics": [_BASICS.split(), *((*row[:6], N, *row[6:8]) for row in titles)],
-        "ratings": [("tconst", "averageRating", "numVotes"), *((r[0], 7.1, r[8]) for r in titles if r[8])],
-        "crew": [("tconst", "directors", "writers"), *((row[0], row[9], N) for row in titles)],
+        "title.basics": [_BASICS.split(), *((*row[:6], N, *row[6:8]) for row in titles)],
+        "title.ratings": [
+            ("tconst", "averageRating", "numVotes"),
+            *((r[0], 7.1, r[8]) for r in titles if r[8]),
+        ],
+        "title.crew": [
+            ("tconst", "directors", "writers"),
+            *((r[0], r[9], WRITERS.get(r[0], N)) for r in titles),
+        ],
+        "title.principals": [_PRINCIPALS.split(), *((*row, N, N) for row in PRINCIPALS)],
+        "name.basics": [("nconst", "primaryName", "birthYear"), *((*row, N) for row in PEOPLE.items())],
     }
     texts = {name: "".join("\t".join(map(str, row)) + "\n" for row in rows) for name, rows in tables.items()}
-    return {f"title.{name}.tsv.gz": gzip.compress(text.encode(), mtime=0) for name, text in texts.items()}
+    return {f"{name}.tsv.gz": gzip.compress(text.encode(), mtime=0) for name, text in texts.items()}
 
 
 class Host(ThreadingHTTPServer):

@@ -28,7 +28,7 @@ def download(
     wanted: dict[str, list[str]] = {}
     for one in map(find_download, spelled_out(names)):
         if one.is_needed:
-            size = f", about {one.megabytes} MB" if one.megabytes else ""
+            size = f", about {one.megabytes:,} MB" if one.megabytes else ""
             say(f"Downloading {one.name}{size}. {one.terms}")
             wanted[one.name] = []
         else:

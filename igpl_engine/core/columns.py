@@ -13,7 +13,6 @@ IMDB_ID = "imdb_id"
 RUNTIME = "runtime"
 POPULARITY = "popularity"
 AVERAGE_RATING = "average_rating"
-DIRECTORS = "directors"
 RANK = "rank"
 PREDICTED_RATING = "predicted_rating"
 SCORE = "score"
@@ -21,4 +20,9 @@ EFFECT = "effect"
 STATUS = "status"
 
 # No attribute of an item may have one of these names.
-RESERVED = frozenset(name for constant, name in list(globals().items()) if constant.isupper()) - {DIRECTORS}
+RESERVED = frozenset(name for constant, name in list(globals().items()) if constant.isupper())
+
+# Attributes that films have, and any table may.
+DIRECTORS = "directors"
+WRITERS = "writers"
+CAST = "cast"

@@ -7,7 +7,7 @@ from tests.stand_ins import TITLES, imdb_files
 def test_imdb_is_downloaded_and_refreshed(igpl, host):
     host.put_imdb()
     said = igpl("datasets", "download", "imdb", "--no-prepare").err
-    assert "about 300 MB" in said and "non-commercial" in said and "courtesy of IMDb" in said
+    assert "about 1,300 MB" in said and "non-commercial" in said and "courtesy of IMDb" in said
     host.put_imdb([*TITLES, ("tt30000010", *TITLES[4][1:])])
     igpl("datasets", "download", "imdb", "--no-prepare")
     assert engine.load_dataset("films").item_ids[-1] == "tt30000010"

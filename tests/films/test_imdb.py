@@ -43,17 +43,22 @@ def test_the_bundled_films_are_joined_by_title_and_year(bundled):
     assert dataset.ratings.equals(bundled.ratings)
     details = ["imdb_id", "runtime", "popularity", "directors"]
     assert items.loc[["1214", "6", "4973"], details].to_numpy().tolist() == [
-        ["tt0000101", 117, 900_000, "nm1"],
-        ["tt0000102", 170, 700_000, "nm2"],
+        ["tt0000101", 117, 900_000, "Director One"],
+        ["tt0000102", 170, 700_000, "Director Two"],
         ["tt0000104", 122, 800_000, ""],
     ]
     new = items[len(bundled.items) :]
     assert new[["title", "year", "genres", "directors"]].to_records().tolist() == [
-        ("tt0000103", "Heat", 1972, "Comedy|Drama", "nm3"),
-        ("tt30000001", "Tin Harbour", 2025, "Horror|Sci-Fi", "nm1|nm4"),
+        ("tt0000103", "Heat", 1972, "Comedy|Drama", "Director Two (2)"),
+        ("tt30000001", "Tin Harbour", 2025, "Horror|Sci-Fi", "Director One|Director Four"),
         ("tt30000002", "The Long Thaw (Töväder)", 2024, "Children|Drama", ""),
-        ("tt30000003", '"Quiet, Please', 2019, "Drama", "nm5"),
-        ("tt30000004", "NA", 2020, "", "nm5"),
+        ("tt30000003", '"Quiet, Please', 2019, "Drama", "Director Five"),
+        ("tt30000004", "NA", 2020, "", "Director Five"),
+    ]
+    assert items.loc["tt30000001", ["average_rating", "writers", "cast"]].tolist() == [
+        7.1,
+        "Director Four|nm0000009",
+        'Actress Séven|Actor "Eight"',
     ]
     assert (listed()[0].name, listed()[0].last_year) == ("films", 2025)
 
@@ -70,7 +75,7 @@ def test_an_id_counts_before_a_title_unless_imdb_has_dropped_it():
     rows = [
         ("1", "Another Name", None, "", "tt0000101"),
         ("2", "Heat", 1995, "Crime", "tt7777777"),
-        ("3", "Heat", 1972, "Drama", "tt8888888"),
+        ("3", "Heat", 1972, "Horror", "tt8888888"),
         ("4", "Too Few Votes", 2019, "Drama", "tt30000005"),
     ]
     mine = pd.DataFrame(rows, columns=["item", "title", "year", "genres", "imdb_id"]).astype(
@@ -143,8 +148,8 @@ def test_blocks_may_end_anywhere_and_a_folder_gives_its_newest_copies(monkeypatc
         ({BASICS: TEXT + b"a\tb\n" * 50}, "too few or too many cells"),
         ({BASICS: b"<html>Access denied</html>"}, "lacks IMDb's column tconst"),
         ({BASICS: TEXT.splitlines()[0]}, "no rows"),
-        ({RATINGS: b"tconst\tnumVotes\ntt1\t5000\n"}, "no film in common"),
-        ({RATINGS: b"tconst\tnumVotes\ntt0000101\t50\n"}, "no film with enough votes"),
+        ({RATINGS: b"tconst\taverageRating\tnumVotes\ntt1\t7\t5000\n"}, "no film in common"),
+        ({RATINGS: b"tconst\taverageRating\tnumVotes\ntt0000101\t7\t50\n"}, "no film with enough votes"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -14,7 +14,7 @@ from igpl_engine.films.sources import downloads_dir
 from igpl_engine.reading.sources import as_source
 
 MIRROR = "IGPL_MIRROR"
-_IMDB_MEGABYTES = 300
+_IMDB_MEGABYTES = 1300
 
 
 @dataclass(frozen=True)

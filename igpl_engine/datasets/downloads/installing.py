@@ -10,7 +10,7 @@ from igpl_engine.datasets.named import find_named
 from igpl_engine.datasets.named_files import NamedDataset, read_named
 from igpl_engine.errors import IgplError
 from igpl_engine.films.imdb import copies
-from igpl_engine.films.imdb.files import ADDRESS, find_files, read_titles
+from igpl_engine.films.imdb.files import ADDRESS, BASICS, FILES, find_files, read_titles
 from igpl_engine.films.imdb.joining import worth_listing
 from igpl_engine.reading.sources import FileLike, Source, as_source, check_size, files_in, unpacking
 from igpl_engine.runtime.writing import written_whole
@@ -55,12 +55,14 @@ def sha256_of(source: Source) -> str:
 
 
 def _install_imdb(files: Sequence[FileLike], progress: Progress | None) -> Path:
-    ratings, basics, crew = find_files(files_in(files))
-    titles = read_titles(ratings, basics, crew, progress)
+    found = find_files(files_in(files))
+    titles = read_titles(found, progress)
     years = titles[YEAR][worth_listing(titles)]
     if years.empty:
-        raise IgplError(f"{basics.name} holds no film with enough votes. Get the files from {ADDRESS}.")
-    return copies.keep(titles, int(years.max())).path.parent
+        raise IgplError(
+            f"{found[BASICS].name} holds no film with enough votes. Get the files from {ADDRESS}."
+        )
+    return copies.keep(titles, int(years.max()), len(found) == len(FILES)).path.parent
 
 
 def _blocks(source: Source) -> Iterator[bytes]:

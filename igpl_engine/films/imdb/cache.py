@@ -17,12 +17,15 @@ from igpl_engine.runtime.paths import home
 from igpl_engine.runtime.writing import written_whole
 
 _ITEMS = "items.parquet"
+_LAYOUT = 2  # raised when the same files give another catalogue
 
 
 def joined(edition: Dataset, copy: ImdbCopy) -> Dataset:
     """A MovieLens edition's ratings, with its catalogue joined to IMDb's."""
     films = pd.util.hash_pandas_object(edition.items, index=False, categorize=False).to_numpy()
-    key = xxh3_64_hexdigest(f"{__version__} {edition.fingerprint} {copy.stamp}".encode() + films.tobytes())
+    key = xxh3_64_hexdigest(
+        f"{__version__} {_LAYOUT} {edition.fingerprint} {copy.stamp}".encode() + films.tobytes()
+    )
     entry = home() / "cache" / "films" / key
     if (kept := open_entry(entry, _read)) is not None:
         dataset = replace(edition, items=kept[0])

@@ -20,7 +20,7 @@ from igpl_engine.runtime.writing import written_whole
 IMDB = "imdb"
 CREDIT = "Information courtesy of IMDb (https://www.imdb.com). Used with permission."
 TERMS = "IMDb: personal and non-commercial use with credit. It may not be republished."
-_VERSION = 1
+_VERSION = 2
 _NAME = re.compile(r"titles-([0-9]{1,19})\.parquet")
 _ABOUT = b"igpl"
 
@@ -41,6 +41,12 @@ class ImdbCopy:
     def last_year(self) -> int:
         with self._damage_named():
             return self._about()["last_year"]
+
+    @property
+    def has_people(self) -> bool:
+        """False if it was made of three files, as every copy of version 1 was: no cast and no names."""
+        with self._damage_named():
+            return bool(self._about().get("has_people"))
 
     def titles(self) -> pd.DataFrame:
         with self._damage_named():
@@ -73,12 +79,12 @@ def latest_copy() -> ImdbCopy | None:
     return next(reversed(copies()), None)
 
 
-def keep(titles: pd.DataFrame, last_year: int) -> ImdbCopy:
+def keep(titles: pd.DataFrame, last_year: int, has_people: bool) -> ImdbCopy:
     """Add a copy. The one before it stays, as a running program may be about to read it."""
     earlier = copies()
     copy = ImdbCopy(max([time.time_ns(), *(one.stamp + 1 for one in earlier)]))
     table = pa.Table.from_pandas(titles, preserve_index=False)
-    about = json.dumps({"version": _VERSION, "last_year": last_year})
+    about = json.dumps({"version": _VERSION, "last_year": last_year, "has_people": has_people})
     table = table.replace_schema_metadata(table.schema.metadata | {_ABOUT: about})
     with written_whole(copy.path) as draft:
         pyarrow.parquet.write_table(table, draft, compression="zstd", write_page_checksum=True)
