@@ -8,6 +8,7 @@ from igpl_engine.core.columns import ITEM
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.titles.matching import matcher_for
 from igpl_engine.titles.search import search
+from igpl_engine.ui.words import item_name
 
 _OPTIONS = 30
 
@@ -41,7 +42,7 @@ def pick_item(dataset: Dataset, label: str, key: str, default: str | None = None
 
 def title_of(dataset: Dataset, item: str) -> str:
     catalogue = matcher_for(dataset)
-    return catalogue.titles[catalogue.rows[item]]
+    return item_name(item, catalogue.titles[catalogue.rows[item]])
 
 
 def label_of(dataset: Dataset, item: str) -> str:

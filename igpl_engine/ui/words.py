@@ -67,6 +67,11 @@ _UNRATED_ITEMS = Words(
 )
 
 
+def item_name(item: str, title: str) -> str:
+    """An item that has only a number is "Item 13", so that it is not read as a place or a rating."""
+    return f"Item {item}" if title == item and item.isdigit() else title
+
+
 def words_for(dataset: Dataset) -> Words:
     if not dataset.has_ratings:
         return _UNRATED_ITEMS

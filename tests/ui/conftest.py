@@ -4,8 +4,8 @@
         page.goto(f"{server.url}/Data")
         expect(page.get_by_text("Density")).to_be_visible()
 
-`new_page(guest=True)` is a visitor who comes through a proxy, and `new_page(secret=None)` a browser that has
-never been here. Its other arguments go to the browser context.
+`new_page(secret=None)` is a browser that has never been here, and its other arguments go to the browser
+context. At the address `proxy`, it comes through a reverse proxy and so is a guest.
 A test fails on a console error, a traceback on the server or a request to another host.
 """
 
@@ -14,10 +14,10 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -26,8 +26,15 @@ from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.runtime import paths
 from igpl_engine.runtime.jobs import list_jobs
 from igpl_engine.ui.visitor import COOKIE
+from tests.ui.driving import PATIENCE, wait_until
+from tests.ui.proxy import proxy_for
 
-PATIENCE = 120_000  # milliseconds; the first list of a fresh checkout compiles the kernels
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.slow)
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,12 @@ class Server:
     url: str
     home: Path
     log: Path
+
+
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
 
 
 @contextmanager
@@ -54,15 +67,12 @@ def serve(folder, *options, port=0, **environment):
             stderr=log,
         )
     try:
-        while process.poll() is None:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.1)
+        wait_until(None, lambda: process.poll() is not None or is_listening(port))
         assert process.poll() is None, server.log.read_text()
         yield server
     finally:
         process.kill()
-        process.wait()
+        process.wait(PATIENCE / 1000)
 
 
 @pytest.fixture(scope="session")
@@ -88,6 +98,12 @@ def server(browser, tmp_path_factory):
 
 
 @pytest.fixture
+def proxy(server):
+    with proxy_for(urlsplit(server.url).port) as url:
+        yield url
+
+
+@pytest.fixture
 def new_page(browser, server):
     contexts, problems = [], []
     logged = len(server.log.read_text())
@@ -101,13 +117,11 @@ def new_page(browser, server):
         if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:", "about:")):
             problems.append(f"request: {request.url}")
 
-    def open_page(guest=False, secret="0" * 64, may_lose_server=False, **options):
-        headers = {"X-Forwarded-Proto": "http"} if guest else {}
-        defaults = {"viewport": {"width": 1400, "height": 1000}, "extra_http_headers": headers}
-        context = browser.new_context(**defaults | options)
+    def open_page(secret="0" * 64, may_lose_server=False, **options):
+        context = browser.new_context(**{"viewport": {"width": 1400, "height": 1000}} | options)
         contexts.append(context)
         context.set_default_timeout(PATIENCE)
-        if secret and not guest:
+        if secret:
             context.add_cookies([{"name": COOKIE, "value": secret, "url": server.url}])
         if not may_lose_server:
             context.on("console", on_console)
@@ -122,8 +136,7 @@ def new_page(browser, server):
     for folder in {path.parent.parent for path in server.home.rglob("process.json")}:
         for job in list_jobs(folder):
             job.cancel()
-            while job.outcome().state == "running":
-                time.sleep(0.1)
+            wait_until(None, lambda job=job: job.outcome().state != "running")
     shutil.rmtree(server.home, ignore_errors=True)
     assert not seen
     assert "Traceback" not in log, log

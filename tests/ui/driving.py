@@ -1,8 +1,11 @@
-"""Steps that a person takes on the Recommend page."""
+"""Steps that a person takes in the app."""
 
+import time
 from contextlib import suppress
 
 from playwright.sync_api import TimeoutError, expect
+
+PATIENCE = 120_000  # milliseconds; the first list of a fresh checkout compiles the kernels
 
 
 def cards(page, name):
@@ -81,9 +84,12 @@ def metric(page, label):
 
 
 def wait_until(page, is_so):
-    """For what the page cannot show. The browser's events are handled meanwhile."""
-    for _ in range(2400):
-        if is_so():
-            return
-        page.wait_for_timeout(50)
-    raise AssertionError("It never came true.")
+    """For what no page can show. If there is a `page`, its events are handled meanwhile."""
+    deadline = time.monotonic() + PATIENCE / 1000
+    while not is_so():
+        assert time.monotonic() < deadline, "It never came true."
+        page.wait_for_timeout(50) if page else time.sleep(0.05)
+
+
+def expect_idle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")

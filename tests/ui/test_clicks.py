@@ -10,6 +10,7 @@ from igpl_engine.ui.choices import Choices
 from tests.ui.driving import (
     card,
     cards,
+    expect_idle,
     expect_ratings,
     expect_saved,
     items,
@@ -46,7 +47,7 @@ def test_clicks_outlast_a_restart_a_long_sleep_and_a_reload(new_page, start_serv
     with start_server(tmp_path, forgetful) as server:
         page.goto(server.url)
         first, second = items(page, "starters")[:2]
-        expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+        expect_idle(page)
         lines[-1].close()  # with nothing clicked so far
         wait_until(page, lambda: len(lines) > 1)
         star = rate(page, first, 4)
@@ -111,7 +112,7 @@ def test_a_tab_follows_its_profile_through_a_rename_and_says_when_it_is_gone(pag
     assert store.names() == ["Di", "Me"]
 
     expect(page.get_by_label("This profile's name")).to_have_count(0)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect_idle(page)
     store.delete("Di")
     rate(page, second, 3)
     expect(page.locator(".igpl-refused")).to_contain_text("Not saved.")
@@ -124,10 +125,35 @@ def test_a_phone_has_large_stars_named_buttons_and_a_way_to_the_list(new_page, s
     page = new_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
     page.goto(server.url)
     assert cards(page, "starters").first.locator("[data-rating='4.5']").bounding_box()["width"] >= 24
-    press(page, "See the list")
+    pointer, bar = page.locator(".igpl-pointer"), page.get_by_test_id("stHeader").bounding_box()
+    expect(pointer).to_be_visible()
+    assert pointer.bounding_box()["y"] + pointer.bounding_box()["height"] <= bar["height"]
+    pointer.click()
     best = cards(page, "top").first
     expect(best).to_be_in_viewport()
     expect(page.locator(".igpl-pointer")).to_be_hidden()
     for name in ("Seen it", "Watchlist", "Not interested"):
         expect(best.get_by_text(name)).to_be_visible()
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
+
+    press(cards(page, "top").nth(4), "More like this")
+    expect(cards(page, "similar")).to_have_count(6)
+    expect_idle(page)
+    expect(page.get_by_role("button", name="Close")).to_be_in_viewport()
+    expect(cards(page, "similar").first).to_be_in_viewport(ratio=1)
+
+
+def test_at_the_keyboard_undo_is_next_and_a_second_enter_rates_nothing(page, server, store, bundled):
+    page.goto(server.url)
+    refused, heir = items(page)[2:4]
+    undo = page.get_by_role("button", name="Undo")
+    for last_key, focused, dismissed in ("Enter", refused, set()), ("Tab", heir, {refused}):
+        card(page, "top", refused).get_by_role("button", name="Not interested").press("Enter")
+        expect(card(page, "top", refused)).to_have_count(0)
+        expect(undo).to_be_focused()
+        page.keyboard.press(last_key)
+        expect(card(page, "top", focused)).to_be_focused()
+        page.keyboard.press("Enter")
+        expect_saved(page)
+        profile = store.load("Me", bundled)
+        assert (profile.dismissed, profile.ratings) == (dismissed, {})

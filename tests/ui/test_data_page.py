@@ -1,33 +1,26 @@
 import re
 
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
-from tests.ui import driving
+from tests.ui.driving import choose, expect_idle, open_tab, wait_until
 
 TABLE = b"a;b;c\nx;ann;8\ny;ann;-1\ny;bob;3\nx;bob;-1\nz;bob;6\nz;bob;7\n"
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    settle(page)
-
-
-def settle(page):
-    page.wait_for_timeout(250)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def upload(page, label, name, content):
     chooser = page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input")
     chooser.set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
-    settle(page)
 
 
-def choose(page, label, option):
-    driving.choose(page, label, option)
-    settle(page)
+def has_finished(messages):
+    """Whether a run of the page came to its end in these messages of the server."""
+    return any(
+        one.HasField("script_finished") and one.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
+        for one in map(ForwardMsg.FromString, messages)
+    )
 
 
 def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
@@ -44,7 +37,6 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     page.get_by_role("button", name="-1 means unrated").click()
     page.get_by_role("textbox", name="Scale").fill("1 to 10")
     page.keyboard.press("Enter")
-    settle(page)
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Kept 5 of 6 rows")).to_contain_text("Dropped 1: duplicate")
     expect(page.get_by_text("too sparse to tell")).to_be_visible()
@@ -68,11 +60,12 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
 
 
 def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
-    held, is_slow = [], False
+    lines, held, is_slow = [], [], False
 
     def connect(line):
+        lines.append(line)
         far = line.connect_to_server()
-        far.on_message(lambda message: held.append((line, message)) if is_slow else line.send(message))
+        far.on_message(lambda message: held.append(message) if is_slow else line.send(message))
 
     page.route_web_socket(re.compile("stream"), connect)
     page.goto(f"{server.url}/Data")
@@ -80,26 +73,26 @@ def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
     upload(page, "Table of ratings", "shop.csv", TABLE)
     answer = page.get_by_role("button", name="-1 means unrated")
     answer.wait_for()
+    expect_idle(page)
     is_slow = True
     answer.click()
-    driving.wait_until(page, lambda: len(held) > 3)
+    wait_until(page, lambda: has_finished(held))
+    answered = len(held)
     page.get_by_role("textbox", name="Scale").fill("1 to 10")
     page.keyboard.press("Enter")
-    page.wait_for_timeout(1000)
-    while held:
-        line, message = held.pop(0)
-        line.send(message)
+    wait_until(page, lambda: has_finished(held[answered:]))
+    for message in held:
+        lines[-1].send(message)
     is_slow = False
-    settle(page)
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Every page now uses")).to_be_visible()
     assert len(Library(server.home / "tables").open("shop").arrays) == 5
 
 
-def test_a_guest_has_only_their_own_tables(new_page, server, bundled):
+def test_a_guest_has_only_their_own_tables(new_page, server, proxy, bundled):
     Library(server.home / "tables").save("private", bundled)
-    page = new_page(guest=True)
-    page.goto(f"{server.url}/Data")
+    page = new_page(secret=None)
+    page.goto(f"{proxy}/Data")
     open_tab(page, "Data sets")
     expect(page.get_by_text("films up to 2023")).to_be_visible()
     for hidden in ("private", "I have the file", "path of a file"):

@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.stand_ins import imdb_files
-from tests.ui.driving import card, expect_ratings, go_to, open_tab, press, type_in, upload
+from tests.ui.driving import card, expect_idle, expect_ratings, go_to, open_tab, press, type_in, upload
 
 
 @pytest.fixture
@@ -56,9 +56,9 @@ def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     expect_ratings(page, 4)
 
 
-def test_a_guest_is_told_of_newer_films_and_can_fetch_nothing(new_page, server):
-    page = new_page(guest=True)
-    page.goto(server.url)
+def test_a_guest_is_told_of_newer_films_and_can_fetch_nothing(new_page, proxy):
+    page = new_page(secret=None)
+    page.goto(proxy)
     page.get_by_role("searchbox", name="Search for any").fill("Heat 2024")
     expect(page.get_by_text("owner can bring them up to today")).to_be_visible()
     press(page, "Filters")
@@ -79,7 +79,7 @@ def test_a_failed_download_shows_its_addresses_and_takes_the_files(page, server,
     files = [{"name": name, "mimeType": "", "buffer": data} for name, data in imdb_files().items()]
     ending.locator("input[type=file]").set_input_files(files)
     expect(ending.get_by_role("button", name="Install")).to_be_enabled()
-    page.wait_for_timeout(500)
+    expect_idle(page)
     press(ending, "Install")
     expect(ending).to_contain_text("Installed: IMDb's films")
     expect(page.locator(".st-key-set-films")).to_contain_text("films up to 2025")

@@ -10,9 +10,9 @@ def choose(page, name):
     page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
 
 
-def test_a_guest_sees_every_chart_and_its_csv_but_cannot_train(new_page, server):
-    page = new_page(guest=True)
-    page.goto(f"{server.url}/Experiments")
+def test_a_guest_sees_every_chart_and_its_csv_but_cannot_train(new_page, proxy):
+    page = new_page(secret=None)
+    page.goto(f"{proxy}/Experiments")
     landmarks = [
         "Measured here",
         "Training ratings kept",

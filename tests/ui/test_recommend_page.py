@@ -46,7 +46,7 @@ def test_rating_changes_the_list_and_why_draws_a_subgraph(page, server, store, b
             for (const [item, rating] of Object.entries(given)) {
                 const card = document.querySelector(`[data-list=starters] [data-item="${item}"]`);
                 card.querySelector(`[data-rating="${rating}"]`).click();
-                await new Promise(done => setTimeout(done, 5));
+                await new Promise(done => requestAnimationFrame(done));
             }
         }""",
         given,

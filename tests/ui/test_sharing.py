@@ -37,10 +37,10 @@ def give_things(folder, name):
     ProfileStore(folder / "profiles.sqlite").create(name)
 
 
-def test_visitors_through_a_proxy_see_only_their_own_things(new_page, server):
+def test_visitors_through_a_proxy_see_only_their_own_things(new_page, server, proxy):
     give_things(server.home, "owners")
-    first = new_page(guest=True)
-    first.goto(server.url)
+    first = new_page(secret=None)
+    first.goto(proxy)
     cards(first, "starters").first.locator("[data-rating='4']").click()
     expect_ratings(first, 1)
     (folder,) = server.home.glob("visitors/*")
@@ -48,7 +48,7 @@ def test_visitors_through_a_proxy_see_only_their_own_things(new_page, server):
     first.reload()
     expect_ratings(first, 1)
 
-    second = new_page(guest=True)
+    second = new_page(secret=None)
     second.goto(first.url)  # a shared link
     expect_ratings(second, 0)
     for label in ("Profile", "Data set", "Model"):
@@ -80,11 +80,11 @@ def test_the_first_browser_is_the_owner_and_the_link_makes_another(new_page, ser
         expect(page).not_to_have_url(re.compile("owner="))
 
 
-def test_two_tabs_of_a_new_guest_are_one_guest(new_page, server):
-    first = new_page(guest=True)
+def test_two_tabs_of_a_new_guest_are_one_guest(new_page, server, proxy):
+    first = new_page(secret=None)
     second = first.context.new_page()
     for page in (first, second):
-        page.goto(server.url, wait_until="commit")
+        page.goto(proxy, wait_until="commit")
     for page in (first, second):
         expect(cards(page, "starters").last).to_be_visible()
     for place, page in enumerate((first, second)):

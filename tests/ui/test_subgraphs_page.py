@@ -32,7 +32,7 @@ def store(store, bundled):
 def drawn(frame):
     """The canvas, once both targets are painted far apart on it."""
     canvas = frame.locator("canvas")
-    canvas.evaluate("() => new Promise((done) => { network.once('afterDrawing', done); network.redraw(); })")
+    canvas.evaluate("() => network.redraw()")
     left, right = canvas.evaluate(FIND_COLOUR, GREEN)
     assert right - left > 100
     return canvas

@@ -3,6 +3,7 @@
 const lists = new Map();
 let reasons = { stamp: null, items: {} };
 let lastClicked = null;
+let awaitsSimilar = false;
 
 function showCards(data, { parentElement }) {
   const kind = JSON.stringify([data.owner, data.scale, data.buttons]);
@@ -21,8 +22,13 @@ function showCards(data, { parentElement }) {
   list.unsaved = list.unsaved.filter((click) => !isSettled(click));
   list.address = data.address;
   draw(list);
+  if (data.name === "similar" && awaitsSimilar && !list.unsaved.length) {
+    awaitsSimilar = false;
+    requestAnimationFrame(scrollToSimilar); // again, as the browser has kept its eye on what the panel pushed down
+  }
 }
 
+const scrollToSimilar = () => document.querySelector(".st-key-halves")?.scrollIntoView();
 const isPending = (click) => outbox.pending.includes(click);
 const isFor = ({ owner }, click) => owner.profile === click.profile && owner.dataset === click.dataset;
 
@@ -54,11 +60,41 @@ function draw(list) {
     view.node.classList.toggle("igpl-unsaved", clicks.length > 0);
   });
   if (focused && document.activeElement !== focused) {
-    const heir = focused.isConnected ? focused : root.children[place]?.querySelector("[tabindex='0']");
-    heir?.focus({ preventScroll: true });
+    (focused.isConnected ? focused : cardAt(list, place))?.focus({ preventScroll: true });
+  }
+  if (cards.has(list.restored) && !list.unsaved.length) {
+    if (root.contains(document.activeElement)) cards.get(list.restored).node.focus();
+    list.restored = null;
   }
   showReasons(list);
   Object.assign(root.dataset, { list: data.name, ratings: data.ratings });
+}
+
+// The focus goes to a card and never to its stars, where one Enter too many would rate it.
+const cardAt = ({ root }, place) => root.children[place] ?? root.lastChild;
+
+// For someone at the keyboard, Undo takes the focus and waits. Tab or Escape leads back to the list.
+function offerUndo(list, item, words, undo) {
+  const { node } = list.cards.get(item);
+  const place = [...list.root.children].indexOf(node);
+  const byKeyboard = node.querySelector(":focus-visible") !== null;
+  const goBack = () => byKeyboard && cardAt(list, place)?.focus();
+  const note = notify("undo", words, "Undo", () => {
+    list.restored = item;
+    goBack();
+    undo();
+  });
+  note.classList.add("igpl-unsaved");
+  const expire = () => setTimeout(() => note.contains(document.activeElement) || note.remove(), 10000);
+  note.addEventListener("focusout", expire);
+  note.onkeydown = (event) => {
+    if (event.repeat) event.preventDefault(); // the Enter that led here is still held
+    if (!byKeyboard || !["Tab", "Escape"].includes(event.key)) return;
+    event.preventDefault();
+    goBack();
+  };
+  if (byKeyboard) note.lastChild.focus();
+  expire();
 }
 
 function buildCard(list, card) {
@@ -75,9 +111,7 @@ function buildCard(list, card) {
     const isHard = isRemoval ? action === "rated" || data.name === "mine" : list.data.leavesOn.includes(action);
     if (!isHard) return; // a second click takes it back
     const undo = () => post(data.owner, card.item, action, before, click.key);
-    const note = notify("undo", `${isRemoval ? "Removed" : words}: ${card.title}`, "Undo", undo);
-    note.classList.add("igpl-unsaved");
-    setTimeout(() => note.remove(), 10000);
+    offerUndo(list, card.item, `${isRemoval ? "Removed" : words}: ${card.title}`, undo);
   };
 
   const tile = make("div", "igpl-tile");
@@ -98,7 +132,8 @@ function buildCard(list, card) {
   const similar = make("button", "", "More like this");
   similar.onclick = (event) => {
     act("similar", true, "", event);
-    document.querySelector(".st-key-halves").scrollIntoView({ behavior: "smooth" }); // its panel opens there
+    awaitsSimilar = true;
+    scrollToSimilar();
   };
   const facts = [...card.genres, ...(card.runtime ? [`${card.runtime} min`] : [])];
   const more = make("div", "igpl-more", similar, ...Object.entries(card.links).map(link));
@@ -112,7 +147,7 @@ function buildCard(list, card) {
     isTop && make("div", "igpl-grounds", basis, why),
     make("div", "igpl-actions", rating && rating.node, remove, others),
   );
-  node.dataset.item = card.item;
+  Object.assign(node, { tabIndex: -1, ariaLabel: card.title }).dataset.item = card.item;
 
   function update(now, index) {
     shown = now;
@@ -158,7 +193,7 @@ function chip({ name, rating, hint }) {
   return Object.assign(node, { title: hint });
 }
 
-// Where the halves are stacked, a button floats at the foot of the window while the list is below it.
+// Where the halves are stacked, a button waits in the page's top bar while the list is below the window.
 function pointTo({ root }) {
   const heading = () => document.querySelector(".st-key-list-heading");
   const pointer = make("button", "igpl-pointer", "See the list ↓");

@@ -15,6 +15,7 @@ from igpl_engine.titles.matching import matcher_for
 from igpl_engine.ui.browser import mount
 from igpl_engine.ui.clicks import SKIP, WHY, inbox
 from igpl_engine.ui.session import Session
+from igpl_engine.ui.words import item_name
 
 _MOST_BUTTONS = 11
 # The buttons that mark nothing. Their icons are in assets/elements.js, and clicks.py acts on them.
@@ -49,7 +50,7 @@ def show_cards(
     cards = [
         {
             "item": item,
-            "title": catalogue.titles[row := catalogue.rows[item]],
+            "title": item_name(item, catalogue.titles[row := catalogue.rows[item]]),
             "year": catalogue.years[row],
             "genres": [genre for genre in genres[row].split("|") if genre],
             "runtime": None if runtimes is None or pd.isna(runtimes.iat[row]) else int(runtimes.iat[row]),
