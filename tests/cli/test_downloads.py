@@ -21,7 +21,7 @@ def test_a_failure_names_the_addresses_and_a_folder_is_installed_instead(igpl, h
         Path("fetched", name).write_bytes(content)
     assert "ml-32m and imdb" in igpl("datasets", "install", "films", "fetched", status=2).err
     igpl("datasets", "install", "imdb", "fetched")
-    assert len(list(Path("fetched").iterdir())) == 3
+    assert len(list(Path("fetched").iterdir())) == 5
     Path("mine.csv").write_text("title,year,rating\nAlien,1979,5\nThe Long Thaw,2024,4\n")
     assert "Tin Harbour" in igpl("recommend", "mine.csv", "--dataset", "films", "--from-year", "2024").out
 
