@@ -9,6 +9,8 @@ from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.experiments.runs import own_results, read_records
 from igpl_engine.ui.choices import Choices
 
+RELEASE = "0.1.0"
+
 
 def test_the_table(expected):
     table = igpl.load_dataset("teas")
