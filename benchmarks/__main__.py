@@ -19,7 +19,6 @@ SECTIONS = (
     "clicks",
     "first_films",
     "gems",
-    "new_films",
     "training",
     "kernels",
     "devices",

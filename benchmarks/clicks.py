@@ -16,6 +16,7 @@ from igpl_engine.methods.method import Method
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method
 from igpl_engine.recommend.batch import recommend_all
+from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
 from igpl_engine.signals.index import build_index
@@ -57,7 +58,7 @@ def _with_shortcuts(dataset: igpl.Dataset) -> Method:
     head = int(np.searchsorted(np.cumsum(counts), _HEAD_SHARE * counts.sum()))
     signals = Signals(build_index(dataset, CPU, head=head), False, MOST_STEPS * len(dataset.arrays) // _LARGE)
     assert fitted.model.mixer is not None
-    fitted.ranker = MixedRanker(fitted.ranker.scorer, fitted.model.mixer, lambda: signals)
+    fitted.lists = ListMaker(MixedRanker(fitted.ranker.scorer, fitted.model.mixer, lambda: signals))
     return fitted
 
 

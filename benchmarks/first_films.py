@@ -14,7 +14,7 @@ from benchmarks.timing import show
 from igpl_engine.core.metrics import is_relevant, list_gains
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate
+from igpl_engine.recommend.first_to_rate import first_to_rate
 from igpl_engine.recommend.rankers.base import Ranker
 
 # The method was chosen on the bundled data's even users. These are odd ones, a quarter of all at a time.

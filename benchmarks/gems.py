@@ -24,17 +24,13 @@ def main() -> None:
 def _rows(recommender: igpl.Recommender) -> Iterator[list[str]]:
     dataset, ranker = recommender.dataset, recommender.ranker
     counts, years = ranker.events.item_counts, dataset.items["year"].fillna(0).to_numpy()
-    by_count = 5 * np.maximum(np.log1p(counts) - np.log1p(ranker.many_events), 0)
-    usual, gems = recommender.offer(None), recommender.offer(igpl.Filters(discovery=1))
+    usual, gems = recommender.lists(None), recommender.lists(igpl.Filters(discovery=1))
     arrivals = dataset.ratings.groupby("user")["timestamp"].min().sort_values().index
     groups = {"Of all years": arrivals[:: len(arrivals) // _USERS][:_USERS], "The latest": arrivals[-_USERS:]}
     for group, users in groups.items():
         people = [find_person(dataset, user) for user in users]
         for name, lists in {
             "Well known": [usual.top(one, 10) for one in people],
-            "Gems, by count alone": [
-                ranker.top(one.history, gems.allowed([one], 10), 10, by_count) for one in people
-            ],
             "Gems": [gems.top(one, 10) for one in people],
         }.items():
             means = np.repeat(

@@ -20,6 +20,7 @@ from igpl_engine.cli import (
     train,
 )
 from igpl_engine.cli.output import MISTAKE, say
+from igpl_engine.cli.steering import WithBareAgain
 from igpl_engine.errors import IgplError
 
 app = typer.Typer(
@@ -29,8 +30,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.callback(invoke_without_command=True)(launch.launch)
-app.command()(recommend.recommend)
+app.command(cls=WithBareAgain)(recommend.recommend)
 app.command()(items.similar)
+app.command()(items.bought_together)
 app.command()(items.audience)
 app.command()(items.starters)
 app.command()(predict.predict)

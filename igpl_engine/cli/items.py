@@ -1,4 +1,4 @@
-"""igpl similar, audience and starters: questions about items, with no person behind them."""
+"""igpl similar, bought-together, audience and starters: questions about items, with no person behind them."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +21,7 @@ from igpl_engine.cli.steering import (
     LengthOption,
     LinksOption,
     ListFormatOption,
+    OffsetOption,
     item_options,
     say_if_short,
     settle_filters,
@@ -40,6 +41,7 @@ def similar(
     name: ItemArgument,
     dataset: DatasetOption = None,
     n: LengthOption = 10,
+    offset: OffsetOption = 0,
     format: ListFormatOption = "table",
     links: LinksOption = False,
     steering: Fields,
@@ -49,9 +51,32 @@ def similar(
     """List the items that are most like one."""
     data = open_dataset(dataset, table)
     filters, item = settle_filters(steering, data, format, links), _find(name, data)
-    frame = open_recommender(data, DEFAULT_MODEL, device, lists=True).similar(item, n, filters=filters)
+    recommender = open_recommender(data, DEFAULT_MODEL, device, lists=True)
+    frame = recommender.similar(item, n, filters=filters, offset=offset)
     say_if_short(frame, n, filters)
     show_list(frame, data, format, links)
+
+
+@with_options(steering=item_options, table=table_options)
+def bought_together(
+    *,
+    names: Annotated[list[str], Argument(metavar="ITEM...", help="The basket's ids or titles.")],
+    dataset: DatasetOption = None,
+    model: ModelOption = DEFAULT_MODEL,
+    n: LengthOption = 10,
+    offset: OffsetOption = 0,
+    format: FormatOption = "table",
+    steering: Fields,
+    device: DeviceOption = "auto",
+    table: Fields,
+) -> None:
+    """List what is likeliest to join some items in one basket."""
+    data = open_dataset(dataset, table)
+    filters, basket = settle_filters(steering, data, format, False), [_find(name, data) for name in names]
+    recommender = open_recommender(data, model, device, lists=True)
+    frame = recommender.bought_together(basket, n, filters=filters, offset=offset)
+    say_if_short(frame, n, filters)
+    show_list(frame, data, format)
 
 
 @with_options(table=table_options)
@@ -62,7 +87,7 @@ def audience(
     model: ModelOption = DEFAULT_MODEL,
     n: LengthOption = 10,
     format: FormatOption = "table",
-    again: Annotated[bool, Option("--again", help="List users who have met the item, too.")] = False,
+    again: Annotated[bool, Option("--again", help="List users who have the item already, too.")] = False,
     device: DeviceOption = "auto",
     table: Fields,
 ) -> None:
@@ -77,7 +102,7 @@ def starters(
     *, dataset: DatasetOption = None, n: LengthOption = 10, format: FormatOption = "table", table: Fields
 ) -> None:
     """List the well-known items that tell most about someone new."""
-    from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate_frame
+    from igpl_engine.recommend.first_to_rate import first_to_rate_frame
 
     data = open_dataset(dataset, table)
     show_list(first_to_rate_frame(data, n), data, format)

@@ -24,6 +24,8 @@ from igpl_engine.cli.output import INTERRUPTED, progress, say
 from igpl_engine.cli.steering import (
     LinksOption,
     ListFormatOption,
+    OffsetOption,
+    filter_fields,
     item_options,
     named_items,
     person_options,
@@ -36,7 +38,7 @@ from igpl_engine.errors import IgplError
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
-_FOR_ONE = "--reasons, --exact and --how-well are for one person. Leave them out for a group."
+_FOR_ONE = "--how-well is for one person. Leave it out for a group."
 
 
 def file_options(
@@ -69,6 +71,7 @@ def recommend(
     n: Annotated[
         int | None, Option("-n", min=1, max=1_000_000, metavar="N", help="The list's length. [default: 10]")
     ] = None,
+    offset: OffsetOption = 0,
     format: ListFormatOption = "table",
     links: LinksOption = False,
     reasons: Annotated[bool, Option("--reasons", help="Name what speaks for and against each item.")] = False,
@@ -91,14 +94,13 @@ def recommend(
     count = has_files + len(users) + len(profiles)
     if all_users and (count or not out):
         raise IgplError("--all-users takes --out FILE, and no FILE, --user or --profile.")
-    if all_users and (rank or how_well or links or format == "letterboxd"):
-        raise IgplError("--rank, --how-well, --links and Letterboxd's format do not go with --all-users.")
+    if all_users and (rank or how_well or links or offset or format == "letterboxd"):
+        raise IgplError("--rank, --how-well, --links, --offset and Letterboxd's format are for one list.")
     if not all_users and (out or ray):
         raise IgplError("--out and --ray go with --all-users. To keep one list, use --format csv > FILE.")
     if not (all_users or count):
         raise IgplError("Say whom the list is for: a FILE, --user ID, --profile NAME or --all-users.")
-    is_for_one = reasons or exact or how_well
-    if count > 1 and is_for_one:
+    if count > 1 and how_well:
         raise IgplError(_FOR_ONE)
     if has_files and not os.path.exists(dataset or ""):  # noqa: PTH110 (it never raises)
         # With no table to describe, these can only be FILE's.
@@ -109,13 +111,13 @@ def recommend(
     from igpl_engine.recommend.batch import check_request
     from igpl_engine.recommend.filters import Filters
 
-    filters = Filters(**steering, **taste)  # a mistake shows before the data is read
+    filters = Filters(**filter_fields(steering | taste))  # a mistake shows before the data is read
     if out:
         check_request(out, filters, overwrite, ray)
     data = open_dataset(dataset, table)
     filters = settle_filters(steering | taste, data, format, links)
     people = gather_people(data, files, users, profiles, FileOptions(**reading))
-    if len(people) > 1 and is_for_one:  # only reading them shows whether several files are one person's
+    if len(people) > 1 and how_well:  # only reading them shows whether several files are one person's
         raise IgplError(_FOR_ONE)
     listed = named_items([rank], data) if rank else []
     if rank and not listed:
@@ -129,12 +131,12 @@ def recommend(
     if how_well:
         say(*recommender.how_well(who).lines())
     if others:
-        theirs = filters.model_copy(update={"only": tuple(listed), "again": True}) if rank else filters
-        frame = recommender.recommend_together(people, n, filters=theirs)
+        settings["filters"] = filters.ranking(listed, data.has_ratings) if rank else filters
+        frame = recommender.recommend_together(people, n, offset=offset, **settings)
     elif rank:
-        frame = recommender.rank(who, listed, filters=filters, reasons=reasons)[:n]
+        frame = recommender.rank(who, listed, filters=filters, reasons=reasons)[offset : offset + n]
     else:
-        frame = recommender.recommend(who, n, **settings)
+        frame = recommender.recommend(who, n, offset=offset, **settings)
     say_if_short(frame, n, filters)
     show_list(frame, data, format, links)
 

@@ -1,10 +1,14 @@
 """The options that steer a list, and how a list is printed."""
 
+import json
 import os
+import re
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
+from typer.core import TyperCommand
 
 from igpl_engine.cli.options import Fields, text_option
 from igpl_engine.cli.output import say, show
@@ -20,13 +24,35 @@ ListFormat = Literal["table", "csv", "json", "letterboxd"]
 ListFormatOption = Annotated[ListFormat, Option(help="How the list is printed. Letterboxd imports the last.")]
 LengthOption = Annotated[int, Option("-n", min=1, max=1_000_000, metavar="N", help="The list's length.")]
 LinksOption = Annotated[bool, Option("--links", help="Add each film's address on Letterboxd and IMDb.")]
+OffsetOption = Annotated[
+    int, Option(min=0, max=1_000_000, metavar="N", help="Skip N items, for a later page.")
+]
 
 _TITLES_NAMED = 10
+_AGAIN = {"yes": True, "only": "only", "no": False}
+_NUMBER = r"-?\d+(?:\.\d+)?"
+_EXAMPLES = {
+    "where": "brand=Acme, brand!=Zed, price=5..20 or price>=5",
+    "at_most": "brand=2",
+    "boost": "brand=Acme:1.5",
+}
 
 
 def item_options(
     only: Annotated[list[str] | None, text_option("IDS|FILE", "Keep only these items. Repeatable.")] = None,
     without: Annotated[list[str] | None, text_option("IDS|FILE", "Drop these items. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None,
+        text_option("COLUMN=VALUE", "Keep these, as in brand=Acme, brand!=Zed or price=5..20. Repeatable."),
+    ] = None,
+    at_most: Annotated[
+        list[str] | None,
+        text_option("COLUMN=N", "Give one value at most N places, as in brand=2. Repeatable."),
+    ] = None,
+    boost: Annotated[
+        list[str] | None,
+        text_option("COLUMN=VALUE:X", "Multiply these items' odds, as in brand=Acme:1.5. Repeatable."),
+    ] = None,
     genres: Annotated[
         list[str] | None, text_option("NAME", "Keep this genre. Repeatable.", "--genre")
     ] = None,
@@ -50,26 +76,85 @@ def person_options(
     watchlist: Annotated[
         Literal["include", "only", "exclude"] | None, Option(help="What to do with the watchlist's items.")
     ] = None,
-    again: Annotated[bool, Option("--again", help="Offer what is in the history, too.")] = False,
+    again: Annotated[
+        Literal["yes", "only", "no"] | None,
+        Option(help="Offer what is in the history too, or only that. With no word after it, yes."),
+    ] = None,
     whole_series: Annotated[
         bool, Option("--whole-series", help="Give each film of a series a place of its own.")
     ] = False,
     recency: Annotated[float | None, text_option("0..1", "From all-time (0) to recent taste (1).")] = None,
+    order_by: Annotated[
+        Literal["score", "rating"] | None, Option(help="What orders --only, --rank or the watchlist.")
+    ] = None,
 ) -> None:
     """The other fields of Filters."""
 
 
+class WithBareAgain(TyperCommand):
+    """Typer has no option whose value may be left out, so `--again` alone gets its value here."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        pairs = zip(args, [*args[1:], ""], strict=False)
+        filled = ["--again=yes" if one == "--again" and after not in _AGAIN else one for one, after in pairs]
+        return super().parse_args(ctx, filled)
+
+
+def filter_fields(options: Fields) -> Fields:
+    """The options as Filters takes them. A rule may also be given as the JSON that the service takes."""
+    fields = dict(options)
+    if "again" in fields:
+        fields["again"] = _AGAIN[fields["again"]]
+    for name, add in (("where", _add_where), ("at_most", _add_at_most), ("boost", _add_boost)):
+        rules: Fields = {}
+        for text in fields.get(name, ()):
+            try:
+                rules.update(json.loads(text)) if text.startswith("{") else add(rules, text)
+            except (ValueError, TypeError, AttributeError):
+                raise IgplError(f"{text!r} cannot be read. Write it as in {_EXAMPLES[name]}.", name) from None
+        fields[name] = rules
+    return fields
+
+
+def _add_where(where: Fields, text: str) -> None:
+    if not (found := re.fullmatch(r"\s*(.+?)\s*(!=|>=|<=|=)\s*(.+)", text)):
+        raise ValueError(text)
+    column, sign, value = found.groups()
+    condition = where.setdefault(column, {})
+    if sign in (">=", "<="):
+        condition["min" if sign == ">=" else "max"] = float(value)
+    elif sign == "=" and (ends := re.fullmatch(rf"(?P<min>{_NUMBER})?\.\.(?P<max>{_NUMBER})?", value)):
+        condition |= {name: float(end) for name, end in ends.groupdict().items() if end}
+    else:
+        condition.setdefault("any" if sign == "=" else "not", []).extend(value.split("|"))
+
+
+def _add_at_most(at_most: Fields, text: str) -> None:
+    column, most = text.rsplit("=", 1)
+    at_most[column.strip()] = int(most)
+
+
+def _add_boost(boost: Fields, text: str) -> None:
+    if not (found := re.fullmatch(r"\s*(.+?)\s*=(.+)[:=](.+)", text)):
+        raise ValueError(text)
+    boost.setdefault(found[1], {})[found[2]] = float(found[3])
+
+
 def settle_filters(fields: Fields, dataset: "Dataset", format: ListFormat, links: bool) -> "Filters":
     """Read the lists of items, and refuse what the data cannot serve before the wait for torch."""
-    from igpl_engine.recommend.filters import Catalogue, Filters
+    from igpl_engine.recommend.columns import column_of
+    from igpl_engine.recommend.filters import Filters
+    from igpl_engine.recommend.rules.general import Where
 
     if (format == "letterboxd" or links) and not dataset.is_films:
         raise IgplError(f"Letterboxd and IMDb are for films, and {dataset.name} is not known to hold films.")
     named: Fields = {
         name: named_items(fields[name], dataset) for name in ("only", "without") if name in fields
     }
-    filters = Filters(**fields | named)
-    Catalogue(dataset.items).passing(filters)
+    filters = Filters(**filter_fields(fields) | named)
+    for name, value in Where(dataset, filters).unmatched[:_TITLES_NAMED]:
+        near = get_close_matches(str(value), map(str, column_of(dataset, name).values[:100_000]), 1)
+        say(f"No item has {value!r} in the column {name}." + "".join(f" Perhaps {one!r}?" for one in near))
     return filters
 
 

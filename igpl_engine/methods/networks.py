@@ -61,11 +61,9 @@ class NetworkMethod(Method):
     def top(
         self, queries: Sequence[Query], allowed: np.ndarray, n: int = TOP, on_step: OnStep = unwatched
     ) -> list[Listed]:
-        if not self.model.card.ranks:  # by predicted rating, one enthusiast would put an unknown item on top
-            allowed = allowed & (self.ranker.graph.item_degrees >= self.ranker.enough_ratings())
         lists = list[Listed]()
         for start in range(0, len(queries), _LISTS_AT_ONCE):
-            found = self.ranker.tops(queries[start : start + _LISTS_AT_ONCE], allowed, n, self.exact)
+            found = self.lists.tops(queries[start : start + _LISTS_AT_ONCE], allowed, n, self.exact)
             lists += (Listed(picks.items, picks.scores) for picks in found)
             on_step(len(lists) / len(queries))
         return lists
@@ -74,7 +72,8 @@ class NetworkMethod(Method):
         from igpl_engine.recommend.recommender import Recommender
 
         self.model, self.dataset = model, dataset
-        self.ranker = Recommender(dataset, model, self.device, cache=False).ranker
+        self.lists = Recommender(dataset, model, self.device, cache=False).lists()
+        self.ranker = self.lists.ranker
 
     def _train(self, **how: Any) -> None:
         from igpl_engine.training.loop import train

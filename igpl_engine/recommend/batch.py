@@ -49,7 +49,7 @@ def recommend_all(
     path, job = Path(out).expanduser(), BatchJob(recommender, n, exact, checked_filters(filters), reasons)
     check_request(path, job.filters, overwrite, ray)
     # A mistake shows before anything is written, and workers find the signals ready and the kernels compiled.
-    reporting(job.lists(range(1)), job.offer.unknown)
+    reporting(job.lists(range(1)), job.maker.unknown)
     total = len(recommender.dataset.user_ids)
     with Parts(path, job.identity, overwrite) as parts:
         finished = parts.finished()

@@ -1,20 +1,16 @@
-"""How a person steers their list. Nothing here imports torch."""
+"""How a person or a shop steers a list. Nothing here imports torch."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
-from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
-from igpl_engine.core.items import numbers_of
 from igpl_engine.errors import IgplError
 from igpl_engine.settings import Settings
 
-_NEW_YEARS = 2
-_FULL_YEAR = 0.25  # of the items of the fullest among the five years before it
+_CONDITION = 'Give a value, a list of values, or a dict with "min", "max", "any" or "not"'
 
 
 class Filters(Settings):
@@ -22,6 +18,16 @@ class Filters(Settings):
 
     only: tuple[str, ...] | None = Field(default=None, description="Keep only the items with these ids")
     without: tuple[str, ...] = Field(default=(), description="Drop the items with these ids")
+    where: dict[str, Any] = Field(
+        default_factory=dict,
+        description='Conditions on columns of the items: {"brand": ["Acme", "Zed"], "price": {"max": 20}}',
+    )
+    at_most: dict[str, Annotated[int, Field(ge=1, lt=2**31)]] = Field(
+        default_factory=dict, description='The most places for any one value of a column: {"brand": 2}'
+    )
+    boost: dict[str, dict[str, Annotated[float, Field(gt=0)]]] = Field(
+        default_factory=dict, description='Factors for the odds of some items: {"brand": {"Acme": 1.5}}'
+    )
     genres: tuple[str, ...] = Field(default=(), description="Keep items with any of these genres")
     without_genres: tuple[str, ...] = Field(default=(), description="Drop items with any of these genres")
     from_year: int | None = Field(default=None, ge=-9999, le=9999)
@@ -32,16 +38,53 @@ class Filters(Settings):
     min_ratings: int | None = Field(default=None, ge=1, lt=2**31, description="None lets the model decide")
     discovery: float = Field(default=0.0, ge=0, le=1, description="From well known (0) to hidden gems (1)")
     watchlist: Literal["include", "only", "exclude"] = "include"
-    again: bool = Field(default=False, description="Offer items that the person has met already, too")
+    again: bool | Literal["only"] | None = Field(
+        default=None, description='Offer the items of the history too, or "only" those'
+    )
     whole_series: bool = Field(default=False, description="Give each film of a series a place of its own")
     recency: float | None = Field(
         default=None, ge=0, le=1, description="From all-time (0) to recent taste (1)"
     )
+    order_by: Literal["score", "rating"] | None = Field(
+        default=None, description="What orders the items of `only` or of a watchlist"
+    )
+
+    def __hash__(self) -> int:
+        return hash((self.only, self.without, self.genres, frozenset(self.where), self.discovery))
 
     @property
     def narrows(self) -> bool:
         """Whether any setting rules items out."""
-        return self.model_copy(update={"again": False, "whole_series": False, "recency": None}) != NO_FILTERS
+        harmless = {"boost", "whole_series", "recency", "order_by", *(["again"] * (self.again != "only"))}
+        return bool(self.model_dump(exclude=harmless, exclude_defaults=True))
+
+    @property
+    def names_items(self) -> bool:
+        """Whether the items were chosen by name, and are only to be put in order."""
+        return self.only is not None or self.watchlist == "only"
+
+    def ranking(self, items: Iterable[str], has_ratings: bool) -> Self:
+        """These filters for a list that someone has chosen, all of which is to be put in order."""
+        order = self.order_by or ("rating" if has_ratings else "score")
+        again = "only" if self.again == "only" else True
+        return self.model_copy(
+            update={"only": tuple(items), "again": again, "discovery": 0, "order_by": order}
+        )
+
+    @field_validator("where")
+    @classmethod
+    def _plain_conditions(cls, where: dict[str, Any]) -> dict[str, Any]:
+        return {column: _condition(given) for column, given in where.items()}
+
+    @field_validator("boost", mode="before")
+    @classmethod
+    def _values_as_text(cls, boost: Any) -> Any:
+        if not isinstance(boost, Mapping) or not all(isinstance(one, Mapping) for one in boost.values()):
+            raise ValueError('Give a factor for each value of a column, as in {"brand": {"Acme": 1.5}}')
+        return {
+            column: {str(_value(value)): factor for value, factor in factors.items()}
+            for column, factors in boost.items()
+        }
 
     @field_validator("genres", "without_genres", mode="before")
     @classmethod
@@ -79,50 +122,27 @@ def checked_filters(filters: object) -> Filters:
     return filters or NO_FILTERS
 
 
-class Catalogue:
-    """A data set's genres, years and running times, ready to be filtered on every click."""
+def _condition(given: object) -> list[Any] | dict[str, Any]:
+    if not isinstance(given, Mapping):
+        return _values(given)
+    if given.keys() - {"min", "max", "any", "not"}:
+        raise ValueError(_CONDITION)
+    bounds = {name: _value(given[name]) for name in ("min", "max") if given.get(name) is not None}
+    if any(isinstance(bound, str) for bound in bounds.values()):
+        raise ValueError('"min" and "max" are numbers')
+    if len(bounds) == 2 and bounds["min"] > bounds["max"]:
+        raise ValueError(f"The minimum, {bounds['min']}, is over the maximum, {bounds['max']}")
+    return bounds | {name: _values(given[name]) for name in ("any", "not") if name in given}
 
-    def __init__(self, items: pd.DataFrame) -> None:
-        self._combination, combinations = pd.factorize(items[GENRES])
-        self._genre_sets = [set(text.casefold().split("|")) for text in combinations]
-        self.genres = sorted({genre for text in combinations for genre in text.split("|") if genre})
-        self.years, self.runtimes = numbers_of(items, YEAR), numbers_of(items, RUNTIME)
 
-    @cached_property
-    def first_new_year(self) -> int | None:
-        """New releases begin here. A year that has hardly begun, or a mistyped one, is not counted."""
-        years, counts = np.unique(self.years[~np.isnan(self.years)], return_counts=True)
-        for last in reversed(range(len(years))):
-            if counts[last] >= _FULL_YEAR * counts[max(last - 5, 0) : last].max(initial=0):
-                return int(years[last]) - _NEW_YEARS + 1
-        return None
+def _values(given: object) -> list[Any]:
+    if isinstance(given, str | bytes | Mapping | pd.DataFrame) or not isinstance(given, Iterable):
+        return [_value(given)]
+    return list(map(_value, given))
 
-    def passing(self, filters: Filters) -> np.ndarray:
-        """A mask of the items whose genres, year and running time pass. An unknown value does not."""
-        mask = np.ones(len(self.years), bool)
-        if filters.genres:
-            mask &= self._having(filters.genres)
-        if filters.without_genres:
-            mask &= ~self._having(filters.without_genres)
-        new_from = (self.first_new_year or 0) if filters.new_releases else None
-        for noun, values, low, high in (
-            ("year", self.years, filters.from_year, filters.to_year),
-            ("year", self.years, new_from, None),
-            ("running time", self.runtimes, filters.min_runtime, filters.max_runtime),
-        ):
-            if (low is not None or high is not None) and np.isnan(values).all():
-                raise IgplError(f"This data set's items have no {noun}s. Leave the {noun} filter out.")
-            if low is not None:
-                mask &= values >= low
-            if high is not None:
-                mask &= values <= high
-        return mask
 
-    def _having(self, genres: tuple[str, ...]) -> np.ndarray:
-        known = {genre.casefold() for genre in self.genres}
-        for genre in genres:
-            if genre.casefold() not in known:
-                advice = f"Choose from {', '.join(self.genres[:50])}." if known else "Its items have none."
-                raise IgplError(f"This data set has no genre {genre!r}. {advice}")
-        wanted = {genre.casefold() for genre in genres}
-        return np.array([bool(wanted & own) for own in self._genre_sets])[self._combination]
+def _value(given: object) -> Any:
+    value = given.item() if isinstance(given, np.generic) else given
+    if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e300):
+        return value
+    raise ValueError(_CONDITION)

@@ -1,6 +1,6 @@
 """From dense results to the frames that callers get."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,15 +28,45 @@ class Frames:
     def names(self, items: np.ndarray) -> dict[str, Any]:
         return {column: values.take(items) for column, values in self._names.items()}
 
-    def lists(self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None) -> pd.DataFrame:
-        return pd.DataFrame(self.columns(lists, reasons_from), copy=False)
+    def lists(
+        self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None, offset: int = 0
+    ) -> pd.DataFrame:
+        return pd.DataFrame(self.columns(lists, reasons_from, offset), copy=False)
+
+    def scored(self, picks: Picks, offset: int = 0) -> pd.DataFrame:
+        """A list that is for no person, and so has no predicted ratings."""
+        ranks = offset + np.arange(1, len(picks.items) + 1)
+        return pd.DataFrame({RANK: ranks, **self.names(picks.items), SCORE: picks.scores}, copy=False)
+
+    def together(
+        self, picks: Picks, histories: Mapping[str, History], reasons: bool, offset: int = 0
+    ) -> pd.DataFrame:
+        """A group's list, with each one's predicted rating, and reasons that begin with their names."""
+        columns = self.columns([picks], offset=offset)
+        if self.dataset.has_ratings:
+            own = {
+                f"rating for {name}": backed_ratings(
+                    self.ranker, picks.items, self.ranker.ratings(history, picks.items)
+                )
+                for name, history in histories.items()
+            }
+            columns |= {PREDICTED_RATING: np.min(list(own.values()), 0), **own}
+        if reasons:
+            each = {name: self.columns([picks], [history]) for name, history in histories.items()}
+            for key in [one for one in next(iter(each.values())) if one not in columns]:
+                said = [
+                    " | ".join(f"{name}: {one[key][row]}" for name, one in each.items() if one[key][row])
+                    for row in range(len(picks.items))
+                ]
+                columns[key] = pd.array(said, "str")
+        return pd.DataFrame(columns, copy=False)
 
     def columns(
-        self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None
+        self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None, offset: int = 0
     ) -> dict[str, Any]:
         """Lists, one under another. The history behind each adds the columns because and despite."""
         picks = Picks.joined(lists)
-        columns = {RANK: np.concatenate([np.arange(1, len(one.items) + 1) for one in lists])}
+        columns = {RANK: offset + np.concatenate([np.arange(1, len(one.items) + 1) for one in lists])}
         columns |= self.names(picks.items)
         if self.dataset.has_ratings:
             columns[PREDICTED_RATING] = backed_ratings(self.ranker, picks.items, picks.ratings)

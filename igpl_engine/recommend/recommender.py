@@ -8,32 +8,34 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.arguments import public_methods
-from igpl_engine.core.columns import ITEM, PREDICTED_RATING, RANK, SCORE, USER
+from igpl_engine.core.columns import DIRECTORS, ITEM, PREDICTED_RATING, RANK, SCORE, USER
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.watching import OnProgress
 from igpl_engine.errors import IgplError
+from igpl_engine.films.series import series_of
+from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.calibration import scorer_for
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
 from igpl_engine.reading.ids import find_ids
+from igpl_engine.recommend.audience import likely_users
 from igpl_engine.recommend.details import with_details
 from igpl_engine.recommend.filters import Filters, checked_filters
-from igpl_engine.recommend.frames import Frames, backed_ratings
-from igpl_engine.recommend.lists.audience import likely_users
-from igpl_engine.recommend.lists.choosing import Chooser, Offer
-from igpl_engine.recommend.lists.group import group_picks
-from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate_frame
-from igpl_engine.recommend.newcomers.knowing import Knowing, how_well
+from igpl_engine.recommend.first_to_rate import first_to_rate_frame
+from igpl_engine.recommend.frames import Frames
+from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.people import Person, Who, find_person
 from igpl_engine.recommend.rankers import ranker_for
-from igpl_engine.recommend.requests import check_count, find_items, id_list, reporting
+from igpl_engine.recommend.requests import check_count, check_page, find_items, id_list, look_up, reporting
+from igpl_engine.recommend.self_check import SelfCheck, how_well
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
 from igpl_engine.recommend.surroundings import subgraph_around
 from igpl_engine.runtime.devices import choose_device
 from igpl_engine.signals.cache import signals_of
 from igpl_engine.signals.influence import similar_to
-from igpl_engine.signals.reading import best_of
+
+_SIMILAR_BY_A_DIRECTOR = 3
 
 
 @public_methods
@@ -69,7 +71,7 @@ class Recommender:
             neighbours,
             self._signals,
         )
-        self.chooser, self.frames = Chooser(self.ranker), Frames(self.ranker)
+        self.frames = Frames(self.ranker)
 
     def recommend(
         self,
@@ -79,48 +81,67 @@ class Recommender:
         exact: bool = False,
         filters: Filters | None = None,
         reasons: bool = False,
+        offset: int = 0,
     ) -> pd.DataFrame:
         """The best `n` items: rank, item, title, predicted_rating, score. With no ratings, the most liked.
 
         `exact` scores every item instead of a shortlist. `reasons` adds the columns because and despite.
+        `offset` skips that many items: pages of one length never repeat or miss any.
         """
-        check_count("n", n)
-        offer, person = self.offer(filters), self._person(who, filters)
-        frame = self.frames.lists([offer.top(person, n, exact)], [person.history] if reasons else None)
-        return reporting(frame, person.unknown + offer.unknown)
+        check_page(n, offset)
+        lists, person = self.lists(filters), self._person(who, filters)
+        picks = lists.top(person, n, exact, offset)
+        frame = self.frames.lists([picks], [person.history] if reasons else None, offset)
+        return reporting(frame, person.unknown + lists.unknown)
 
     def recommend_together(
-        self, people: Mapping[str, Who], n: int = 10, *, filters: Filters | None = None
+        self,
+        people: Mapping[str, Who],
+        n: int = 10,
+        *,
+        exact: bool = False,
+        filters: Filters | None = None,
+        reasons: bool = False,
+        offset: int = 0,
     ) -> pd.DataFrame:
         """A list that none of the named people has seen, and that nobody should hate.
 
-        An item's score is its lowest standing with any of them, and predicted_rating the lowest of their
-        predicted ratings; a column "rating for NAME" gives each one's. Items that someone is predicted to
-        rate below the data set's mean come last.
+        An item's score and predicted_rating are the lowest that any of them gives it, and a column "rating
+        for NAME" has each one's. It loses score where someone is predicted to rate it under the data set's
+        mean. `reasons` are given by name.
         """
-        check_count("n", n)
+        check_page(n, offset)
         if not isinstance(people, Mapping):
             raise IgplError('Give the people by name, as in {"Ann": her_ratings, "Bob": his_ratings}.')
-        offer, group = self.offer(filters), [self._person(who, filters) for who in people.values()]
-        picks, ratings = group_picks(offer, group, n)
-        frame = self.frames.lists([picks])
-        if self.dataset.has_ratings:
-            for name, row in zip(people, ratings, strict=True):
-                frame[f"rating for {name}"] = backed_ratings(self.ranker, picks.items, row)
-        return reporting(frame, sum((one.unknown for one in group), ()) + offer.unknown)
+        lists, group = self.lists(filters), [self._person(who, filters) for who in people.values()]
+        histories = {name: person.history for name, person in zip(people, group, strict=True)}
+        frame = self.frames.together(lists.together(group, n, exact, offset), histories, reasons, offset)
+        return reporting(frame, sum((one.unknown for one in group), ()) + lists.unknown)
 
     def rank(
         self, who: Who, items: Iterable[str], *, filters: Filters | None = None, reasons: bool = False
     ) -> pd.DataFrame:
         """Your own list in this person's order, with the columns of `recommend`.
 
-        What they have met or dismissed stays in it, and a rated item's own rating is hidden.
+        The order is that of the predicted ratings, where the data has ratings. What the person has seen or
+        dismissed stays in it, and a rated item's own rating is hidden.
         """
-        only = tuple(id_list(items))
-        offer, person = self.offer(filters, only=only, again=True, discovery=0), self._person(who, filters)
-        picks = offer.top(person._replace(dismissed=person.dismissed[:0]), len(only), exact=True)
+        only, person = id_list(items), self._person(who, filters)
+        lists = self.lists(checked_filters(filters).ranking(only, self.dataset.has_ratings))
+        picks = lists.top(person._replace(dismissed=person.dismissed[:0]), len(only), exact=True)
         frame = self.frames.lists([picks], [person.history] if reasons else None)
-        return reporting(frame, person.unknown + offer.unknown)
+        return reporting(frame, person.unknown + lists.unknown)
+
+    def bought_together(
+        self, items: Iterable[str], n: int = 10, *, filters: Filters | None = None, offset: int = 0
+    ) -> pd.DataFrame:
+        """What is likeliest to join these items in one basket: rank, item, title, score."""
+        check_page(n, offset)
+        lists, found = self.lists(filters, again=False), look_up(self.dataset, items)
+        rows = np.unique(found.known)
+        basket = History(rows, np.full(len(rows), np.nan, np.float32), is_basket=True)
+        frame = self.frames.scored(lists.top(Person(basket), n, offset=offset), offset)
+        return reporting(frame, found.unknown + lists.unknown)
 
     def score(self, who: Who, items: Iterable[str], *, filters: Filters | None = None) -> pd.DataFrame:
         """Any items, in the given order: item, title, predicted_rating, score.
@@ -131,21 +152,23 @@ class Recommender:
         picks = self.ranker.judge(person.history, find_items(self.dataset, items))
         return reporting(self.frames.lists([picks]).drop(columns=RANK), person.unknown)
 
-    def similar(self, item: str, n: int = 10, *, filters: Filters | None = None) -> pd.DataFrame:
-        """The items most like this one, by who met them and by their attributes: rank, item, title, score."""
-        check_count("n", n)
-        rows, offer = find_items(self.dataset, [item]), self.offer(filters, whole_series=True)
-        others = np.flatnonzero(offer.allowed([self._person({}, None)._replace(dismissed=rows)], n))
-        scores = self._likeness(rows[0]).astype(np.float64)
-        others = others[best_of(scores[others], n)]
-        others = others[np.argsort(-scores[others], kind="stable")]
-        columns = {RANK: np.arange(1, len(others) + 1), **self.frames.names(others), SCORE: scores[others]}
-        return reporting(pd.DataFrame(columns), offer.unknown)
+    def similar(
+        self, item: str, n: int = 10, *, filters: Filters | None = None, offset: int = 0
+    ) -> pd.DataFrame:
+        """The items most like this one, by their users and their attributes: rank, item, title, score."""
+        check_page(n, offset)
+        (row,), filters = find_items(self.dataset, [item]), checked_filters(filters)
+        at_most = filters.at_most
+        if DIRECTORS in self.dataset.items and not (filters.names_items or filters.where):
+            at_most = {DIRECTORS: _SIMILAR_BY_A_DIRECTOR} | at_most  # or it would be a filmography
+        lists = self.lists(filters, whole_series=True, again=False, at_most=at_most)
+        picks = lists.by_likeness(self._likeness(row), row, n, offset)
+        return reporting(self.frames.scored(picks, offset), lists.unknown)
 
     def likely_users(self, item: str, n: int = 10, *, again: bool = False) -> pd.DataFrame:
         """The users of the data set who are likeliest to want this item: rank, user, score.
 
-        Those who have met it already are left out, unless `again`.
+        Those who have it in their history are left out, unless `again`.
         """
         check_count("n", n)
         (row,) = find_items(self.dataset, [item])
@@ -193,9 +216,9 @@ class Recommender:
         name = NEW_USER_ID if history.user < 0 else self.dataset.user_ids[history.user]
         return subgraph_around(self.ranker, self.model, history, target, name)
 
-    def how_well(self, who: Who) -> Knowing:
+    def how_well(self, who: Who) -> SelfCheck:
         """Hide each fifth of a history in turn, and compare our guesses at it with the crowd's."""
-        return how_well(self.offer(None, whole_series=True), self._person(who, None))
+        return how_well(self.lists(None, whole_series=True), self._person(who, None))
 
     def first_to_rate(self, n: int = 10) -> pd.DataFrame:
         """Well-known items that tell most about someone new, in the order to ask: rank, item, title."""
@@ -208,15 +231,15 @@ class Recommender:
             raise IgplError("Give a list as `recommend` returns it: a data frame with the column item.")
         return with_details(frame, self.dataset, links)
 
-    def offer(self, filters: Filters | None, **changes: object) -> Offer:
-        """The items that pass these filters, for code that works in dense ids."""
+    def lists(self, filters: Filters | None = None, **changes: object) -> ListMaker:
+        """The maker of lists under these filters, for code that works in dense ids."""
         filters = checked_filters(filters)
-        return Offer(self.chooser, filters.model_copy(update=changes) if changes else filters)
+        return ListMaker(self.ranker, filters.model_copy(update=changes) if changes else filters)
 
     def ready(self) -> Self:
         """Work out the data set's signals now, or read them from the cache, and not at the first list."""
         self.ranker.ready()
-        _ = self.chooser.series
+        series_of(self.dataset, self.ranker.events.item_counts)
         return self
 
     def _person(self, who: Who, filters: Filters | None) -> Person:

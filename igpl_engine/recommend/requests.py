@@ -29,9 +29,14 @@ class Found(NamedTuple):
         return self.rows[self.rows >= 0]
 
 
-def check_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or isinstance(value, bool) or not 1 <= int(value) < 2**31:
-        raise IgplError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) < 2**31:
+        raise IgplError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+
+
+def check_page(n: object, offset: object) -> None:
+    check_count("n", n)
+    check_count("offset", offset, 0)
 
 
 def id_list(ids: object) -> list[Any]:

@@ -26,10 +26,10 @@ def recommend(live: Live, request: bodies.ListRequest) -> Json:
     with _blaming(recommender, request):
         filters = Filters(**_filters(request))
         # The steps of Recommender.recommend without its frame, which would be a fifth of a request's time.
-        offer, person = recommender.offer(filters), find_person(recommender.dataset, who, filters.recency)
+        lists, person = recommender.lists(filters), find_person(recommender.dataset, who, filters.recency)
         reasons_from = [person.history] if request.reasons else None
-        columns = recommender.frames.columns([offer.top(person, request.n)], reasons_from)
-    return _answer(columns, person.unknown + offer.unknown)
+        columns = recommender.frames.columns([lists.top(person, request.n)], reasons_from)
+    return _answer(columns, person.unknown + lists.unknown)
 
 
 def similar(live: Live, request: bodies.SimilarRequest) -> Json:
@@ -75,7 +75,7 @@ def _blaming(recommender: Recommender, request: object) -> Iterator[None]:
         for name, value in _filters(request).items():
             tried[name] = value
             try:
-                recommender.offer(Filters(**tried))
+                recommender.lists(Filters(**tried))
             except IgplError as own:
                 raise Refusal(422, name, own.message) from None
         raise Refusal(422, "history", error.message) from None

@@ -162,3 +162,29 @@ def test_evaluate(igpl):
     _, out, err = igpl("evaluate", "--dataset", "shop.csv", "--users", 5, "--seed", 3, "--format", "csv")
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), expected.table, check_dtype=False)
     assert expected.verdict in err
+
+
+def test_the_general_rules_reach_the_engine(igpl, recommender):
+    flags = "--where genres=War|Western --where genres!=Drama --where year=1950..2005 --at-most year=1"
+    filters = engine.Filters(
+        where={"genres": {"any": ["War", "Western"], "not": "Drama"}, "year": {"min": 1950, "max": 2005}},
+        at_most={"year": 1},
+        boost={"genres": {"Western": 3}},
+    )
+    more = ["--boost", "genres=Western:3", "--offset", 10, "--format", "csv"]
+    found = igpl("recommend", "mine.csv", *flags.split(), *more)
+    pd.testing.assert_frame_equal(
+        read_csv(found.out), recommender.recommend(MINE, filters=filters, offset=10)
+    )
+    assert "Perhaps 'Western'?" in igpl("recommend", "mine.csv", "--where", '{"genres": "Westrn"}').err
+
+
+def test_again_takes_only_or_no_word(igpl):
+    own = igpl("recommend", "mine.csv", "--again", "only", "--format", "csv")
+    assert set(read_csv(own.out).item) == set(MINE)
+    assert len(read_csv(igpl("recommend", "--again", "mine.csv", "--format", "csv").out)) == 10
+
+
+def test_bought_together_takes_ids_and_titles(igpl, recommender):
+    found = read_csv(igpl("bought-together", "1", "Alien (1979)", "--format", "csv").out)
+    pd.testing.assert_frame_equal(found, recommender.bought_together(["1", "1214"]))

@@ -70,7 +70,15 @@ def test_filters_apply_before_the_cut(default):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"genres": ["Polka"]}, "no genre 'Polka'"),
+        ({"where": {"colour": "red"}}, "no column 'colour'. Choose from item, title"),
+        ({"where": {"genres": {"min": 1}}}, "no numbers in the column 'genres'"),
+        ({"where": {"year": {"above": 1}}}, '"min", "max"'),
+        ({"where": {"year": {"min": 2, "max": 1}}}, "over the maximum"),
+        ({"where": {"year": [[1990]]}}, "list of values"),
+        ({"at_most": {"genres": 0}}, "at_most"),
+        ({"boost": {"genres": 2}}, "a factor for each value"),
+        ({"boost": {"genres": {"War": 0}}}, "greater than 0"),
+        ({"order_by": "rating"}, "only named items"),
         ({"from_year": 2000, "to_year": 1990}, "after"),
         ({"discovery": 2}, "discovery"),
     ],

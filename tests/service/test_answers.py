@@ -37,7 +37,9 @@ def test_every_answer_is_the_recommenders(serve, name):
 
 
 def test_only_and_without(shop):
-    assert sorted(shop.listed(history=["i0"], only=["i0", "i1", "i2", "i4"], without=["i4"])) == ["i1", "i2"]
+    named = {"history": ["i0"], "only": ["i0", "i1", "i2", "i4"], "without": ["i4"]}
+    assert sorted(shop.listed(**named)) == ["i0", "i1", "i2"]
+    assert sorted(shop.listed(**named, again=False)) == ["i1", "i2"]
     assert shop.listed(user="u0", only=[]) == []
 
 
@@ -87,7 +89,7 @@ MISTAKES = [
     ("/recommend", {"history": ["i1"] * 10_001}, 422, "history"),
     ("/recommend", {"history": ["i1", {"rating": 3}]}, 422, "history[1].item"),
     ("/recommend", {"history": [{"item": "i1", "rating": 6}]}, 422, "history"),
-    ("/recommend", {"genres": ["Opera"]}, 422, "genres"),
+    ("/recommend", {"where": {"colour": "red"}}, 422, "where"),
     ("/recommend", {"from_year": 2000, "to_year": 1990}, 422, "to_year"),
     ("/recommend", [], 422, "body"),
     ("/similar", {}, 422, "item"),

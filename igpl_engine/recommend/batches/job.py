@@ -21,7 +21,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.recommend.filters import Filters
 
 if TYPE_CHECKING:
-    from igpl_engine.recommend.lists.choosing import Offer
+    from igpl_engine.recommend.lists import ListMaker
     from igpl_engine.recommend.recommender import Recommender
 
 _PART_USERS, _PART_ROWS = 64, 50_000  # a part is what a kill can lose, and what a worker holds in memory
@@ -41,13 +41,10 @@ class BatchJob:
     def identity(self) -> str:
         """A hash of all that decides the lists."""
         dataset, card = self.recommender.dataset, self.recommender.model.card
-        data = dataset.fingerprint, dataset.scale
+        data = dataset.content_hash, sorted(dataset.hidden)
         model = card.weights_hash, card.design, card.shape, card.ranks, self.recommender.ranker.neighbours
         options = self.n, self.exact, self.filters, self.reasons, self._part_users
-        digest = hashlib.sha256(ascii((__version__, data, model, options)).encode())
-        for names in (dataset.user_ids, dataset.items):
-            digest.update(pd.util.hash_pandas_object(names, index=False).to_numpy().tobytes())
-        return digest.hexdigest()
+        return hashlib.sha256(ascii((__version__, data, model, options)).encode()).hexdigest()
 
     @property
     def _part_users(self) -> int:
@@ -58,17 +55,17 @@ class BatchJob:
         return [everyone[start : start + self._part_users] for start in everyone[:: self._part_users]]
 
     @cached_property
-    def offer(self) -> "Offer":
-        return self.recommender.ready().offer(self.filters)
+    def maker(self) -> "ListMaker":
+        return self.recommender.ready().lists(self.filters)
 
     def lists(self, users: range) -> pd.DataFrame:
         """These users' lists, one under another. A core takes whole lists."""
         from igpl_engine.recommend.people import known_person
         from igpl_engine.runtime.workers import share_out
 
-        dataset, offer = self.recommender.dataset, self.offer
+        dataset, maker = self.recommender.dataset, self.maker
         people = [known_person(dataset, user, self.filters.recency) for user in users]
-        lists = share_out(lambda person: offer.top(person, self.n, self.exact), people)
+        lists = share_out(lambda person: maker.top(person, self.n, self.exact), people)
         frame = self.recommender.frames.lists(
             lists, [one.history for one in people] if self.reasons else None
         )

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from igpl_engine.core.columns import POPULARITY
+from igpl_engine.core.items import numbers_of
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.graph.popularity import liked_counts, recent_counts
 from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.runtime.workers import share_out
 from igpl_engine.signals.reading import best_of
 
 _ENOUGH_RATINGS = 20
@@ -24,7 +25,7 @@ class Picks(NamedTuple):
     scores: np.ndarray
     ratings: np.ndarray  # predicted; they mean nothing where the data has none
 
-    def take(self, rows: np.ndarray) -> "Picks":
+    def take(self, rows: np.ndarray | slice) -> "Picks":
         return Picks(*(column[rows] for column in self))
 
     @staticmethod
@@ -102,8 +103,7 @@ class Ranker(ABC):
         Each item's score loses its `penalty`, in logs of a chance. An empty history gets the most liked
         items or, if it is one with times, those that are popular lately.
         """
-        by_rating = not self.scorer.ranks
-        if not len((self.graph.readable(history) if by_rating else history).items):
+        if not self.is_personal(history):
             return self._popular(history, np.flatnonzero(allowed), n, penalty)
         if exact:
             picks = self.judge(history, np.flatnonzero(allowed))
@@ -112,22 +112,17 @@ class Ranker(ABC):
         picks = self.penalised(picks, penalty)
         return picks.take(np.lexsort((picks.items, -picks.scores))[:n])
 
-    def tops(
-        self, queries: Sequence[tuple[History, np.ndarray]], allowed: np.ndarray, n: int, exact: bool = False
-    ) -> list[Picks]:
-        """`top` for many histories, each with the items that are barred to it, a core taking whole lists."""
+    def is_personal(self, history: History) -> bool:
+        """Whether the model can read anything in this history."""
+        return len((history if self.scorer.ranks else self.graph.readable(history)).items) > 0
 
-        def top(query: tuple[History, np.ndarray]) -> Picks:
-            left = allowed.copy()
-            left[query[1]] = False
-            return self.top(query[0], left, n, exact=exact)
-
-        self.ready()
-        return share_out(top, queries)
+    @property
+    def rating_unit(self) -> float:
+        """What a log of the odds is worth in a predicted rating, which moves far less between items."""
+        return 0.3 * self.graph.adjacency.deviation
 
     def penalised(self, picks: Picks, penalty: np.ndarray | None) -> Picks:
-        # A rating moves far less between the famous and the obscure than a logit does.
-        unit = 1.0 if self.scorer.ranks else 0.3 * self.graph.adjacency.deviation
+        unit = 1.0 if self.scorer.ranks else self.rating_unit
         return picks if penalty is None else picks._replace(scores=picks.scores - unit * penalty[picks.items])
 
     @abstractmethod
@@ -137,10 +132,17 @@ class Ranker(ABC):
     def _popular(self, history: History, items: np.ndarray, n: int, penalty: np.ndarray | None) -> Picks:
         is_timely = history.times is not None and history.recency > 0.5 and self.dataset.has_dates
         scores = np.log1p((self._recent_counts if is_timely else self._liked_counts)[items])
+        scores += self._cold_standing[items]
         scores = scores if penalty is None else scores - penalty[items]
         rows = best_of(scores, n)
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         return Picks(items[rows], scores[rows], self.ratings(history, items[rows]))
+
+    @cached_property
+    def _cold_standing(self) -> np.ndarray:
+        """Cold items go by their popularity, and stay under the score that one liking gives."""
+        sizes = np.log1p(np.nan_to_num(numbers_of(self.dataset.items, POPULARITY)))
+        return np.log(2) * (self.events.item_counts == 0) * sizes / (sizes.max(initial=0) + 1)
 
     @cached_property
     def _liked_counts(self) -> np.ndarray:

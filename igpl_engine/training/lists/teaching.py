@@ -16,6 +16,7 @@ from igpl_engine.core.watching import OnStep
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
+from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
@@ -131,12 +132,12 @@ def judge_lists(
     """[rankers, episodes]: NDCG@10 on as many of the checks' episodes as there is time for."""
     began, gains = time.perf_counter(), [np.empty((len(rankers), 0))]
     for number, (dataset, episodes) in enumerate(checks, 1):
-        ready, everything = [make(dataset) for make in rankers], np.ones(len(dataset.items), bool)
+        ready, everything = [ListMaker(make(dataset)) for make in rankers], np.ones(len(dataset.items), bool)
         for first in range(0, len(episodes), _CHUNK // 2):
             chunk = episodes[first : first + _CHUNK // 2]
             queries = [(episode.history, episode.history.items) for episode in chunk]
             relevant = [episode.wanted for episode in chunk]
-            lists = ([picks.items for picks in ranker.tops(queries, everything, TOP)] for ranker in ready)
+            lists = ([picks.items for picks in maker.tops(queries, everything, TOP)] for maker in ready)
             gains.append(np.array([list_gains(some, relevant).ndcg for some in lists]))
             on_step(_COLLECTING + _FITTING)
             if time.perf_counter() - began > seconds * number / len(checks):

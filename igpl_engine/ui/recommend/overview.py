@@ -5,13 +5,13 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import YEAR
+from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
 from igpl_engine.core.dataset import Dataset, pair_keys
 from igpl_engine.films.series import series_of
 from igpl_engine.profiles.importing import read_profile
 from igpl_engine.profiles.profile import Profile
-from igpl_engine.recommend.filters import Catalogue
-from igpl_engine.recommend.newcomers.first_to_rate import first_to_rate
+from igpl_engine.recommend.columns import column_of, first_new_year
+from igpl_engine.recommend.first_to_rate import first_to_rate
 
 _EXAMPLE_SIZE = 10
 _EXAMPLE_FILMS = b"""title,year,rating (0.5-5)
@@ -35,9 +35,8 @@ class Overview:
         rated = arrays.rated()
         raters = np.bincount(rated.items, minlength=len(self.counts))
         self.averages = np.bincount(rated.items, rated.values, len(raters)) / np.where(raters, raters, np.nan)
-        catalogue = Catalogue(dataset.items)
-        self.genres, self.first_new_year = catalogue.genres, catalogue.first_new_year
-        self.has_runtimes = not np.isnan(catalogue.runtimes).all()
+        self.genres, self.first_new_year = sorted(column_of(dataset, GENRES).values), first_new_year(dataset)
+        self.has_runtimes = RUNTIME in dataset.items and dataset.items[RUNTIME].notna().any()
         years = dataset.items[YEAR].dropna()
         self.years = (int(years.min()), int(years.max())) if len(years) else None
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RANK, TITLE
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.metrics import is_relevant
+from igpl_engine.core.liking import is_liked
 from igpl_engine.core.prepared import derived
 from igpl_engine.films.series import series_of
 
@@ -38,7 +38,7 @@ def first_to_rate_frame(dataset: Dataset, n: int) -> pd.DataFrame:
 def _tastes(dataset: Dataset, items: np.ndarray) -> np.ndarray:
     """[users, items]: who liked what, centred, with those who like much counting no more than others."""
     arrays = dataset.arrays.take(np.flatnonzero(dataset.arrays.users < _USERS))
-    arrays = arrays.take(is_relevant(arrays.values, dataset.scale))
+    arrays = arrays.take(is_liked(arrays.values, dataset.scale))
     columns = np.full(len(dataset.items), len(items))
     columns[items] = np.arange(len(items))
     liked = np.zeros((min(len(dataset.user_ids), _USERS), len(items) + 1), np.float32)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.core.metrics import is_relevant
+from igpl_engine.core.liking import is_liked
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.lists.choosing import Offer
+from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.people import Person
 from igpl_engine.recommend.rankers.base import Ranker
 
@@ -15,14 +15,14 @@ FEWEST_EVENTS = 10
 _PARTS, _TOP = 5, 10
 
 
-class Knowing(NamedTuple):
+class SelfCheck(NamedTuple):
     """The errors are mean absolute ones, and None where no rating could be compared."""
 
     ratings: int  # how many were guessed: those of items that others have rated too
     error: float | None
     average_error: float | None  # of guessing each item's average rating
     places: int  # on the five lists, one for each hidden fifth
-    hits: int  # places that hold a hidden item which the person liked, or met and did not rate
+    hits: int  # places that hold a hidden item which the person liked, or saw and did not rate
     average_hits: int  # the same for the list of the most liked items
 
     def lines(self) -> list[str]:
@@ -39,20 +39,22 @@ class Knowing(NamedTuple):
         ]
 
 
-def how_well(offer: Offer, person: Person) -> Knowing:
-    ranker, history = offer.ranker, person.history
+def how_well(maker: ListMaker, person: Person) -> SelfCheck:
+    ranker, history = maker.ranker, person.history
     if len(history.items) < FEWEST_EVENTS:
         raise IgplError(f"This takes a history of {FEWEST_EVENTS} items, and there are {len(history.items)}.")
     parts = np.random.default_rng(0).permutation(len(history.items)) % _PARTS
-    liked, averages = is_relevant(history.ratings, ranker.dataset.scale), _averages(ranker, history)
+    liked, averages = is_liked(history.ratings, ranker.dataset.scale), _averages(ranker, history)
     is_compared = ~np.isnan(history.ratings + averages)
     guesses, places, hits = np.zeros(len(parts)), 0, [0, 0]
     for part in range(_PARTS):
         shown, rows = history.take(parts != part), np.flatnonzero((parts == part) & is_compared)
         if len(rows):
             guesses[rows] = ranker.ratings(shown, history.items[rows])
-        rest, nobody = person._replace(history=shown), History(shown.items[:0], shown.ratings[:0])
-        lists = offer.top(rest, _TOP), ranker.top(nobody, offer.allowed([rest], _TOP), _TOP)
+        nobody = Person(
+            History(shown.items[:0], shown.ratings[:0]), np.union1d(shown.items, person.dismissed)
+        )
+        lists = maker.top(person._replace(history=shown), _TOP), maker.top(nobody, _TOP)
         for side, listed in enumerate(lists):
             hits[side] += int(np.isin(listed.items, history.items[liked]).sum())
         places += len(lists[0].items)
@@ -60,7 +62,7 @@ def how_well(offer: Offer, person: Person) -> Knowing:
         float(np.abs(guess - history.ratings)[is_compared].mean()) if is_compared.any() else None
         for guess in (guesses, averages)
     )
-    return Knowing(int(is_compared.sum()), ours, theirs, places, *hits)
+    return SelfCheck(int(is_compared.sum()), ours, theirs, places, *hits)
 
 
 def _averages(ranker: Ranker, history: History) -> np.ndarray:

@@ -1,10 +1,14 @@
 """How well known items are, and what hidden gems hold that against them. Nothing here imports torch."""
 
+from dataclasses import dataclass
+
 import numpy as np
-import pandas as pd
 
 from igpl_engine.core.columns import YEAR
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of, renown
+from igpl_engine.graph.events import events_of
+from igpl_engine.recommend.rules.base import Draft, Rule
 
 _HITS = 12  # the best-known items of an age, which the others are measured against
 _FEWEST_OF_AN_AGE = 150
@@ -19,7 +23,8 @@ class Fame:
     by both measures.
     """
 
-    def __init__(self, items: pd.DataFrame, counts: np.ndarray) -> None:
+    def __init__(self, dataset: Dataset) -> None:
+        items, counts = dataset.items, events_of(dataset).item_counts
         sizes, years = np.log1p(renown(items, counts)), numbers_of(items, YEAR)
         self._fame = np.array([sizes, sizes - _hits_by_age(sizes, years)])
         self._highest = self._fame.max(1)
@@ -31,6 +36,27 @@ class Fame:
         """What each score loses. Discovery lowers a ceiling on fame, from the highest to what few pass."""
         ceilings = (1 - discovery) * self._highest + discovery * self._lowest
         return _PRICE_OF_FAME * (self._fame - ceilings[:, None]).max(0, initial=0)
+
+
+class Gems(Rule):
+    name = "hidden gems"
+
+    def __init__(self, dataset: Dataset, discovery: float) -> None:
+        self.penalty = dataset.prepared.get(Fame, lambda: Fame(dataset)).penalty(discovery)
+
+
+@dataclass
+class EnoughRatings(Rule):
+    """Keeps the items with enough users to be judged by. If too few have, the bar drops to fill the list."""
+
+    counts: np.ndarray
+    fewest: int
+
+    def mask(self, allowed: np.ndarray, draft: Draft) -> None:
+        enough = allowed & (self.counts >= self.fewest)
+        if np.count_nonzero(enough) < draft.wanted and allowed.any():
+            enough = self.counts >= np.sort(self.counts[allowed])[-draft.wanted :][0]
+        allowed &= enough
 
 
 def _hits_by_age(sizes: np.ndarray, years: np.ndarray) -> np.ndarray:

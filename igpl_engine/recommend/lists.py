@@ -1,0 +1,163 @@
+"""The one path from people and filters to a list, in dense ids.
+
+The command, the app, the service, every user's lists, the evaluator and the validation gate all call it.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from igpl_engine.errors import IgplError
+from igpl_engine.graph.history import History
+from igpl_engine.recommend.filters import NO_FILTERS, Filters
+from igpl_engine.recommend.people import Person, usual_recency
+from igpl_engine.recommend.rankers.base import Picks, Ranker
+from igpl_engine.recommend.rules import Untaken, allowed_by, rules_for
+from igpl_engine.recommend.rules.base import Draft, Rule
+from igpl_engine.recommend.rules.general import Where
+from igpl_engine.recommend.rules.personal import NoDislikes
+from igpl_engine.runtime.workers import share_out
+from igpl_engine.signals.reading import best_of
+
+_FROM_EACH_MEMBER = 3  # items of each person's own list that are tried for each of a group's candidates
+_NOTHING = Picks.joined([])
+
+# Given a mask of the allowed items and a count, at least that many of the best of them, in any order.
+Best = Callable[[np.ndarray, int], Picks]
+
+
+class ListMaker:
+    """Lists under some filters, for whoever asks. Threads can share one.
+
+    Without `ruled`, only the filters on items apply, as the papers' benchmarks have it.
+    """
+
+    def __init__(self, ranker: Ranker, filters: Filters = NO_FILTERS, ruled: bool = True) -> None:
+        self.ranker, self.dataset, self.filters = ranker, ranker.dataset, filters
+        where = Where(self.dataset, filters)
+        self.passing, self.unknown = where.passing, where.unknown
+        self.rules: list[Rule] = (
+            rules_for(self.dataset, filters, ranker.enough_ratings()) if ruled else [Untaken()]
+        )
+        penalties = [rule.penalty for rule in self.rules if rule.penalty is not None]
+        self._penalty = np.sum(penalties, 0) if penalties else None
+        if filters.order_by == "rating" and not (filters.names_items and self.dataset.has_ratings):
+            raise IgplError("Predicted ratings can order only named items, on data with ratings.", "order_by")
+        # What is on a watchlist is chosen already, so the chance of choosing it says nothing.
+        usual = "rating" if filters.watchlist == "only" and self.dataset.has_ratings else "score"
+        self.by_rating = (filters.order_by or usual) == "rating"
+        self._unit = ranker.rating_unit if self.by_rating or not ranker.scorer.ranks else 1.0
+
+    def top(
+        self, person: Person, n: int, exact: bool = False, offset: int = 0, among: np.ndarray | None = None
+    ) -> Picks:
+        """`n` items after the first `offset`, best first. `among` is a mask of the candidates."""
+        best = partial(self._best, person.history, exact)
+        return self._page(self.rules, [person], best, n, offset, among)
+
+    def tops(
+        self, queries: Sequence[tuple[History, np.ndarray]], allowed: np.ndarray, n: int, exact: bool = False
+    ) -> list[Picks]:
+        """`top` for bare histories, each with the items that are barred to it, a core taking whole lists."""
+
+        def top(query: tuple[History, np.ndarray]) -> Picks:
+            history, among, recency = query[0], allowed.copy(), self.filters.recency
+            among[query[1]] = False
+            recency = usual_recency(self.dataset, history) if recency is None else recency
+            return self.top(Person(history._replace(recency=recency)), n, exact, among=among)
+
+        self.ranker.ready()
+        return share_out(top, queries)
+
+    def together(self, people: Sequence[Person], n: int, exact: bool = False, offset: int = 0) -> Picks:
+        """By least misery: an item's score and predicted rating are the lowest that anyone gives it."""
+        histories, rules = [one.history for one in people if len(one.history.items)], self.rules
+        if not histories:
+            raise IgplError("Nobody in this group has a history yet. Add some of what they like first.")
+        if self.dataset.has_ratings and not self.by_rating:
+            rules = [*rules, NoDislikes(self.dataset.scale, self.ranker.graph.adjacency.mean)]
+
+        def best(allowed: np.ndarray, count: int) -> Picks:
+            items, count = np.flatnonzero(allowed), _FROM_EACH_MEMBER * count
+            if len(items) > count * len(histories) and not (exact or self.by_rating):
+                own = (self.ranker.top(one, allowed, count, self._penalty).items for one in histories)
+                items = np.unique(np.concatenate(list(own)))
+            each = [self._changed(rules, one, self._judged(one, items)) for one in histories]
+            scores, ratings = [one.scores for one in each], [one.ratings for one in each]
+            return Picks(items, np.min(scores, 0), np.fmin.reduce(ratings))
+
+        return self._page(rules, people, best, n, offset)
+
+    def by_likeness(self, likeness: np.ndarray, item: int, n: int, offset: int = 0) -> Picks:
+        """The other items in the order of their `likeness` to this one, which a boost multiplies."""
+        scores = likeness.astype(np.float64)
+        if self._penalty is not None:
+            scores *= np.exp(-self._penalty.clip(-300, 300) * np.sign(scores))
+
+        def best(allowed: np.ndarray, count: int) -> Picks:
+            items = np.flatnonzero(allowed)
+            items = items[best_of(scores[items], count)]
+            return Picks(items, scores[items], np.full(len(items), np.nan))
+
+        nobody = Person(History(_NOTHING.items, _NOTHING.ratings), dismissed=np.array([item]))
+        return self._page(self.rules, [nobody], best, n, offset)
+
+    def _page(
+        self,
+        rules: Sequence[Rule],
+        people: Sequence[Person],
+        best: Best,
+        n: int,
+        offset: int,
+        among: np.ndarray | None = None,
+    ) -> Picks:
+        """A shortlist depends on the length asked for, so a longer list may not begin as a shorter one does.
+
+        Hence the list is made in blocks of n, n, 2n, 4n... items, each from what the earlier ones left, and
+        its pages never overlap or skip an item, whichever is asked for.
+        """
+        among = self.passing if among is None else among & self.passing
+        depth, listed, end = max(rule.depth for rule in rules), _NOTHING, n
+        while len(listed.items) < offset + n:
+            end = end if len(listed.items) < end else 2 * end
+            draft = Draft(people, listed.items, end - len(listed.items))
+            allowed = allowed_by(rules, draft, among)
+            if not allowed.any():
+                break
+            picks = best(allowed, depth * draft.wanted)
+            picks = picks.take(np.lexsort((picks.items, -picks.scores)))
+            for rule in rules:
+                if (kept := rule.keep(picks.items, draft)) is not None:
+                    picks = picks.take(kept)
+            if not len(picks.items):
+                break
+            listed = Picks.joined([listed, picks.take(slice(draft.wanted))])
+        page = listed.take(slice(offset, offset + n))
+        return page.take(np.argsort(-page.scores, kind="stable"))
+
+    def _best(self, history: History, exact: bool, allowed: np.ndarray, count: int) -> Picks:
+        if not self.ranker.is_personal(history):
+            return self.ranker.top(history, allowed, count, self._penalty)
+        if self.by_rating:
+            picks = self._judged(history, np.flatnonzero(allowed))
+        else:
+            picks = self.ranker.top(history, allowed, count, self._penalty, exact)
+        return self._changed(self.rules, history, picks)
+
+    def _judged(self, history: History, items: np.ndarray) -> Picks:
+        """With their penalties. An item with no predicted rating is ordered as the lowest rating."""
+        if self.by_rating:
+            ratings = self.ranker.ratings(history, items).astype(np.float64)
+            picks = Picks(items, np.nan_to_num(ratings, nan=self.dataset.scale.low), ratings)
+        else:
+            picks = self.ranker.judge(history, items)
+        if self._penalty is None:
+            return picks
+        return picks._replace(scores=picks.scores - self._unit * self._penalty[items])
+
+    def _changed(self, rules: Sequence[Rule], history: History, picks: Picks) -> Picks:
+        for rule in rules:
+            if (change := rule.change(history, picks.ratings)) is not None:
+                picks = picks._replace(scores=picks.scores + self._unit * change)
+        return picks

@@ -1,1 +1,0 @@
-"""Which items a list may hold, and which it takes."""
