@@ -17,15 +17,13 @@ import pandas as pd
 import igpl_engine as igpl
 from benchmarks.app import browser_page, launched, star_to_list
 from benchmarks.scale import apart, peak_memory
-from benchmarks.stand_ins.mirror import IMDB_ROWS, mirrored, write_mirror
+from benchmarks.stand_ins.mirror import mirrored, write_mirror
 from benchmarks.timing import duration, random_profiles, rng, seconds, show
 from igpl_engine.core.columns import POPULARITY, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.datasets.named import BEST_EDITION, FILMS, installed_sources
 from igpl_engine.films.imdb.copies import IMDB
-from igpl_engine.films.imdb.files import find_files, read_titles
-from igpl_engine.reading.sources import files_in
 from igpl_engine.recommend.updating import update
 from igpl_engine.runtime.paths import data_dir, home
 from igpl_engine.titles.search import search
@@ -45,8 +43,8 @@ def main() -> None:
 
 
 def _measure(mirror: Path) -> Iterator[tuple[str, str]]:
-    yield from apart(_read_imdb, mirror / IMDB)
-    if installed_sources().edition != f"{BEST_EDITION}+{IMDB}":
+    edition, copy = installed_sources()
+    if edition != BEST_EDITION or not (copy and copy.has_people):
         with mirrored(mirror):
             yield from apart(_download)
     dataset = igpl.load_dataset(FILMS)
@@ -56,14 +54,6 @@ def _measure(mirror: Path) -> Iterator[tuple[str, str]]:
     yield from apart(_search)
     yield from apart(_import)
     yield from _in_the_app(dataset)
-
-
-def _read_imdb(folder: Path) -> Rows:
-    taken = seconds(read_titles, find_files(files_in(folder)))
-    return [
-        (f"Reading IMDb's files, {IMDB_ROWS:,} rows", duration(taken)),
-        ("Its peak memory", peak_memory()),
-    ]
 
 
 def _download() -> Rows:

@@ -1,6 +1,6 @@
 """Files in the shape of IMDb's: MovieLens's and Wikipedia's real films among generated titles.
 
-Votes, running times and directors are generated, as are the ids of Wikipedia's films.
+Votes, running times and people are generated, as are the ids of Wikipedia's films.
 """
 
 import gzip
@@ -19,9 +19,11 @@ from igpl_engine.reading.movielens import ML_100K_GENRES, film_items
 from igpl_engine.titles.spelling import names, words
 
 _HEADERS = {
-    "basics": "tconst titleType primaryTitle originalTitle isAdult startYear endYear runtimeMinutes genres",
-    "ratings": "tconst averageRating numVotes",
-    "crew": "tconst directors writers",
+    "title.basics": "tconst titleType primaryTitle originalTitle isAdult startYear endYear runtimeMinutes genres",
+    "title.ratings": "tconst averageRating numVotes",
+    "title.crew": "tconst directors writers",
+    "title.principals": "tconst ordering nconst category job characters",
+    "name.basics": "nconst primaryName birthYear deathYear primaryProfession knownForTitles",
 }
 # Each kind's share of the rows, and the share of those that have votes.
 _KINDS = {
@@ -37,33 +39,43 @@ _KINDS = {
 }
 _MOST_ID, _ROWS_AT_ONCE, _POOL = 39_000_000, 500_000, 200_000
 _FILMS_A_DIRECTOR = 4
+_PEOPLE_A_TITLE, _CREDITS_A_TITLE, _CREDITS_A_FILM = 1.25, 8, 20
+_TROUPE = 40  # people, whom directors of one school draw on
+_CATEGORIES = pa.array(
+    ["actor", "actress"] * 5 + ["director", "writer", "producer", "composer", "editor"] * 2
+)
 _MISSING = "\\N"
 
 
 def write_imdb_files(real: Path, folder: Path, n_rows: int, seed: int = 0) -> None:
-    """About `n_rows` titles in each of title.basics and title.crew, of which an eighth have votes."""
+    """About `n_rows` titles, of which an eighth have votes, with their credits and people."""
     rng = np.random.default_rng(seed)
     films = _real_films(real, rng)
     is_filler = rng.random(_MOST_ID, np.float32) < max(n_rows - len(films), 0) / _MOST_ID
     is_filler[films["id"]] = is_filler[0] = False
-    ids = np.flatnonzero(is_filler)
+    ids, n_people = np.flatnonzero(is_filler), int(n_rows * _PEOPLE_A_TITLE)
     vocabulary = films["title"].str.split().explode().dropna().to_numpy(object)
     pool = pa.array(" ".join(rng.choice(vocabulary, size)) for size in rng.integers(1, 5, _POOL))
     known = pa.Table.from_pandas(films, preserve_index=False)
     with ExitStack() as stack:
         files = {
-            name: stack.enter_context(gzip.open(folder / f"title.{name}.tsv.gz", "wb", compresslevel=1))
+            name: stack.enter_context(gzip.open(folder / f"{name}.tsv.gz", "wb", compresslevel=1))
             for name in _HEADERS
         }
         for name, file in files.items():
             file.write(_HEADERS[name].replace(" ", "\t").encode() + b"\n")
         bounds = np.linspace(0, _MOST_ID, n_rows // _ROWS_AT_ONCE + 2).astype(int)
         for low, high in itertools.pairwise(bounds):
-            filler = _filler(ids[slice(*np.searchsorted(ids, [low, high]))], pool, known["genres"], rng)
+            filler = _filler(
+                ids[slice(*np.searchsorted(ids, [low, high]))], pool, known["genres"], n_people, rng
+            )
             here = known.filter(films["id"].between(low, high - 1).to_numpy())
             rows = pa.concat_tables([filler, here.select(filler.column_names).cast(filler.schema)])
-            for name, columns in _columns(rows.sort_by("id"), rng).items():
+            for name, columns in _columns(rows.sort_by("id"), n_people, rng).items():
                 files[name].write(_lines(columns))
+        for first in range(0, n_people, _ROWS_AT_ONCE):
+            numbers = np.arange(first, min(first + _ROWS_AT_ONCE, n_people))
+            files["name.basics"].write(_lines(_people(numbers, pa.array(vocabulary), rng)))
 
 
 def _real_films(real: Path, rng: np.random.Generator) -> pd.DataFrame:
@@ -95,7 +107,7 @@ def _real_films(real: Path, rng: np.random.Generator) -> pd.DataFrame:
         genres=genres.mask(genres == ""),
         minutes=rng.normal(103, 18, len(films)).clip(40).astype(int),
         votes=films["votes"].clip(5, 3e6).astype(int),
-        director=pd.factorize(school * len(films) + place)[0] + 1,
+        director=pd.factorize(school * len(films) + place, sort=True)[0] + 1,
     )
 
 
@@ -125,7 +137,9 @@ def _wikipedia_films(real: Path, known: pd.DataFrame, rng: np.random.Generator) 
     )
 
 
-def _filler(ids: np.ndarray, pool: pa.Array, genres: pa.ChunkedArray, rng: np.random.Generator) -> pa.Table:
+def _filler(
+    ids: np.ndarray, pool: pa.Array, genres: pa.ChunkedArray, n_people: int, rng: np.random.Generator
+) -> pa.Table:
     count, (shares, voted) = len(ids), np.array(list(_KINDS.values())).T
     kinds = rng.choice(len(_KINDS), count, p=shares)
     titles = pool.take(rng.integers(len(pool), size=count))
@@ -142,29 +156,57 @@ def _filler(ids: np.ndarray, pool: pa.Array, genres: pa.ChunkedArray, rng: np.ra
             5 + rng.lognormal(3, 1.9, count).clip(max=50_000).astype(int),
             mask=rng.random(count) > voted[kinds],
         ),
-        "director": pa.array(rng.integers(100_000, 9_999_999, count), mask=rng.random(count) < 0.43),
+        "director": pa.array(rng.integers(n_people, size=count), mask=rng.random(count) < 0.43),
     }
     return pa.table(columns)
 
 
-def _columns(rows: pa.Table, rng: np.random.Generator) -> dict[str, list[pa.Array]]:
-    def prefixed(prefix: str, numbers: pa.Array) -> pa.Array:
-        return pc.binary_join_element_wise(prefix, pc.utf8_lpad(numbers.cast(pa.string()), 7, "0"), "")
-
-    ids, voted, directors = (
-        prefixed("tt", rows["id"]),
-        rows["votes"].is_valid(),
-        prefixed("nm", rows["director"]),
-    )
+def _columns(rows: pa.Table, n_people: int, rng: np.random.Generator) -> dict[str, list[pa.Array]]:
+    ids, directors = _prefixed("tt", rows["id"]), _prefixed("nm", rows["director"])
     before = [rows[name] for name in ("kind", "title", "original", "adult", "year")]
     means = pa.array(rng.integers(30, 95, len(rows)) / 10)
     return {
-        "basics": [ids, *before, pa.nulls(len(rows)), rows["minutes"], rows["genres"]],
-        "ratings": [column.filter(voted) for column in (ids, means, rows["votes"])],
-        "crew": [ids, directors, directors.take(rng.permutation(len(rows)))],
+        "title.basics": [ids, *before, pa.nulls(len(rows)), rows["minutes"], rows["genres"]],
+        "title.ratings": [column.filter(rows["votes"].is_valid()) for column in (ids, means, rows["votes"])],
+        "title.crew": [ids, directors, directors.take(rng.permutation(len(rows)))],
+        "title.principals": _principals(rows, ids, n_people, rng),
     }
 
 
-def _lines(columns: Sequence[pa.Array]) -> bytes:
+def _principals(rows: pa.Table, ids: pa.Array, n_people: int, rng: np.random.Generator) -> list[pa.Array]:
+    """A film with votes has a full list. Directors with neighbouring ids share people."""
+    is_film = pc.and_(rows["votes"].is_valid(), pc.not_equal(rows["kind"], "tvEpisode")).to_numpy()
+    sizes = np.where(is_film, _CREDITS_A_FILM, rng.integers(2 * _CREDITS_A_TITLE, size=len(rows)))
+    titles = np.repeat(np.arange(len(rows)), sizes)
+    places = np.arange(len(titles)) - (sizes.cumsum() - sizes)[titles]
+    schools = rows["director"].fill_null(0).to_numpy()
+    schools = np.where(schools, schools, rng.integers(n_people, size=len(rows)))
+    people = (n_people // 2 + 4 * schools[titles] + rng.integers(_TROUPE, size=len(titles))) % n_people
+    parts = pc.binary_join_element_wise('["', rows["title"].take(rng.permutation(titles)), '"]', "")
+    parts = pc.if_else(pa.array(places < _CREDITS_A_FILM // 2), parts, None)
+    credit = [pa.array(places + 1), _prefixed("nm", pa.array(people)), _CATEGORIES.take(places)]
+    return [ids.take(titles), *credit, pa.nulls(len(titles)), parts]
+
+
+def _people(numbers: np.ndarray, vocabulary: pa.Array, rng: np.random.Generator) -> list[pa.Array]:
+    count = len(numbers)
+    called = (vocabulary.take(rng.integers(len(vocabulary), size=count)) for _ in range(2))
+    known_for = (_prefixed("tt", pa.array(rng.integers(_MOST_ID, size=count))) for _ in range(2))
+    return [
+        _prefixed("nm", pa.array(numbers)),
+        pc.binary_join_element_wise(*called, " "),
+        *[pa.nulls(count)] * 2,
+        _CATEGORIES.take(rng.integers(len(_CATEGORIES), size=count)),
+        pc.binary_join_element_wise(*known_for, ","),
+    ]
+
+
+def _prefixed(prefix: str, numbers: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(prefix, pc.utf8_lpad(numbers.cast(pa.string()), 7, "0"), "")
+
+
+def _lines(columns: Sequence[pa.Array]) -> pa.Buffer:
     cells = (column.cast(pa.string()).fill_null(_MISSING) for column in columns)
-    return "".join(f"{line}\n" for line in pc.binary_join_element_wise(*cells, "\t").to_pylist()).encode()
+    lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "\n", "")
+    lines = pa.chunked_array(lines).combine_chunks()
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()

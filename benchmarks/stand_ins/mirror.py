@@ -14,7 +14,8 @@ from benchmarks.stand_ins.movielens import write_movielens_zip
 from igpl_engine.datasets.downloads.getting import MIRROR
 from igpl_engine.datasets.named import BEST_EDITION, NAMED
 from igpl_engine.films.imdb.copies import IMDB
-from igpl_engine.runtime.writing import written_whole
+from igpl_engine.films.imdb.files import FILES
+from igpl_engine.runtime.writing import remove, written_whole
 
 IMDB_ROWS = 12_000_000
 
@@ -24,7 +25,12 @@ def write_mirror(real: Path, folder: Path) -> None:
     if not (archive := folder / BEST_EDITION / f"{BEST_EDITION}.zip").exists():
         with written_whole(archive) as draft:
             write_movielens_zip(real, draft, NAMED[BEST_EDITION].ratings)
-    if not (folder / IMDB).exists():
+    write_imdb(real, folder)
+
+
+def write_imdb(real: Path, folder: Path) -> None:
+    if not all((folder / IMDB / file).exists() for file in FILES):
+        remove(folder / IMDB)
         with written_whole(folder / IMDB) as draft:
             draft.mkdir()
             write_imdb_files(real, draft, IMDB_ROWS)

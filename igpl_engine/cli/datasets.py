@@ -44,7 +44,9 @@ def list_datasets(format: FormatOption = "table") -> None:
         (one.name, one.ratings, one.last_year, "installed" if one.installed else "not installed", one.terms)
         for one in listed()
     ]
-    rows += [(IMDB, 0, None, "installed" if latest_copy() else "not installed", TERMS)]
+    copy = latest_copy()
+    status = "not installed" if not copy else "installed" if copy.has_people else "installed without people"
+    rows += [(IMDB, 0, None, status, TERMS)]
     rows += [
         (one.name, one.ratings, None, "unreadable" if one.problem else "saved", one.problem or "Your own.")
         for one in Library().tables()

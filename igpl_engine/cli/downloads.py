@@ -52,7 +52,8 @@ def install(
 
 def _update(wanted: Mapping[str, Sequence[str]], prepare: bool) -> None:
     from igpl_engine.datasets.downloads.getting import find_download
-    from igpl_engine.films.imdb.copies import CREDIT, IMDB
+    from igpl_engine.films.imdb.copies import CREDIT, IMDB, latest_copy
+    from igpl_engine.films.imdb.files import NAMES, PRINCIPALS
     from igpl_engine.recommend.updating import Step, update
     from igpl_engine.runtime.paths import data_dir
 
@@ -73,6 +74,8 @@ def _update(wanted: Mapping[str, Sequence[str]], prepare: bool) -> None:
         failures = update(wanted, on_step, prepare)
     for name in (name for name in wanted if name not in failures):
         say(f"{name} is installed in {data_dir() / name}.", *([CREDIT] if name == IMDB else []))
+        if name == IMDB and (copy := latest_copy()) and not copy.has_people:
+            say(f"Add {PRINCIPALS} and {NAMES} for casts and names, which fit new films to a taste.")
     for name in (name for name in failures if not wanted[name]):
         addresses = find_download(name).addresses
         failures[name] += (

@@ -19,7 +19,7 @@ _DECLINED = "declined_films"
 _STALE_DAYS, _VERY_STALE_DAYS = 7, 90  # before a refresh is offered: for a missing film, and unprompted
 _MEMORY_FOR_THE_BEST = 7e9  # bytes; preparing ml-32m takes 4 GB of them
 _YEAR = re.compile(r"\b20[0-9]{2}\b")
-_WHAT = {IMDB: "IMDb's list of films up to today", BEST_EDITION: "MovieLens's 32 million ratings"}
+_WHAT = {IMDB: "IMDb's films up to today, with their people", BEST_EDITION: "MovieLens's 32 million ratings"}
 
 
 def offer_on_first_page(session: Session) -> None:
@@ -28,10 +28,17 @@ def offer_on_first_page(session: Session) -> None:
         return
     sources = installed_sources()
     state = f"{sources.edition} {sources.imdb and sources.imdb.stamp}"
+    if sources.imdb and not sources.imdb.has_people:
+        state += " without people"  # not the offer that was declined before there were any to offer
     missing = _missing(_VERY_STALE_DAYS)
     if not missing or session.choices.get(_DECLINED) == state:
         return
-    reason = _the_end(session) if IMDB in missing else "More people's ratings would make your lists better."
+    if IMDB not in missing:
+        reason = "More people's ratings would make your lists better."
+    elif sources.imdb and not sources.imdb.has_people:
+        reason = "Casts and names would fit new films to your taste, and say why."
+    else:
+        reason = _the_end(session)
     with _offer(session, "first", reason, missing):
         if st.button("Not now", key="decline-films", type="tertiary"):
             session.choices.set(**{_DECLINED: state})
@@ -85,7 +92,7 @@ def _offer_newer(session: Session, place: str, reason: str) -> None:
 def _offer(session: Session, place: str, reason: str, names: list[str]) -> DeltaGenerator:
     """Gives the row of its buttons."""
     wanted = [find_download(name) for name in names]
-    what = " and ".join(f"{_WHAT[one.name]} ({one.megabytes} MB)" for one in wanted)
+    what = " and ".join(f"{_WHAT[one.name]} ({one.megabytes:,} MB)" for one in wanted)
     terms = " ".join(one.terms for one in wanted)
     box = st.container(border=True, key=f"offer-{place}", gap="xsmall")
     is_wide = place == "first"
@@ -109,7 +116,7 @@ def _is_offered(session: Session) -> bool:
 
 def _missing(stale_days: int) -> list[str]:
     copy = installed_sources().imdb
-    is_fresh = copy is not None and (date.today() - copy.day).days < stale_days
+    is_fresh = copy is not None and (date.today() - copy.day).days < stale_days and copy.has_people
     fits = psutil.virtual_memory().total >= _MEMORY_FOR_THE_BEST
     return [IMDB] * (not is_fresh) + [BEST_EDITION] * (fits and not NAMED[BEST_EDITION].installed)
 

@@ -1,9 +1,15 @@
 import random
+import shutil
+import socket
+import ssl
+import subprocess
+import threading
 
 import pytest
 
 from igpl_engine import IgplError
 from igpl_engine.datasets.downloads.fetching import fetch
+from tests.stand_ins import Host
 
 MONDAY, TUESDAY = random.Random(0).randbytes(5000), random.Random(1).randbytes(6000)
 
@@ -53,3 +59,39 @@ def test_a_file_past_the_limit_is_refused(get, monkeypatch):
     monkeypatch.setattr("igpl_engine.datasets.downloads.fetching.MAX_BYTES", 4000)
     with pytest.raises(IgplError, match="larger than the limit"):
         get()
+
+
+def test_a_secure_connection_that_ends_early_was_cut(tmp_path):
+    def hang_up():
+        with listener.accept()[0] as connection:
+            connection.recv(1 << 16)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=hang_up, daemon=True).start()
+        with pytest.raises(IgplError, match="was cut"):
+            fetch(f"https://127.0.0.1:{listener.getsockname()[1]}/file", tmp_path / "file", print)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_a_bad_certificate_is_named_and_never_ignored(tmp_path):
+    pem, context = tmp_path / "host.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    request = [
+        "req",
+        "-x509",
+        "-nodes",
+        "-newkey",
+        "ed25519",
+        "-subj",
+        "/CN=host",
+        "-keyout",
+        pem,
+        "-out",
+        pem,
+    ]
+    subprocess.run(["openssl", *request], check=True, capture_output=True, timeout=60)
+    context.load_cert_chain(pem)
+    with Host() as host:
+        host.socket = context.wrap_socket(host.socket, server_side=True)
+        threading.Thread(target=host.handle_request, daemon=True).start()
+        with pytest.raises(IgplError, match=r"certificate is not valid \(self.signed.*browser will warn"):
+            fetch(f"https://127.0.0.1:{host.server_port}/file", tmp_path / "file", print)

@@ -87,6 +87,40 @@ def test_an_id_counts_before_a_title_unless_imdb_has_dropped_it():
     assert items["popularity"][3] == 999 and items["imdb_id"].is_unique
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_one_film"),
+    [
+        (("Paranormal Activity", 2009, "Horror"), ("Paranormal Activity", 2007, "Horror,Mystery"), True),
+        (("The X-Files: Fight the Future", 1998, "Mystery"), ("The X Files", 1998, "Drama,Mystery"), True),
+        (("Saw VII 3D - The Final Chapter", 2010, "Horror"), ("Saw 3D", 2010, "Horror"), True),
+        (("Paranormal Activity", 2009, "Horror"), ("Paranormal Activity", 2007, "Documentary"), False),
+        (("The Hobbit", 1977, "Fantasy"), ("The Hobbit", 2012, "Fantasy"), False),
+        (("Batman: Under the Red Hood", 2010, "Action"), ("Under the Hood", 2009, "Action"), False),
+    ],
+)
+def test_a_film_that_the_sites_name_or_date_differently_appears_once(ours, theirs, is_one_film):
+    title, year, genres = theirs
+    titles = install_files(imdb_files([("tt0000105", "movie", title, N, 0, year, 90, genres, 5000, N)]))
+    mine = pd.DataFrame([("1", *ours)], columns=["item", "title", "year", "genres"])
+    assert len(with_imdb(mine, np.array([3]), titles)) == 2 - is_one_film
+
+
+def test_imdbs_title_replaces_a_placeholder():
+    ours = ["Untitled Alien Project", "2", "Heat 3", "Amelie from Montmartre"]
+    mine = pd.DataFrame({"item": list("1234"), "title": ours, "year": 2000, "genres": ""})
+    mine["imdb_id"] = [row[0] for row in TITLES[:4]]
+    items = with_imdb(mine, np.ones(4), install_files(imdb_files()))
+    assert items["title"][:4].tolist() == ["Alien", "Heat", "Heat", ours[3]]
+
+
+def test_three_files_are_enough_and_the_rest_can_follow():
+    install_files(imdb_files() | {files.PRINCIPALS: None, files.NAMES: None})
+    assert not latest_copy().has_people and "cast" not in films()
+    assert films().loc["tt30000001", "directors"] == "nm0000001|nm0000004"
+    install_files(imdb_files())
+    assert latest_copy().has_people and films().loc["1214", "cast"] == "Actress Séven"
+
+
 def test_the_best_installed_edition_is_used(tmp_path):
     for name, user in (("ml-latest-small", 7), ("ml-32m", 8)):
         folder = NAMED[name].folder

@@ -20,7 +20,7 @@ def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     page = new_page()
     page.goto(server.url)
     first = page.locator(".st-key-offer-first")
-    for stated in ("end in 2016", "300 MB", "239 MB", "non-commercial"):
+    for stated in ("end in 2016", "1,300 MB", "239 MB", "non-commercial"):
         expect(first).to_contain_text(stated)
     expect_ratings(page, 0)
     press(first, "Not now")
@@ -50,7 +50,7 @@ def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     expect(ending).to_contain_text("Installed: IMDb's films")
     expect(ending).to_contain_text("Could not download ml-32m")
     expect(page.get_by_text("courtesy of IMDb")).to_be_visible()
-    assert len(host.asked) == len(set(host.asked)) == 4
+    assert len(host.asked) == len(set(host.asked)) == 6
     page.get_by_role("searchbox", name="Search for any").fill("Quiet Please")
     card(page, "found", "tt30000003").locator("[data-rating='4']").click()
     expect_ratings(page, 4)

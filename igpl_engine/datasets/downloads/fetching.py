@@ -1,5 +1,6 @@
 """One file from the network, going on from where an earlier try was cut."""
 
+import ssl
 import time
 from collections.abc import Callable
 from http import HTTPStatus
@@ -35,11 +36,21 @@ def fetch(url: str, target: Path, progress: Progress) -> None:
                 target.unlink()
             return
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            if isinstance(error, requests.exceptions.SSLError):
-                raise NotFetched("the server's certificate is not valid") from error
+            if fault := _certificate_fault(error):
+                raise NotFetched(
+                    f"the server's certificate is not valid ({fault}). A browser will warn of it too, so it "
+                    "is best to wait some days for its owner to mend it"
+                ) from error
             if not tries_left or _size(target) <= before:
                 raise NotFetched(_CUT) from error
             time.sleep(_PAUSE)
+
+
+def _certificate_fault(error: BaseException | None) -> str:
+    """Any other error of TLS, such as an early end, is a cut connection."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error.verify_message if error else ""
 
 
 def _fetch_rest(url: str, target: Path, progress: Progress) -> bool:

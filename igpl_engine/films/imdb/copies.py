@@ -45,8 +45,9 @@ class ImdbCopy:
     @property
     def has_people(self) -> bool:
         """False if it was made of three files, as every copy of version 1 was: no cast and no names."""
-        with self._damage_named():
+        with suppress(IgplError), self._damage_named():  # damage is reported to whoever loads it
             return bool(self._about().get("has_people"))
+        return False
 
     def titles(self) -> pd.DataFrame:
         with self._damage_named():

@@ -59,6 +59,8 @@ def _show_films(session: Session, about: str, terms: str) -> None:
         with _card(FILMS, f"{about} · now {plain(sources.edition)}", terms)[1]:
             _offer_use(session, FILMS)
     since = f" · installed on {sources.imdb.day}" if sources.imdb else ""
+    if sources.imdb and not sources.imdb.has_people:
+        since += ", without casts and names, which a refresh adds"
     about = f"the well-known films up to today, as a part of “{FILMS}”{_size(IMDB, True)}{since}"
     with _card(IMDB, about, f"{TERMS} {CREDIT}" if sources.imdb else TERMS)[1], clear_errors():
         _offer_install(session, IMDB, is_installed=bool(sources.imdb))
@@ -67,7 +69,7 @@ def _show_films(session: Session, about: str, terms: str) -> None:
 
 def _size(name: str, is_wanted: bool) -> str:
     megabytes = find_download(name).megabytes
-    return f" · {megabytes} MB" if megabytes and is_wanted else ""
+    return f" · {megabytes:,} MB" if megabytes and is_wanted else ""
 
 
 def _card(name: str, about: str, terms: str = "") -> tuple[DeltaGenerator, DeltaGenerator]:
