@@ -18,8 +18,9 @@ from benchmarks.stand_ins.catalogue import WIKIPEDIA, read_catalogue
 from igpl_engine.reading.movielens import ML_100K_GENRES, film_items
 from igpl_engine.titles.spelling import names, words
 
+_BASICS = "tconst titleType primaryTitle originalTitle isAdult startYear endYear runtimeMinutes genres"
 _HEADERS = {
-    "title.basics": "tconst titleType primaryTitle originalTitle isAdult startYear endYear runtimeMinutes genres",
+    "title.basics": _BASICS,
     "title.ratings": "tconst averageRating numVotes",
     "title.crew": "tconst directors writers",
     "title.principals": "tconst ordering nconst category job characters",
