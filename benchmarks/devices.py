@@ -8,7 +8,7 @@ import torch
 import igpl_engine as igpl
 from benchmarks.generated import generate
 from benchmarks.timing import duration, median_seconds, random_profiles, seconds, show
-from igpl_engine.runtime.devices import usable_gpus
+from igpl_engine.runtime.devices import CPU, choose_device
 from igpl_engine.signals.index import build_index
 from igpl_engine.training.recipe import make_recipe
 
@@ -16,7 +16,7 @@ _STEPS = 150
 
 
 def main() -> None:
-    if not usable_gpus():
+    if choose_device(gains=True) == CPU:
         print("\nThere is no GPU to compare with.")
         return
     rows = ((name, [work(device) for device in ("cpu", "cuda")]) for name, work in _tasks())
@@ -59,6 +59,8 @@ def _predictions(dataset: igpl.Dataset, model: igpl.Model, device: str) -> float
 
 def _step(dataset: igpl.Dataset, architecture: str, batch: int, device: str) -> float:
     epochs = min(_STEPS * batch / len(dataset.arrays), 0.3)
-    settings = {"epochs": epochs, "batch_size": batch, "validation": 0, "signals": False}
+    settings = {"epochs": epochs, "batch_size": batch, "validation": 0}
+    if architecture == "igpl-plus":
+        settings["signals"] = False
     card = igpl.train(dataset, recipe=make_recipe(architecture, settings), device=device).card
     return card.seconds / card.steps

@@ -6,7 +6,7 @@ import numpy as np
 
 from igpl_engine.graph.enclosing import Reach, enclose, new_workspace
 from igpl_engine.graph.rating_graph import Adjacency, Pairs
-from igpl_engine.runtime.compiler import kernel, scramble, unsigned, with_room
+from igpl_engine.runtime.compiler import helper, kernel, scramble, unsigned, with_room
 
 BINS = 4096
 
@@ -33,6 +33,24 @@ class RelationalBatch(NamedTuple):
     weights: np.ndarray  # float32 [edges] for a mean over each relation; empty for a sum
 
 
+@helper
+def edge_kinds(
+    ratings: np.ndarray, relations: Relations, edge_dropout: float, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each edge's relation, and 1 if it is kept on its way into the user, and into the item."""
+    low, bins_per_unit = np.float32(relations.low), np.float32(relations.bins_per_unit)
+    dropped = np.int32(edge_dropout * (1 << 15))  # each direction draws 15 bits of its own
+    levels = np.empty(len(ratings), np.uint8)
+    to_user, to_item = np.ones(len(ratings), np.uint8), np.ones(len(ratings), np.uint8)
+    for edge in range(len(ratings) if dropped else 0):
+        bits = scramble(seed, edge)
+        to_user[edge], to_item[edge] = (bits & 0x7FFF) >= dropped, (bits >> 16) >= dropped
+    for edge in range(len(ratings)):
+        position = (ratings[edge] - low) * bins_per_unit + np.float32(0.5)
+        levels[edge] = relations.table[np.uint32(min(max(position, np.float32(0)), np.float32(BINS - 1)))]
+    return levels, to_user, to_item
+
+
 @kernel
 def relational_batch(
     graph: Adjacency,
@@ -50,22 +68,12 @@ def relational_batch(
     counts = np.empty((most_nodes, width), np.float32)
     indptr, n_levels = np.zeros(most_nodes + 1, np.int64), relations.n_levels
     sources, edge_type = np.empty(32 * most_nodes, np.int32), np.empty(32 * most_nodes, np.uint8)
-    low, bins_per_unit = np.float32(relations.low), np.float32(relations.bins_per_unit)
-    dropped = np.int32(edge_dropout * (1 << 15))  # each direction draws 15 bits of its own
     workspace = new_workspace(graph)
     first = n_edges = 0
     for pair in range(n_pairs):
         subgraph = enclose(graph, pairs, pair, reach, seed, workspace)
         size, labels, users, items = len(subgraph.nodes), subgraph.labels, subgraph.users, subgraph.items
-        levels, pair_seed = np.empty(len(users), np.uint8), scramble(seed, pair)
-        to_user, to_item = np.ones(len(users), np.uint8), np.ones(len(users), np.uint8)
-        for edge in range(len(users) if dropped else 0):
-            bits = scramble(pair_seed, edge)
-            to_user[edge], to_item[edge] = (bits & 0x7FFF) >= dropped, (bits >> 16) >= dropped
-
-        for edge in range(len(users)):
-            position = (subgraph.ratings[edge] - low) * bins_per_unit + np.float32(0.5)
-            levels[edge] = relations.table[np.uint32(min(max(position, np.float32(0)), np.float32(BINS - 1)))]
+        levels, to_user, to_item = edge_kinds(subgraph.ratings, relations, edge_dropout, scramble(seed, pair))
         tally = np.zeros((size, width), np.int32)  # integers, as repeated float sums wait on each other
         for edge in range(len(users)):
             user, item, column = users[edge], items[edge], levels[edge] * n_labels

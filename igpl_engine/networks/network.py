@@ -37,7 +37,7 @@ class Noise(NamedTuple):
 class Gradient(NamedTuple):
     """A loss whose gradient is known already, by a quicker way than autograd."""
 
-    loss: float
+    loss: float | Tensor  # it stays on a GPU, as reading it would wait for the whole step
     vector: Tensor  # the parameters' gradients in their order, flattened
 
 
@@ -119,4 +119,6 @@ def reach_of(design: Design) -> Reach:
 
 
 def on_device(array: np.ndarray, like: Tensor) -> Tensor:
-    return torch.from_numpy(array).to(like.device)
+    """A copy from pinned memory is queued, where any other would wait for the GPU to finish its work."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if like.is_cuda else tensor).to(like.device, non_blocking=True)

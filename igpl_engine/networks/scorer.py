@@ -14,6 +14,7 @@ from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.networks.network import CORRECTION, EVIDENCE, RATING, Network, readable_part
+from igpl_engine.runtime.devices import memory_explained
 from igpl_engine.runtime.workers import is_worker, share_out, thread_count
 
 # Nodes in one batch: on the CPU, few enough for the processor's cache.
@@ -102,7 +103,8 @@ class Scorer:
         """The networks' mean outputs by name, each with a row for each pair."""
         names, total, batches = self.networks[0].outputs, len(pairs.targets), []
         for start in range(0, total, _REPORT_EVERY):
-            batches += self._run(graph, pairs.take(slice(start, start + _REPORT_EVERY)))
+            with memory_explained():
+                batches += self._run(graph, pairs.take(slice(start, start + _REPORT_EVERY)))
             if on_progress:
                 on_progress(min(start + _REPORT_EVERY, total), total)
         return {name: np.concatenate([batch[name] for batch in batches] or [np.empty(0)]) for name in names}

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of, graph_rows
-from igpl_engine.networks.network import Gradient, Network, Noise, Outputs
+from igpl_engine.graph.rating_graph import RatingGraph, graph_of, graph_rows
+from igpl_engine.networks.network import Gradient, Network, Noise
 from igpl_engine.networks.scorer import split_by_size
 from igpl_engine.runtime.workers import begin, thread_count
 from igpl_engine.training.recipe import Recipe
@@ -25,8 +25,9 @@ class RatingObjective:
 
     def __init__(self, dataset: Dataset, network: Network, recipe: Recipe, device: torch.device) -> None:
         self.arrays, self.graph = graph_rows(dataset), graph_of(dataset)
-        self.network, self.recipe, self.side_by_side = network, recipe, network.trains_side_by_side
-        self.parts = min(thread_count(), _MOST_PARTS) if device.type == "cpu" and self.side_by_side else 1
+        self.network, self.recipe, self.is_on_cpu = network, recipe, device.type == "cpu"
+        self.side_by_side = self.is_on_cpu and network.trains_side_by_side
+        self.parts = min(thread_count(), _MOST_PARTS) if self.side_by_side else 1
         _, self.rating_unit = network.rating_units(self.graph)
         self.features = network.feature_table(dataset)
         self.steps_per_epoch = -(-len(self.arrays) // recipe.batch_size)
@@ -43,7 +44,8 @@ class RatingObjective:
         for part in parts:
             noise = self._noise(rng)
             subgraphs: Callable[[], Any] = partial(self.network.extract, self.graph, pairs.take(part), noise)
-            if len(parts) <= self.parts:  # small enough to extract ahead, while a core would be idle
+            # Extract ahead while a core would be idle. On the CPU, a batch of many parts would not fit.
+            if len(parts) <= self.parts or not self.is_on_cpu:
                 subgraphs = begin(subgraphs).result
             rating.append(partial(self._rating_loss, subgraphs, noise, wanted[part], 1 / len(rows)))
         return rating, self._other_shares(step, rng)
@@ -59,9 +61,6 @@ class RatingObjective:
         order = np.arange(len(self.arrays), dtype=np.int32)
         np.random.default_rng([self.recipe.seed, 1, epoch]).shuffle(order)
         return order
-
-    def _run(self, graph: RatingGraph, pairs: Pairs, noise: Noise) -> Outputs:
-        return self.network(self.network.extract(graph, pairs, noise), self.features, noise)
 
     def _to_network_units(self, graph: RatingGraph, ratings: np.ndarray) -> np.ndarray:
         offset, slope = self.network.rating_units(graph)

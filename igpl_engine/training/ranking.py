@@ -1,6 +1,8 @@
 """IGPL+'s objective: known ratings, and also what people chose to watch."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from igpl_engine.graph.path_counts import NEIGHBOURHOOD, neighbourhood, path_wei
 from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.igpl_plus.network import LIKE, WATCH
 from igpl_engine.networks.network import RATING, Network, Noise, on_device
+from igpl_engine.runtime.workers import begin
 from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.recipe import IgplPlusRecipe, Recipe
 from igpl_engine.training.steps import Share
@@ -21,6 +24,14 @@ _POSITIVES, _NEGATIVES = 4, 12
 _SHORTEST_HISTORY, _LONGEST_HISTORY = 0.85, 400  # rounded down, so that a few histories are empty
 _STEPS_IN_A_NEIGHBOURHOOD = 25
 _THEMED_SHARE, _THEME_SIZE, _THEME_POWER = 0.17, 10, 0.85
+
+
+class _Rows(NamedTuple):
+    """Histories with their watched and unwatched items."""
+
+    subgraphs: Any
+    ratings: np.ndarray  # [rows, watched]
+    log_chances: np.ndarray  # [rows, watched + unwatched]
 
 
 class RankingObjective(RatingObjective):
@@ -36,10 +47,16 @@ class RankingObjective(RatingObjective):
     def _other_shares(self, step: int, rng: np.random.Generator) -> list[Share]:
         graph, chances = self._ranking_graph(step // _STEPS_IN_A_NEIGHBOURHOOD if self._is_large else 0)
         rows, parts = range(self.recipe.ranking_rows), self.ranking_parts
-        return [
-            partial(self._ranking_loss, graph, chances, len(rows[part::parts]), self._noise(rng))
-            for part in range(parts if chances[-1] > 0 else 0)
-        ]
+        shares: list[Share] = []
+        for part in range(parts if chances[-1] > 0 else 0):
+            noise = self._noise(rng)
+            draw: Callable[[], _Rows] = partial(
+                self._draw_rows, graph, chances, len(rows[part::parts]), noise
+            )
+            shares.append(
+                partial(self._ranking_loss, graph, draw if self.is_on_cpu else begin(draw).result, noise)
+            )
+        return shares
 
     def _draw_ranking_graph(self, draw: int) -> tuple[RatingGraph, np.ndarray]:
         """The graph that lists are learned on, and its users' cumulative chances of being drawn.
@@ -52,18 +69,25 @@ class RankingObjective(RatingObjective):
             graph = graph.among(neighbourhood(graph, graph.history(self.arrays.users[row])))
         return graph, np.cumsum(np.where(graph.user_degrees > 1, graph.user_degrees**0.25, 0))
 
-    def _ranking_loss(self, graph: RatingGraph, chances: np.ndarray, n_rows: int, noise: Noise) -> Tensor:
+    def _draw_rows(self, graph: RatingGraph, chances: np.ndarray, n_rows: int, noise: Noise) -> _Rows:
         rng = np.random.default_rng(noise.seed)
         users = np.searchsorted(chances, rng.random(n_rows) * chances[-1], side="right")
         histories, items, ratings, log_chances = zip(
             *(_draw_row(graph, user, rng) for user in users), strict=True
         )
-        output = self._run(graph, graph.overlay_pairs(list(zip(histories, items, strict=True))), noise)
-        rating, watch, like = (output[name].view(n_rows, -1) for name in (RATING, WATCH, LIKE))
-        wanted = on_device(self._to_network_units(graph, np.stack(ratings)), rating)
+        batch = self.network.extract(
+            graph, graph.overlay_pairs(list(zip(histories, items, strict=True))), noise
+        )
+        return _Rows(batch, np.stack(ratings), np.stack(log_chances))
+
+    def _ranking_loss(self, graph: RatingGraph, draw: Callable[[], _Rows], noise: Noise) -> Tensor:
+        batch, ratings, log_chances = draw()
+        output = self.network(batch, self.features, noise)
+        rating, watch, like = (output[name].view(len(ratings), -1) for name in (RATING, WATCH, LIKE))
+        wanted = on_device(self._to_network_units(graph, ratings), rating)
 
         # Sampled softmax: each watched item against the row's unwatched ones, less each draw's log chance.
-        logits = watch - on_device(np.stack(log_chances), watch)
+        logits = watch - on_device(log_chances, watch)
         unwatched = logits[:, _POSITIVES:].logsumexp(1, keepdim=True)
         loss = functional.softplus(unwatched - logits[:, :_POSITIVES])
         loss = loss + 0.25 * (rating[:, :_POSITIVES] - wanted).square()

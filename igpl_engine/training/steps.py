@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from itertools import chain
@@ -12,7 +13,8 @@ from torch import Tensor
 
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.network import Gradient
-from igpl_engine.runtime.workers import begin, on_worker
+from igpl_engine.runtime.devices import memory_explained
+from igpl_engine.runtime.workers import begin, on_worker, thread_count
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.state import RunState
 
@@ -34,10 +36,11 @@ class Objective(Protocol):
         """The shares of the mean squared rating error, and those of the rest of the loss.
 
         They must depend on the seed and the step alone, so that a run can resume exactly. They are
-        asked for while the step before is still running.
+        asked for while earlier steps are still running.
         """
 
 
+@memory_explained()
 def run_steps(
     state: RunState,
     objective: Objective,
@@ -57,32 +60,42 @@ def run_steps(
         work = [partial(_gradient_of, state, share) for share in shares]
         return [begin(one).result if objective.side_by_side else one for one in work]
 
-    upcoming = objective.shares(state.step)
+    # A GPU's steps are queued, and never waited for. Meanwhile, each core extracts for a step to come.
+    is_queued = not state.weights.is_cpu
+    ahead = thread_count() if is_queued else 1
+    upcoming = deque(objective.shares(state.step + later) for later in range(ahead))
     if not state.buffers:  # compiles kernels outside the budget, but would move a batch norm's statistics
-        for finish in start(chain(*upcoming)):
+        for finish in start(chain(*upcoming[0])):
             finish()
     began = time.perf_counter() - state.seconds
     reported = kept = state.seconds
-    errors: list[float] = []
+    errors: list[float | Tensor] = []
+    reported_step = state.step
     validated = int(fraction() * _VALIDATIONS)
     while fraction() < 1:
         state.stop_if_asked(should_stop)
-        rating_shares, running = upcoming[0], start(chain(*upcoming))
-        upcoming = objective.shares(state.step + 1)
+        rating_shares, other_shares = upcoming.popleft()
+        running = start(chain(rating_shares, other_shares))
+        upcoming.append(objective.shares(state.step + ahead))
         gradients = [finish() for finish in running]
-        rate = recipe.rate_at(fraction(), state.step / per_epoch)
-        on_worker(partial(_descend, state, gradients, rate))
+        descend = partial(_descend, state, gradients, recipe.rate_at(fraction(), state.step / per_epoch))
+        descend() if is_queued else on_worker(descend)
         if state.step in snapshot_steps:
             state.snapshots.append(state.weights.clone())
 
-        errors.append(sum(gradient.loss for gradient in gradients[: len(rating_shares)]))
+        errors += (gradient.loss for gradient in gradients[: len(rating_shares)])
         state.seconds = time.perf_counter() - began
         due = int(fraction() * _VALIDATIONS) > validated
-        if on_progress and (due or state.seconds - reported > _REPORT_SECONDS):
-            training_rmse = math.sqrt(sum(errors) / len(errors)) * objective.rating_unit
-            figures = training_rmse, validate() if due and validate else None
+        if not due and state.seconds - reported < _REPORT_SECONDS:
+            continue
+        error = float(sum(errors)) / (state.step - reported_step)
+        if is_queued:
+            _check_finite(state, error + float(state.weights.sum()))
+        if on_progress:
+            figures = math.sqrt(error) * objective.rating_unit, validate() if due and validate else None
             on_progress(Progress(state.step, state.step / per_epoch, fraction(), state.seconds, *figures))
-            errors, reported, validated = [], state.seconds, int(fraction() * _VALIDATIONS)
+        errors, reported, reported_step = [], state.seconds, state.step
+        validated = int(fraction() * _VALIDATIONS)
         if state.seconds - kept > _SAVE_SECONDS:
             state.save_if_possible()
             kept = state.seconds
@@ -95,17 +108,26 @@ def _gradient_of(state: RunState, share: Share) -> Gradient:
     if isinstance(loss, Gradient):
         return loss
     parts = torch.autograd.grad(loss, state.parameters, materialize_grads=True)
-    return Gradient(loss.item(), torch.cat([part.flatten() for part in parts]))
+    return Gradient(
+        loss.item() if loss.is_cpu else loss.detach(), torch.cat([part.flatten() for part in parts])
+    )
 
 
 def _descend(state: RunState, shares: Sequence[Gradient], learning_rate: float) -> None:
     losses, vectors = zip(*shares, strict=True)
-    gradient = reduce(Tensor.add_, vectors)
-    norm = gradient.dot(gradient).sqrt().item()
-    if not math.isfinite(sum(losses) + norm):
+    gradient, limit = reduce(Tensor.add_, vectors), state.recipe.gradient_limit
+    if gradient.is_cpu:
+        norm = gradient.dot(gradient).sqrt().item()
+        _check_finite(state, sum(losses) + norm)
+        gradient = gradient * (limit / norm) if limit and norm > limit else gradient
+    elif limit:
+        gradient *= (limit / gradient.norm()).clamp_(max=1)
+    state.update(gradient, learning_rate)
+
+
+def _check_finite(state: RunState, total: float) -> None:
+    if not math.isfinite(total):
         raise IgplError(
             f"Training stopped at step {state.step + 1}: the loss is no longer a number (NaN or infinite). "
             f"Try a learning rate below {state.recipe.learning_rate:g}."
         )
-    limit = state.recipe.gradient_limit
-    state.update(gradient * (limit / norm) if limit and norm > limit else gradient, learning_rate)

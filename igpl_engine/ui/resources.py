@@ -44,7 +44,7 @@ def saved_table(root: Path, name: str, revision: str) -> Dataset:
 
 
 def devices(chosen: str | None) -> dict[str, str]:
-    """The devices on offer, with their labels. A GPU that was chosen stays unless it is known to fail."""
+    """The devices on offer, with their labels. A GPU that was chosen stays unless it is known to be gone."""
     is_offered = _has_gpu.result() if _has_gpu.done() else chosen == "cuda"
     return {"auto": "Automatic", "cpu": "CPU"} | ({"cuda": "GPU"} if is_offered else {})
 
@@ -73,10 +73,10 @@ def _start(dataset: Dataset, checkpoint: Path, changed: int, device: str) -> Loa
 
 
 def _look_for_gpu() -> bool:
-    from igpl_engine.runtime.devices import usable_gpus
+    from igpl_engine.runtime.devices import visible_gpus
 
     with suppress(InvalidStateError):
-        _has_gpu.set_result(bool(usable_gpus()))
+        _has_gpu.set_result(bool(visible_gpus()))
     return _has_gpu.result()
 
 

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch_geometric.nn import RGCNConv, SortAggregation
+from torch_geometric.nn import GCNConv, RGCNConv, SortAggregation
+from torch_geometric.utils import to_dense_batch
 
+from igpl_engine import IgplError
+from igpl_engine.graph.blocks import group_by_size
 from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.networks.network import Noise
+from igpl_engine.networks.papers import blocks
 from igpl_engine.networks.papers.kernels.sort_pooling import falling_order
-from igpl_engine.networks.papers.layers import RatingConv
 from igpl_engine.networks.papers.readouts import SortPooling
 from tests.builders import random_dataset, untrained
 
@@ -36,25 +39,65 @@ def assert_same_values_and_gradients(ours, our_inputs, theirs, their_inputs, tol
         torch.testing.assert_close(one, other.to(one), rtol=0, atol=tolerance * scale)
 
 
-@pytest.mark.parametrize("aggregation", ["sum", "mean"])
-@pytest.mark.parametrize("edge_dropout", [0.0, 0.3])
-@pytest.mark.parametrize(("inputs", "outputs"), [(4, 32), (32, 32), (32, 1), (8, 5)])
-def test_fast_layers_equal_stock_rgcn(aggregation, edge_dropout, inputs, outputs):
-    torch.manual_seed(0)
-    batch = untrained(DATASET, "igmc", aggregation=aggregation).extract(GRAPH, PAIRS, Noise(3, edge_dropout))
-    ours, stock = RatingConv(inputs, outputs, 5), RGCNConv(inputs, outputs, 5, num_bases=4, aggr=aggregation)
-    stock.load_state_dict(ours.state_dict())
-    edges = edge_index(batch), torch.tensor(batch.edge_type).long()
-    if inputs == 4:
-        labels = torch.tensor(batch.counts[:, -4:])
-        assert_same_values_and_gradients(
-            ours.from_labels(batch), [*ours.parameters()], stock(labels, *edges), [*stock.parameters()]
+def with_stock_layers(network, sparse):
+    """The network by torch-geometric's own layers, on the edges of a RelationalBatch."""
+    design, edges, layers = network.design, [edge_index(sparse)], nn.ModuleList()
+    for ours in network.layers:
+        sizes = ours.in_channels, ours.out_channels
+        layers.append(
+            GCNConv(*sizes) if design.layer == "gcn" else RGCNConv(*sizes, 5, 4, aggr=design.aggregation)
         )
-        return
-    x = torch.randn(len(batch.counts), inputs, requires_grad=True)
+    layers.load_state_dict(network.layers.state_dict())
+    if design.layer == "rgcn":
+        edges.append(torch.tensor(sparse.edge_type).long())
+    states = [torch.tensor(sparse.counts[:, -layers[0].in_channels :])]
+    for layer in layers:
+        states.append(layer(states[-1], *edges).tanh())
+    states, first = torch.cat(states[1:], 1), sparse.first_nodes
+    if design.readout == "target":
+        pooled = torch.cat([states[first[:-1]], states[first[:-1] + 1]], 1)
+    else:
+        pooled = torch.stack([part.sum(0) for part in states.split(np.diff(first).tolist())])
+    return network.output(network.hidden(pooled).relu()).flatten(), layers
+
+
+@pytest.mark.parametrize("edge_dropout", [0.0, 0.3])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"width": 8},
+        {"width": 48, "depth": 2, "aggregation": "mean", "readout": "sum"},
+        {"width": 5, "hops": 2, "cap": 6},
+        {"depth": 1},
+        {"layer": "gcn"},
+        {"layer": "gcn", "readout": "sum", "hops": 2, "cap": None},
+    ],
+)
+def test_products_of_blocks_equal_stock_layers(settings, edge_dropout, monkeypatch):
+    monkeypatch.setattr(blocks, "_OVERHEAD_ON_CPU", 100)
+    network, noise = untrained(DATASET, "igmc", **settings), Noise(3, edge_dropout)
+    same_reach = untrained(DATASET, "igmc", hops=network.design.hops, cap=network.design.cap)
+    wanted, stock = with_stock_layers(network, same_reach.extract(GRAPH, PAIRS, noise))
+    groups = network.extract(GRAPH, PAIRS, noise)
+    assert len(groups) > 1 or "hops" in settings
     assert_same_values_and_gradients(
-        ours(x, batch), [x, *ours.parameters()], stock(x, *edges), [x, *stock.parameters()]
+        network(groups)["rating"], [*network.layers.parameters()], wanted, [*stock.parameters()]
     )
+
+
+def test_subgraphs_are_grouped_only_where_that_saves_more_than_it_costs():
+    sizes = np.array([[100, 5], [4, 90], [98, 6], [5, 100], [3, 3]])
+    assert sorted(sorted(group) for group in group_by_size(sizes, 3000)) in (
+        [[0, 2], [1, 3, 4]],
+        [[0, 2, 4], [1, 3]],
+    )
+    assert len(group_by_size(sizes, 10**6)) == 1
+
+
+def test_a_block_too_large_for_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("igpl_engine.networks.papers.network._MOST_CELLS", 200)
+    with pytest.raises(IgplError, match="Set a cap"):
+        untrained(DATASET, "igmc", width=8).extract(GRAPH, PAIRS)
 
 
 def test_a_batch_holds_each_subgraphs_edges_both_ways_with_their_ratings():
@@ -91,9 +134,8 @@ def test_sort_pooling_equals_the_papers_convolutions():
     stock = nn.Sequential(per_node, nn.ReLU(), nn.MaxPool1d(2), pooling.across_nodes, nn.ReLU())
     subgraphs = torch.arange(3).repeat_interleave(torch.tensor(np.diff(first_nodes)))
     wanted = stock(SortAggregation(13)(torch.cat(states, 1), subgraphs)[:, None])
-    torch.testing.assert_close(
-        pooling(torch.cat(states, 1), states[1][:, 0], first_nodes), wanted.mT.flatten(1)
-    )
+    padded, is_real = to_dense_batch(torch.cat(states, 1), subgraphs, fill_value=9)
+    torch.testing.assert_close(pooling(padded, padded[..., -1], is_real, 2), wanted.mT.flatten(1))
 
 
 def test_the_adjacent_rating_penalty_follows_its_formula():
@@ -123,13 +165,13 @@ def assert_is_the_gradient(compiled, loss, network):
 def test_the_compiled_pass_equals_autograd_on_the_papers_networks(settings, readout, pairs, where):
     compiled = untrained(DATASET, "igmc", readout=readout, **settings)
     plain, noise, genres = deepcopy(compiled).to(where), Noise(5, 0.2), compiled.feature_table(DATASET)
-    batch = compiled.extract(GRAPH, PAIRS.take(slice(pairs)), noise)
+    batches = {one: one.extract(GRAPH, PAIRS.take(slice(pairs)), noise) for one in (compiled, plain)}
     wanted = DATASET.arrays.values[:pairs].astype(np.float32)
-    ours, loss = (network.squared_error(batch, genres, noise, wanted, 0.1) for network in (compiled, plain))
+    ours, loss = (one.squared_error(batch, genres, noise, wanted, 0.1) for one, batch in batches.items())
     assert ours.loss == pytest.approx(loss.item(), rel=1e-4)
     assert_is_the_gradient(ours, loss, plain)
     with torch.inference_mode():
-        ratings, reference = (network(batch, genres)["rating"] for network in (compiled, plain))
+        ratings, reference = (one(batch, genres)["rating"] for one, batch in batches.items())
     torch.testing.assert_close(ratings, reference.to(ratings), rtol=1e-4, atol=1e-4)
 
 

@@ -8,8 +8,11 @@ import igpl_engine as igpl
 from igpl_engine.core.dataset import Scale
 from igpl_engine.errors import Cancelled
 from igpl_engine.networks.design import ARCHITECTURES
-from igpl_engine.training import ranking
+from igpl_engine.training import ranking, steps
+from igpl_engine.training.objectives import RatingObjective
+from igpl_engine.training.ranking import RankingObjective
 from igpl_engine.training.recipe import make_recipe, paper_recipe
+from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from tests.builders import random_dataset, with_values
 
@@ -36,10 +39,10 @@ def test_each_network_learns_planted_tastes(architecture, device):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_a_cancelled_run_resumes_to_the_same_model(architecture, tmp_path):
     recipe, saved = make_recipe(architecture, {"epochs": 2, "averaged_epochs": (1, 2)}), tmp_path / "run"
-    whole, steps = igpl.train(RANDOM, recipe=recipe), count()
+    whole, asked = igpl.train(RANDOM, recipe=recipe), count()
     with pytest.raises(Cancelled):
         igpl.train(
-            RANDOM, recipe=recipe, resume=saved, should_stop=lambda: next(steps) > 0.7 * whole.card.steps
+            RANDOM, recipe=recipe, resume=saved, should_stop=lambda: next(asked) > 0.7 * whole.card.steps
         )
     with pytest.raises(igpl.IgplError, match="other data or settings"):
         igpl.train(RANDOM, recipe=recipe, seed=1, resume=saved)
@@ -70,6 +73,17 @@ def test_the_learning_rate_falls_every_few_epochs():
         "igmc", {"schedule": "constant", "learning_rate": 1, "slow_every": 20, "slow_by": 0.5}
     )
     assert [recipe.rate_at(0.5, epoch) for epoch in (0, 19.9, 20, 39, 40)] == [1, 1, 0.5, 0.5, 0.25]
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_a_step_away_from_the_cpu_never_waits_for_its_device(architecture, monkeypatch):
+    """A tensor on the meta device has no values, so any attempt to read one fails."""
+    monkeypatch.setattr(steps, "_REPORT_SECONDS", np.inf)
+    recipe, meta = make_recipe(architecture, {"epochs": 50, "genres": True}), torch.device("meta")
+    state = RunState(starting_network(RANDOM, recipe, None).to(meta), recipe, "")
+    objective = (RankingObjective if recipe.ranks else RatingObjective)(RANDOM, state.network, recipe, meta)
+    with pytest.raises(Cancelled):
+        steps.run_steps(state, objective, should_stop=lambda: state.step == 3)
 
 
 def test_a_nan_stops_training_clearly():

@@ -5,7 +5,7 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.networks.library import list_models
-from igpl_engine.runtime.devices import usable_gpus
+from igpl_engine.runtime.devices import visible_gpus
 from igpl_engine.ui import resources
 from igpl_engine.ui.choices import Choices, scoped
 from igpl_engine.ui.recommend.overview import Overview
@@ -58,6 +58,6 @@ def test_the_choices_of_the_first_release_go_to_the_profile_that_was_in_use(tmp_
     assert choices.get(scoped("pair_user", "mine")) == "7"
 
 
-def test_a_gpu_is_offered_only_where_torch_can_use_one():
+def test_a_gpu_is_offered_only_where_torch_sees_one():
     resources.recommender_soon(random_dataset(0), list_models()["igmc"], "cuda").result()
-    assert ("cuda" in resources.devices("cuda")) == bool(usable_gpus())
+    assert ("cuda" in resources.devices("cuda")) == bool(visible_gpus())

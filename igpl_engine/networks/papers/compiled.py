@@ -1,7 +1,7 @@
 """IGPL and IGMC on the CPU, forward and backward, with no autograd and no torch operation.
 
 A step in torch is hundreds of small operations, each of which takes the GIL, so threads mostly wait for each
-other. This is about twenty kernels that release it. `RelationalNetwork.in_torch` is its reference.
+other. This is about twenty kernels that release it. The layers in plain torch are its reference.
 """
 
 from collections.abc import Callable
@@ -28,7 +28,6 @@ from igpl_engine.networks.papers.kernels.buffers import aligned
 from igpl_engine.networks.papers.kernels.head import Head, head, head_backward
 from igpl_engine.networks.papers.kernels.rgcn import WIDTH, States
 from igpl_engine.networks.papers.kernels.sort_pooling import CHANNELS, WINDOW, Nodes
-from igpl_engine.networks.papers.readouts import target_rows
 
 _NONE = np.empty((0, 0), np.float32)
 _HEAD = ("hidden.weight", "hidden.bias", "output.weight", "output.bias")
@@ -70,7 +69,7 @@ class Compiled:
         first, *middle, _ = self.weights.convs
         every_node = read = needed = np.arange(len(batch.counts))
         if self.readout == "target":  # which reads the last layer but one only around the targets
-            read = target_rows(batch.first_nodes)
+            read = (batch.first_nodes[:-1, None] + np.arange(2)).ravel()
             needed = rgcn.with_sources(batch, read)
         x, matrix = batch.counts, relation_matrices(first).reshape(-1, WIDTH)
         if features is not None:

@@ -1,5 +1,6 @@
 """IGPL and IGMC (Zhang and Chen): graph layers over node labels, a readout and a small head."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -8,7 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.graph.enclosing import check_reach, extract_one
+from igpl_engine.errors import IgplError
+from igpl_engine.graph.blocks import extract_blocks
+from igpl_engine.graph.enclosing import check_reach, extract_one, most_nodes
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.graph.relational import BINS, RelationalBatch, Relations, relational_batch
 from igpl_engine.networks.dense import is_compiled
@@ -24,6 +27,7 @@ from igpl_engine.networks.network import (
 )
 from igpl_engine.networks.node_features import rows_of
 from igpl_engine.networks.papers import PapersDesign
+from igpl_engine.networks.papers.blocks import Group, Neighbours, send
 from igpl_engine.networks.papers.compiled import Compiled, compiled_form
 from igpl_engine.networks.papers.kernels.rgcn import WIDTH
 from igpl_engine.networks.papers.layers import PlainConv, RatingConv
@@ -31,16 +35,24 @@ from igpl_engine.networks.papers.readouts import SortPooling, SumPooling, Target
 from igpl_engine.networks.shape import Shape
 
 _HIDDEN = 128
+# Of blocks, where each relation has its own cells.
+_CELLS_IN_A_NODE, _MOST_CELLS = 1000, 2**28
+
+Batch = RelationalBatch | list[Group]
 
 
 class RelationalNetwork(Network):
-    """IGPL with the readout "sort", IGMC with "target"."""
+    """IGPL with the readout "sort", IGMC with "target".
+
+    On the CPU, R-GCN layers of the usual width run in compiled kernels. All else is batched matrix products.
+    """
 
     design: PapersDesign
 
     def __init__(self, design: PapersDesign, shape: Shape) -> None:
         super().__init__(design, shape)
         self.has_penalty = design.layer == "rgcn"
+        self.relations = len(shape.levels) if design.layer == "rgcn" else 1
         widths = [2 * design.hops + 2, *[design.width] * design.depth]
         if design.readout == "sort":
             widths[-1] = 1
@@ -62,54 +74,47 @@ class RelationalNetwork(Network):
             return shape
         return shape.model_copy(update={"sorted_nodes": _typical_size(dataset, design, seed)})
 
-    def extract(self, graph: RatingGraph, pairs: Pairs, noise: Noise | None = None) -> RelationalBatch:
+    def node_counts(self, graph: RatingGraph, pairs: Pairs) -> np.ndarray:
+        """A block grows with the square of its nodes, so a large one counts for more than it has."""
+        nodes = super().node_counts(graph, pairs).astype(np.int64)
+        if self._compiled():
+            return nodes
+        return np.maximum(nodes, (nodes // 2) ** 2 * self.relations // _CELLS_IN_A_NODE)
+
+    def extract(self, graph: RatingGraph, pairs: Pairs, noise: Noise | None = None) -> Batch:
         seed, edge_dropout = noise or (0, 0.0)
-        return relational_batch(
-            graph.adjacency,
-            pairs,
-            self.reach,
-            seed,
-            int(self.node_counts(graph, pairs).sum()),
-            _relations(self.shape, graph.scale),
-            edge_dropout,
-            self.design.aggregation == "mean",
-        )
+        which = graph.adjacency, pairs, self.reach, seed, int(most_nodes(graph, pairs, self.reach).sum())
+        relations = _relations(self.shape, graph.scale)
+        if self._compiled():
+            return relational_batch(*which, relations, edge_dropout, self.design.aggregation == "mean")
+        subgraphs = extract_blocks(*which, _MOST_CELLS // self.relations, relations, edge_dropout)
+        users, items = subgraphs.sizes[subgraphs.sizes.prod(1).argmax()]
+        if users * items > _MOST_CELLS // self.relations:
+            raise IgplError(
+                f"A subgraph of {users:,} users and {items:,} items is too large for this network on this "
+                "device. Set a cap on the nodes of each hop, such as 100, or use fewer hops."
+            )
+        return send(subgraphs, 2 if edge_dropout else 1, self.output.weight.device)
 
     def forward(
-        self, batch: RelationalBatch, features: np.ndarray | None = None, noise: Noise | None = None
+        self, batch: Batch, features: np.ndarray | None = None, noise: Noise | None = None
     ) -> Outputs:
-        compiled = None if torch.is_grad_enabled() else self._compiled()
-        if compiled is None:
-            return {RATING: self.in_torch(batch, features, noise)}
-        ratings, _ = compiled.ratings(batch, *_node_features_and_dropout(batch, features, noise))
-        return {RATING: torch.from_numpy(ratings)}
-
-    def in_torch(self, batch: RelationalBatch, features: np.ndarray | None, noise: Noise | None) -> Tensor:
-        """The network as the papers define it. A GPU runs this, and so does a GCN."""
-        first, *others = self.layers
-        flags, dropout = _node_features_and_dropout(batch, features, noise)
-        x = first.from_labels(batch)  # type: ignore[operator]
-        if self.from_features is not None and flags is not None:
-            x = x + self.from_features(on_device(flags, x).to(x.dtype))
-        states = [x.tanh()]
-        for layer in others:
-            x = layer(states[-1], batch)
-            states.append(x.tanh())
-        hidden = self.hidden(self.readout(torch.cat(states, 1), x[:, -1], batch.first_nodes)).relu()
-        return self.output(hidden if dropout is None else hidden * on_device(dropout, hidden)).flatten()
+        if isinstance(batch, RelationalBatch):
+            return {RATING: torch.from_numpy(self._in_kernels(batch, features, noise)[0])}
+        members = torch.cat([group.members for group in batch])
+        pooled = torch.cat([self._pooled(group, features) for group in batch])
+        hidden = self.hidden(torch.empty_like(pooled).index_copy(0, members, pooled)).relu()
+        if noise:
+            hidden = hidden * on_device(_dropout(len(members), noise), hidden)
+        return {RATING: self.output(hidden).flatten()}
 
     def squared_error(
-        self,
-        batch: RelationalBatch,
-        features: np.ndarray | None,
-        noise: Noise,
-        wanted: np.ndarray,
-        weight: float,
+        self, batch: Batch, features: np.ndarray | None, noise: Noise, wanted: np.ndarray, weight: float
     ) -> Tensor | Gradient:
-        if (compiled := self._compiled()) is None:
+        if not isinstance(batch, RelationalBatch):
             return super().squared_error(batch, features, noise, wanted, weight)
         with np.errstate(all="ignore"):  # the loop reports a loss that is no longer a number
-            ratings, back = compiled.ratings(batch, *_node_features_and_dropout(batch, features, noise))
+            ratings, back = self._in_kernels(batch, features, noise)
             errors = ratings - wanted
             return Gradient(weight * float(errors @ errors), back(2 * weight * errors))
 
@@ -120,6 +125,32 @@ class RelationalNetwork(Network):
         weights = [layer.relation_weights() for layer in self.layers if isinstance(layer, RatingConv)]
         return weight * torch.cat(weights, 1).diff(dim=0).square().sum()
 
+    def _pooled(self, group: Group, features: np.ndarray | None) -> Tensor:
+        """The network as the papers define it, up to its readout."""
+        like = self.output.weight
+        neighbours = Neighbours.of(group.cells, self.relations, like.dtype)
+        if self.design.layer == "rgcn" and self.design.aggregation == "mean":
+            neighbours = neighbours.averaging()
+        labels = torch.arange(1, 2 * self.design.hops + 3, dtype=torch.uint8, device=like.device)
+        first, *others = self.layers
+        x = first((group.labels[..., None] == labels).to(like.dtype), neighbours)
+        if self.from_features is not None and features is not None:
+            x = x + self.from_features(on_device(rows_of(features, group.catalogue_rows), x).to(x.dtype))
+        states = [x.tanh()]
+        for layer in others:
+            x = layer(states[-1], neighbours)
+            states.append(x.tanh())
+        return self.readout(torch.cat(states, 2), x[..., -1], group.labels > 0, group.cells.shape[2])
+
+    def _in_kernels(
+        self, batch: RelationalBatch, features: np.ndarray | None, noise: Noise | None
+    ) -> tuple[np.ndarray, Callable[[np.ndarray], Tensor]]:
+        flags = None if features is None else rows_of(features, batch.catalogue_rows)
+        dropout = None if noise is None else _dropout(len(batch.first_nodes) - 1, noise)
+        return compiled_form(self, self.design.readout, self.shape.sorted_nodes).ratings(
+            batch, flags, dropout
+        )
+
     def _compiled(self) -> Compiled | None:
         design = self.design
         has_kernels = design.layer == "rgcn" and design.width == WIDTH and design.depth > 1
@@ -128,15 +159,9 @@ class RelationalNetwork(Network):
         return compiled_form(self, self.design.readout, self.shape.sorted_nodes)
 
 
-def _node_features_and_dropout(
-    batch: RelationalBatch, features: np.ndarray | None, noise: Noise | None
-) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Each node's feature flags, and the factors that drop half of the hidden units."""
-    flags = None if features is None else rows_of(features, batch.catalogue_rows)
-    if noise is None:
-        return flags, None
-    kept = np.random.default_rng(noise.seed).integers(2, size=(len(batch.first_nodes) - 1, _HIDDEN))
-    return flags, 2 * kept.astype(np.float32)
+def _dropout(subgraphs: int, noise: Noise) -> np.ndarray:
+    """The factors that drop half of the hidden units."""
+    return 2 * np.random.default_rng(noise.seed).integers(2, size=(subgraphs, _HIDDEN)).astype(np.float32)
 
 
 def _typical_size(dataset: Dataset, design: PapersDesign, seed: int) -> int:

@@ -1,11 +1,13 @@
-"""Three ways to turn the layers' node states into one vector for each subgraph, in plain torch."""
+"""Three ways to turn the layers' node states into one vector for each subgraph, in plain torch.
 
-import numpy as np
+Each takes `states` [subgraphs, nodes, channels], whose first `users` nodes are users and the rest items, and
+`is_real` [subgraphs, nodes], which is false for padding.
+"""
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from igpl_engine.networks.network import on_device
 from igpl_engine.networks.papers.kernels.sort_pooling import CHANNELS, WINDOW
 
 
@@ -18,20 +20,14 @@ class SortPooling(nn.Module):
         self.per_node = nn.Linear(channels, CHANNELS)  # a Conv1d whose kernel and stride are `channels`
         self.across_nodes = nn.Conv1d(CHANNELS, 32, WINDOW)
 
-    def forward(self, states: Tensor, keys: Tensor, first_nodes: np.ndarray) -> Tensor:
+    def forward(self, states: Tensor, keys: Tensor, is_real: Tensor, users: int) -> Tensor:
         """`keys` is the last channel before tanh: the same order, without the ties of saturation."""
-        nodes = self.per_node(
-            functional.pad(states, (0, 0, 0, 1))
-        ).relu()  # the last row pads small subgraphs
-        sizes = np.diff(first_nodes)
-        columns = np.arange(max(sizes.max(), self.k))
-        slots = on_device(
-            np.where(columns < sizes[:, None], first_nodes[:-1, None] + columns, len(keys)), keys
-        )
-        padded = functional.pad(keys.detach(), (0, 1), value=-torch.inf)[slots]
-        order = slots.gather(1, padded.argsort(dim=1, descending=True, stable=True)[:, : self.k])
+        keys = keys.detach().masked_fill(~is_real, -torch.inf)
+        order = keys.argsort(dim=1, descending=True, stable=True)[:, : self.k, None]
+        highest = (states * is_real[..., None]).take_along_dim(order, 1)
+        nodes = self.per_node(functional.pad(highest, (0, 0, 0, self.k - order.shape[1]))).relu()
         # As a matrix product, since a GPU's convolutions round to fewer bits.
-        windows = functional.max_pool1d(nodes[order].mT, 2).unfold(2, WINDOW, 1).transpose(1, 2).flatten(2)
+        windows = functional.max_pool1d(nodes.mT, 2).unfold(2, WINDOW, 1).transpose(1, 2).flatten(2)
         across = self.across_nodes
         return functional.linear(windows, across.weight.flatten(1), across.bias).relu().flatten(1)
 
@@ -41,9 +37,8 @@ class SumPooling(nn.Module):
         super().__init__()
         self.size = channels
 
-    def forward(self, states: Tensor, keys: Tensor, first_nodes: np.ndarray) -> Tensor:
-        subgraphs = on_device(np.repeat(np.arange(len(first_nodes) - 1), np.diff(first_nodes)), states)
-        return states.new_zeros(len(first_nodes) - 1, self.size).index_add(0, subgraphs, states)
+    def forward(self, states: Tensor, keys: Tensor, is_real: Tensor, users: int) -> Tensor:
+        return (states * is_real[..., None]).sum(1)
 
 
 class TargetReadout(nn.Module):
@@ -53,9 +48,5 @@ class TargetReadout(nn.Module):
         super().__init__()
         self.size = 2 * channels
 
-    def forward(self, states: Tensor, keys: Tensor, first_nodes: np.ndarray) -> Tensor:
-        return states[on_device(target_rows(first_nodes), states)].view(-1, self.size)
-
-
-def target_rows(first_nodes: np.ndarray) -> np.ndarray:
-    return (first_nodes[:-1, None] + np.arange(2)).ravel()
+    def forward(self, states: Tensor, keys: Tensor, is_real: Tensor, users: int) -> Tensor:
+        return torch.cat([states[:, 0], states[:, users]], 1)
