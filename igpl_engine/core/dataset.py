@@ -215,6 +215,11 @@ class Dataset:
 
         A table with no ratings gives up a share of its pairs, each with all of its repeats.
         """
+        held = self.drawn_rows(share, seed, most)
+        return self.with_split(self.arrays.take(~held), self.arrays.take(held))
+
+    def drawn_rows(self, share: float, seed: int, most: int | None = None) -> np.ndarray:
+        """A mask of the rows that `hold_out` moves."""
 
         def chosen(total: int) -> np.ndarray:
             count = min(round(share * total), total if most is None else most)
@@ -228,7 +233,7 @@ class Dataset:
         else:
             pair_of_row, pairs = pd.factorize(pair_keys(self.arrays))
             held = chosen(len(pairs))[pair_of_row]
-        return self.with_split(self.arrays.take(~held), self.arrays.take(held))
+        return held
 
     def relabelled(self, **labels: Any) -> "Dataset":
         """The same ratings with another name, catalogue or report, without hashing them again."""

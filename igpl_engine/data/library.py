@@ -12,6 +12,7 @@ from typing import Any
 from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.merging import without_user
+from igpl_engine.data.old_memory import forget_in_checkpoints
 from igpl_engine.data.saved_tables.additions import Addition, plan_items, plan_ratings
 from igpl_engine.data.saved_tables.export import check_table_path, event_tables, item_tables, write_tables
 from igpl_engine.data.saved_tables.feed import Feed
@@ -170,6 +171,7 @@ class Library:
         with locked(self.root):
             table = self._table(name)
             now = table.snapshot()
+            forget_in_checkpoints(self.root.parent, now.dataset, str(user))
             dataset = without_user(now.dataset, str(user))
             if dataset is not now.dataset:
                 report = dataset.report and replace(dataset.report, notes=())  # they may quote the id

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.arguments import public
-from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.held_out import MOST_HIDDEN
 from igpl_engine.core.watching import OnProgress, OnStep, unwatched
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation import splits
 from igpl_engine.evaluation.cases import list_cases, rating_cases, rating_errors
 from igpl_engine.evaluation.intervals import Sample
-from igpl_engine.evaluation.splits import MOST_HIDDEN, Split
+from igpl_engine.evaluation.splits import Split
 from igpl_engine.evaluation.tuning import best_settings, validation_cases, with_settings
 from igpl_engine.evaluation.verdict import NDCG, NO_VERDICT, RMSE, Comparison, compare, conclude
 from igpl_engine.methods.method import LISTS, RATINGS, Method
 from igpl_engine.methods.networks import Checkpoint, NetworkMethod
 from igpl_engine.methods.registry import baselines_for, make_method
-from igpl_engine.networks.learned import LearnedPairs
+from igpl_engine.networks.learned import Memory
 from igpl_engine.networks.model import Model
 from igpl_engine.reading.sources import TableLike
 from igpl_engine.reading.tables.loading import read_unsettled
@@ -105,7 +106,7 @@ def evaluate(
     if not all(one.complete for one in memory):
         outcome, verdict, comparisons = NO_VERDICT, _UNKNOWN_PAST, []
     elif too_sparse:
-        learned = sum(one.overlap(dataset, dataset.arrays) for one in memory) > 0.5
+        learned = sum(one.share_known(dataset) for one in memory) > 0.5
         outcome, verdict, comparisons = NO_VERDICT, _too_few(judged, learned), []
         baselines = [one for one in rivals if not isinstance(one, NetworkMethod)]
         if learned and parts.ignored and baselines:
@@ -145,24 +146,21 @@ def _with_test(
     return both, tuple(notes)
 
 
-def _memory_of(methods: Sequence[Method], dataset: Dataset) -> list[LearnedPairs]:
+def _memory_of(methods: Sequence[Method], dataset: Dataset) -> list[Memory]:
     return [method.learned(dataset) for method in methods if isinstance(method, NetworkMethod)]
 
 
-def _split(dataset: Dataset, kind: str, seed: int, memory: list[LearnedPairs]) -> tuple[Split, Split]:
+def _split(dataset: Dataset, kind: str, seed: int, memory: list[Memory]) -> tuple[Split, Split]:
     """The split, and the same without the hidden events that a model may have learned from."""
-
-    def learned(memory: list[LearnedPairs], events: RatingArrays) -> np.ndarray:
-        return np.any([np.zeros(len(events), bool), *(one.holds(dataset, events) for one in memory)], 0)
-
+    learned = np.any([np.zeros(len(dataset.arrays), bool), *(one.may_know(dataset) for one in memory)], 0)
     if kind == "random":
-        whole = parts = splits.at_random(dataset, seed, ~learned(memory, dataset.arrays))
+        whole = parts = splits.at_random(dataset, seed, ~learned if learned.any() else None)
     else:
         whole = {"time": splits.by_time, "last": splits.last_events, "test": splits.given_test}[kind](dataset)
-        # What a memory claims of a table that it has never met is chance, and such a test stays whole.
-        sides = (whole.hidden, dataset.arrays)
-        related = [one.concerning(dataset, events) for one in memory for events in sides]
-        parts = whole.ignoring(learned(related, whole.hidden))
+        is_known = any(one.overlap(dataset, whole.hidden) for one in memory)
+        parts = whole.ignoring(
+            np.full(len(whole.hidden), is_known) if whole.rows is None else learned[whole.rows]
+        )
     if not parts.known.arrays:
         raise IgplError(
             f"That leaves no events of {dataset.name} to learn from. Split it another way.", "split"

@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays
+from igpl_engine.core.columns import YEAR
+from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.hashing import lowest, mix, pair_hashes
+from igpl_engine.core.held_out import MOST_HIDDEN, SHARE, is_last, late_moment, usually_held_out
+from igpl_engine.core.items import numbers_of
 from igpl_engine.core.merging import shares_a_pair, with_items
 from igpl_engine.core.metrics import TOP
 from igpl_engine.errors import IgplError
-
-SHARE, MOST_HIDDEN = 0.1, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Split:
     ignored: RatingArrays | None = None  # hidden, and then neither offered nor judged
     candidates: np.ndarray | None = None  # a mask of the items to rank; by default all that have events
     top: int = TOP  # the length of a list
+    rows: np.ndarray | None = None  # a mask of the hidden events in the data set that it was cut from
 
     def validation(self) -> "Split":
         """A split of the known part, on which settings may be chosen."""
@@ -36,44 +38,57 @@ class Split:
 
 
 def at_random(dataset: Dataset, seed: int = 0, among: np.ndarray | None = None) -> Split:
-    """A tenth of the pairs, each with its repeats. `among` is a mask of the rows that may be hidden."""
-    hashes = mix(pair_hashes(dataset, dataset.arrays), seed)
-    among = np.ones(len(hashes), bool) if among is None else among
-    hidden = among.copy()
-    hidden[among] = lowest(hashes[among], SHARE * len(among) / max(int(among.sum()), 1), MOST_HIDDEN)
+    """Some pairs, each with its repeats. Those of seed 0 are the ones that training leaves out.
+
+    `among` is a mask of the rows that may be hidden.
+    """
+    hashes = pair_hashes(dataset, dataset.arrays)
+    if among is not None:
+        hidden = among & ~np.isin(hashes, hashes[~among])
+        hidden[hidden] = lowest(mix(hashes[hidden], seed), SHARE / (hidden.mean() or 1), MOST_HIDDEN)
+    elif seed:
+        hidden = lowest(mix(hashes, seed - 1), SHARE, MOST_HIDDEN)
+    else:
+        hidden = lowest(hashes, usually_held_out(dataset).pairs)
     return _cut("pairs hidden at random", dataset, hidden, partial(at_random, seed=seed + 1))
 
 
 def by_time(dataset: Dataset) -> Split:
     """Everything after one moment, which leaves about a tenth of the events."""
-    times = dataset.arrays.timestamps
-    if times is None or not dataset.has_dates:
+    if dataset.arrays.timestamps is None or not dataset.has_dates:
         raise IgplError(f"{dataset.name} has no dates, so it cannot be split at a moment.", "split")
-    dated = times[times != NO_TIME]  # the others are never hidden
-    if not len(dated) or dated.min() == dated.max():
+    if (moment := late_moment(dataset)) is None:
         raise IgplError(
             f"The events of {dataset.name} all have the same date. Split it another way.", "split"
         )
-    moment = min(np.quantile(dated, 1 - SHARE, method="lower"), dated[dated < dated.max()].max())
-    when = np.datetime64(int(moment), "s").astype(str).replace("T", " ")
-    return _cut(f"everything after {when} UTC", dataset, times > moment, by_time)
+    return after(dataset, moment)
 
 
-def last_events(dataset: Dataset) -> Split:
-    """What each user did at their last moment, if they have an earlier one."""
-    return _cut("each user's last events", dataset, is_last(dataset), last_events)
+def after(dataset: Dataset, moment: int) -> Split:
+    assert dataset.arrays.timestamps is not None
+    when = np.datetime64(moment, "s").astype(str).replace("T", " ")
+    return _cut(f"everything after {when} UTC", dataset, dataset.arrays.timestamps > moment, by_time)
 
 
-def is_last(dataset: Dataset) -> np.ndarray:
-    users, times = dataset.arrays.users, dataset.arrays.timestamps
-    if times is None:
+def last_events(dataset: Dataset, of_everyone: bool = True) -> Split:
+    """What users did at their last moment, if they have an earlier one: all, or a few thousand of them."""
+    if dataset.arrays.timestamps is None:
         raise IgplError(f"{dataset.name} has no times, so no user's last events are known.", "split")
-    first, last = (
-        np.full(len(dataset.user_ids), end) for end in (times.max(initial=0), times.min(initial=0))
-    )
-    np.minimum.at(first, users, times)
-    np.maximum.at(last, users, times)
-    return (times == last[users]) & (times > first[users])
+    hidden = is_last(dataset) if of_everyone else usually_held_out(dataset).only("users").rows(dataset)
+    return _cut("each user's last events", dataset, hidden, last_events)
+
+
+def some_baskets(dataset: Dataset) -> Split:
+    """For a table with no times."""
+    hidden = usually_held_out(dataset).only("baskets").rows(dataset)
+    return _cut("baskets hidden at random", dataset, hidden, some_baskets)
+
+
+def new_items(dataset: Dataset, from_year: int) -> Split:
+    """Every event of the items from this year on. Only those items are ranked."""
+    is_new = numbers_of(dataset.items, YEAR) >= from_year
+    split = _cut(f"the items from {from_year} on", dataset, is_new[dataset.arrays.items], at_random)
+    return replace(split, candidates=is_new)
 
 
 def given_test(dataset: Dataset) -> Split:
@@ -81,7 +96,7 @@ def given_test(dataset: Dataset) -> Split:
     known, test = dataset.arrays, dataset.test_arrays
     if not test:
         raise IgplError(f"{dataset.name} has no test split. Give a table of test events.", "test")
-    again: Callable[[Dataset], Split] = at_random
+    again: Callable[[Dataset], Split] = partial(at_random, seed=1)
     if known.timestamps is not None and test.timestamps is not None and len(known):
         latest = np.full(len(dataset.user_ids), known.timestamps.min())
         np.maximum.at(latest, known.users, known.timestamps)
@@ -119,4 +134,5 @@ def with_test_table(dataset: Dataset, table: Dataset) -> Dataset:
 
 
 def _cut(name: str, dataset: Dataset, hidden: np.ndarray, again: Callable[[Dataset], Split]) -> Split:
-    return Split(name, dataset.with_split(dataset.arrays.take(~hidden)), dataset.arrays.take(hidden), again)
+    known = dataset.with_split(dataset.arrays.take(~hidden))
+    return Split(name, known, dataset.arrays.take(hidden), again, rows=hidden)

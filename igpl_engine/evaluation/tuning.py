@@ -7,10 +7,11 @@ from functools import cache, partial
 from itertools import product
 from typing import Any
 
+from igpl_engine.core.held_out import MOST_HIDDEN
 from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation.cases import ListCases, list_cases, rating_cases, rating_errors
-from igpl_engine.evaluation.splits import MOST_HIDDEN, Split
+from igpl_engine.evaluation.splits import Split
 from igpl_engine.methods.method import LISTS, Method
 
 Setting = tuple[Any, ...]  # a value for each name of `Method.choices`

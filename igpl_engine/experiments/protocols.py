@@ -7,9 +7,10 @@ import numpy as np
 
 from igpl_engine.core.columns import YEAR
 from igpl_engine.core.dataset import STARS, Dataset, RatingArrays
+from igpl_engine.core.held_out import is_last
 from igpl_engine.core.merging import joined
 from igpl_engine.errors import IgplError
-from igpl_engine.evaluation.splits import Split, at_random, given_test, is_last, last_events
+from igpl_engine.evaluation.splits import Split, at_random, given_test, last_events
 from igpl_engine.experiments.plans import FOLDS, NEW_YEARS
 
 _SEED = 0  # every method and every training seed meets the same split

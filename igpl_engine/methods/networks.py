@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.learned import Learned
 from igpl_engine.core.metrics import TOP
 from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.methods.kept import kept_model
 from igpl_engine.methods.method import LISTS, RATINGS, Listed, Method, Query
 from igpl_engine.methods.registry import register
 from igpl_engine.networks.design import ARCHITECTURES
-from igpl_engine.networks.learned import LearnedPairs, learned_by
+from igpl_engine.networks.learned import Memory, learned_by
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.recipe import IgplPlusRecipe, PapersRecipe, Recipe, make_recipe
 
@@ -42,10 +43,10 @@ class NetworkMethod(Method):
     def within_seconds(self, dataset: Dataset) -> None:
         return None
 
-    def learned(self, dataset: Dataset) -> LearnedPairs:
-        """The pairs that the model it starts from, if any, has learned from already."""
+    def learned(self, dataset: Dataset) -> Memory:
+        """What the model it starts from, if any, has learned from already."""
         start = getattr(self, "start", None)
-        return learned_by(start.card, start.learned, dataset) if start else LearnedPairs()
+        return learned_by(start, dataset) if start else Learned()
 
     def reading(self, dataset: Dataset) -> Self:
         """The same weights with another data set as their graph."""

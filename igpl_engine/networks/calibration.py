@@ -45,7 +45,7 @@ def _grew_up_on(dataset: Dataset, model: Model) -> bool:
     """Whether the model learned most of this data from the start. A short tuning does not count."""
     if model.card.started_from or model.learned is None:
         return False
-    return model.learned.overlap(dataset, dataset.arrays) > 0.5
+    return model.learned.share_known(dataset) > 0.5
 
 
 def _errors(scorer: Scorer, known: RatingArrays) -> tuple[np.ndarray, np.ndarray]:

@@ -1,16 +1,18 @@
 """Open a checkpoint as a model."""
 
 import os
+from pathlib import Path
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load
 
 from igpl_engine.arguments import public
+from igpl_engine.core.learned import Learned
+from igpl_engine.data.old_memory import LEARNED_KEY, OldMemory
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL
 from igpl_engine.networks.igpl_plus.mixer import Mixer
-from igpl_engine.networks.learned import LearnedPairs
-from igpl_engine.networks.library import LEARNED_KEY, damaged, find_model, read_card
+from igpl_engine.networks.library import damaged, find_model, read_card
 from igpl_engine.networks.model import Model, all_weights, weights_hash
 from igpl_engine.networks.network import build_network
 from igpl_engine.networks.upgrades import upgraded_name
@@ -29,7 +31,7 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, network: type | Non
     try:
         tensors = {upgraded_name(name): value for name, value in load(path.read_bytes()).items()}
         memory = tensors.pop(LEARNED_KEY, None)
-        learned = None if memory is None else LearnedPairs.from_bytes(memory.numpy().tobytes())
+        learned = _read_learned(path) if memory is None else OldMemory.from_bytes(memory.numpy().tobytes())
         all_weights(networks, mixer).load_state_dict(tensors)
     except (SafetensorError, OSError, ValueError):
         raise damaged(path) from None
@@ -40,3 +42,12 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, network: type | Non
     if weights_hash(networks, mixer) != card.weights_hash:
         raise damaged(path)
     return Model(card, networks, learned, mixer)
+
+
+def _read_learned(path: Path) -> Learned | None:
+    with safe_open(path, "numpy") as file:
+        stored = file.metadata().get(LEARNED_KEY)
+    try:
+        return None if stored is None else Learned.model_validate_json(stored)
+    except IgplError:
+        raise damaged(path) from None

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
+from igpl_engine.data.old_memory import CARD_KEY
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES, FORMAT_VERSION, Card
 from igpl_engine.networks.upgrades import upgraded_card
 from igpl_engine.runtime import paths
 
 SUFFIX = ".safetensors"
-CARD_KEY = "igpl"
-LEARNED_KEY = "learned"  # the tensor of bytes that remembers the training pairs
 
 
 def trained_models_dir() -> Path:

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
 from safetensors.torch import save
 from torch import nn
 
 from igpl_engine.arguments import public
+from igpl_engine.core.learned import Learned
+from igpl_engine.data.old_memory import CARD_KEY, LEARNED_KEY, OldMemory
 from igpl_engine.networks.design import Card
 from igpl_engine.networks.igpl_plus.mixer import Mixer
-from igpl_engine.networks.learned import LearnedPairs
-from igpl_engine.networks.library import CARD_KEY, LEARNED_KEY
 from igpl_engine.networks.network import Network
 from igpl_engine.runtime.writing import write_whole
 
@@ -23,7 +22,7 @@ from igpl_engine.runtime.writing import write_whole
 class Model:
     card: Card
     networks: tuple[Network, ...]  # on the CPU; their outputs are averaged
-    learned: LearnedPairs | None = None  # None in a checkpoint of version 1
+    learned: Learned | OldMemory | None = None  # in checkpoints of today, of 0.2.0 and of 0.1.0
     mixer: Mixer | None = None
 
     def __repr__(self) -> str:
@@ -47,9 +46,12 @@ class Model:
         """Write a safetensors checkpoint. The file appears whole or not at all."""
         weights = all_weights(self.networks, self.mixer).state_dict()
         tensors = {name: value.contiguous().clone() for name, value in weights.items()}
-        if self.learned is not None:
-            tensors[LEARNED_KEY] = torch.frombuffer(bytearray(self.learned.to_bytes()), dtype=torch.uint8)
-        write_whole(Path(path).expanduser(), save(tensors, {CARD_KEY: self.card.model_dump_json()}))
+        metadata, learned = {CARD_KEY: self.card.model_dump_json()}, self.learned
+        if isinstance(learned, OldMemory):
+            learned = learned.as_learned(self.card.model_dump())
+        if learned is not None:
+            metadata[LEARNED_KEY] = learned.model_dump_json()
+        write_whole(Path(path).expanduser(), save(tensors, metadata))
 
 
 def all_weights(networks: Sequence[Network], mixer: Mixer | None) -> nn.Module:

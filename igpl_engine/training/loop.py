@@ -14,12 +14,11 @@ import torch
 from igpl_engine import __version__
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.hashing import reserve
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
-from igpl_engine.networks.learned import LearnedPairs, learned_by
+from igpl_engine.networks.learned import inherited
 from igpl_engine.networks.model import Model, weights_hash
-from igpl_engine.networks.network import Network, readable_part
+from igpl_engine.networks.network import Network
 from igpl_engine.runtime.devices import choose_device
 from igpl_engine.training.lists.teaching import teach_mixer
 from igpl_engine.training.objectives import RatingObjective
@@ -30,9 +29,13 @@ from igpl_engine.training.rescue import Rescue
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import run_steps
-from igpl_engine.training.validation import Result, ValidationGate, has_held_out_ratings, held_out_rmse
-
-_MOST_VALIDATION = 5000
+from igpl_engine.training.validation import (
+    Result,
+    ValidationGate,
+    has_held_out_ratings,
+    held_out_rmse,
+    hold_out,
+)
 
 
 @public
@@ -56,6 +59,9 @@ def train(
     A run from `start` keeps what it learned only if that is better on held-out events. Otherwise the result
     has the weights of `start`, and its `card.is_unchanged`.
 
+    It leaves out the events that `evaluate` hides, unless the data set has a test split or the recipe's
+    `validation` is 0. They are still in the graph when the model serves.
+
     `architecture`, `epochs`, `minutes` and `seed` change the `recipe`, or else the default one. The
     architecture is a name, or the class of a network of your own. When `should_stop` returns true,
     Cancelled is raised. With `resume`, the run saves itself to that file as it goes, and continues from it
@@ -65,7 +71,7 @@ def train(
     recipe = _settle(
         architecture, {key: value for key, value in given.items() if value is not None}, recipe, start
     )
-    split = _hold_out(readable_part(dataset, recipe), recipe)
+    split, source = hold_out(dataset, recipe, is_tuning=start is not None)
     if len(split.arrays) < 2:
         raise IgplError(f"{dataset.name} has too few rows to train on. Add more, or use a shipped model.")
     where = choose_device(device)
@@ -96,10 +102,9 @@ def train(
         steps=state.step,
         seconds=state.seconds + later,
     )
-    learned = learned_by(start.card, start.learned, dataset) if start else LearnedPairs()
-    model = Model(
-        card, result.networks, learned.with_events(split) if result.is_new else learned, result.mixer
-    )
+    learned = inherited(start, dataset)
+    learned = learned.adding(source, dataset) if result.is_new else learned
+    model = Model(card, result.networks, learned, result.mixer)
     state.stop_if_asked(should_stop)
     return rescue.keep(model)
 
@@ -166,12 +171,6 @@ def _finish(
     result = gate.decide(networks, mixer, checks, seconds - (time.perf_counter() - began), on_step)
     on_step(1)
     return result, time.perf_counter() - began
-
-
-def _hold_out(dataset: Dataset, recipe: Recipe) -> Dataset:
-    if recipe.kind.holds_out_by_seed:
-        return dataset.hold_out(recipe.validation, recipe.seed, _MOST_VALIDATION)
-    return reserve(dataset, recipe.validation, _MOST_VALIDATION)
 
 
 def _settle(

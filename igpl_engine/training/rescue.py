@@ -12,7 +12,7 @@ from igpl_engine.networks.model import Model
 from igpl_engine.training.keeping import finished_run
 from igpl_engine.training.state import RunState
 
-_BESIDE_WEIGHTS = 10 * 2**20  # bytes for a mixer and the memory of learned pairs
+_BESIDE_WEIGHTS = 2 * 2**20  # bytes for a mixer and the card
 
 
 class Rescue:

@@ -8,17 +8,22 @@ import numpy as np
 import torch
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.hashing import pair_hashes
+from igpl_engine.core.held_out import HeldOut, share_of, usually_held_out
+from igpl_engine.core.learned import MOST_VALIDATION, Source
 from igpl_engine.core.metrics import rmse
 from igpl_engine.core.watching import OnStep
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.model import Model
-from igpl_engine.networks.network import Network
+from igpl_engine.networks.network import Network, readable_part
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.rankers import ranker_for
 from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.runtime.devices import CPU
 from igpl_engine.training.lists.teaching import Check, judge_lists
 from igpl_engine.training.recipe import Recipe
+
+_MOST_HELD_OUT = 0.4  # of the events
 
 
 class Result(NamedTuple):
@@ -76,6 +81,27 @@ class ValidationGate:
             return Result(networks, mixer, figures)
         kept = {name: figures[f"{name} before"] for name in ("rmse", "ndcg") if name in figures}
         return Result(start.networks, start.mixer, figures | kept, is_new=False)
+
+
+def hold_out(dataset: Dataset, recipe: Recipe, is_tuning: bool) -> tuple[Dataset, Source]:
+    """The events to learn from, with validation pairs as their test split, and the checkpoint's account."""
+    if recipe.kind.holds_out_by_seed and not is_tuning:
+        drawn = recipe.validation, recipe.seed
+        split = readable_part(dataset, recipe).hold_out(*drawn, MOST_VALIDATION)
+        return split, Source.of(dataset, HeldOut(), split.arrays).model_copy(update={"drawn": drawn})
+    share = share_of(pair_hashes(dataset, dataset.arrays), recipe.validation, MOST_VALIDATION)
+    rule = validation = HeldOut(pairs=share)
+    if recipe.validation and dataset.test_arrays is None:
+        usual = usually_held_out(dataset)
+        usual = usual.model_copy(update={"pairs": max(usual.pairs, share)})
+        # Where most people come twice, their last moments are half of the table.
+        rules = (usual, usual.model_copy(update={"users": 0}), usual.only("pairs"))
+        rule = next((one for one in rules if one.rows(dataset).mean() <= _MOST_HELD_OUT), validation)
+    later = rule.only("after", "from_year").rows(dataset)
+    learned, tested = (
+        dataset.arrays.take(rows) for rows in (~rule.rows(dataset), validation.rows(dataset) & ~later)
+    )
+    return readable_part(dataset.with_split(learned, tested), recipe), Source.of(dataset, rule, learned)
 
 
 def has_held_out_ratings(split: Dataset) -> bool:

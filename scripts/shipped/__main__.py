@@ -14,9 +14,10 @@ from tqdm import tqdm
 import igpl_engine as igpl
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.hashing import reserve
+from igpl_engine.core.held_out import HeldOut
+from igpl_engine.core.learned import Learned, Source
 from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
 from igpl_engine.networks.igpl_plus.mixer import Mixer
-from igpl_engine.networks.learned import LearnedPairs
 from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.network import Network
 from igpl_engine.runtime.writing import write_whole
@@ -115,7 +116,10 @@ def _model(network: Network, mixer: Mixer, tables: dict[str, Dataset], seconds: 
         steps=_NETWORK_STEPS + _MIXER_STEPS + _LAST_STEPS,
         seconds=seconds,
     )
-    return Model(card, (network,), LearnedPairs().with_events(*tables.values()), mixer)
+    sources = (
+        Source.of(table, HeldOut(pairs=_RESERVED if name == BUNDLED else 0)) for name, table in tables.items()
+    )
+    return Model(card, (network,), Learned(sources=tuple(sources)), mixer)
 
 
 typer.run(main)

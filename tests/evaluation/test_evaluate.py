@@ -67,7 +67,7 @@ def test_no_learned_pair_is_judged_after_additions_reordering_and_retraining(sho
         igpl.load_dataset(shop.ratings.sample(frac=1, random_state=0)), model, split=split, users=0
     )
     assert not hidden[0] & (pairs(first) | pairs(second))
-    assert len(hidden[0]) > 400 if split == "random" else "the model learned from this data" in result.verdict
+    assert "the model learned from this data" in result.verdict
 
 
 def test_the_baselines_are_shown_where_the_model_has_learned_all_that_is_hidden(shop):
@@ -82,7 +82,7 @@ def test_the_shipped_model_is_judged_only_on_what_it_left_out(bundled, hidden):
     for data in (bundled, igpl.load_dataset(bundled.ratings[::-1])):
         igpl.evaluate(data, users=0)
     model = evaluation.Checkpoint()
-    unlearned = bundled.arrays.take(~model.learned(bundled).holds(bundled, bundled.arrays))
+    unlearned = bundled.arrays.take(~model.learned(bundled).may_know(bundled))
     assert 3000 < len(hidden[0]) <= len(unlearned) < 11_000
     assert hidden[0] == hidden[1] <= pairs(bundled.with_split(unlearned))
 

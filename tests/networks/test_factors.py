@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import igpl_engine as igpl
+from igpl_engine.core.held_out import HeldOut
+from igpl_engine.core.learned import Learned, Source
 from igpl_engine.core.metrics import rmse
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import graph_of
@@ -13,7 +15,6 @@ from igpl_engine.networks import calibration
 from igpl_engine.networks.factorisation import factors
 from igpl_engine.networks.factorisation.blend import Factorisation, factors_without
 from igpl_engine.networks.factorisation.posteriors import WIDTH, Lists, certain_moments, posteriors
-from igpl_engine.networks.learned import LearnedPairs
 
 
 def table_from(answers):
@@ -166,7 +167,7 @@ def test_where_there_is_no_blend(survey, monkeypatch):
         return igpl.Recommender(dataset, model).ranker.scorer.blend
 
     shipped = igpl.load_model()
-    learned = replace(shipped, learned=LearnedPairs().with_events(survey))
+    learned = replace(shipped, learned=Learned(sources=(Source.of(survey, HeldOut()),)))
     assert blend(survey, replace(shipped, mixer=None), mixes=False) is None
     assert blend(survey, learned) is None
     assert blend(survey, learned, started_from="another") is not None
