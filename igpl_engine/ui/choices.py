@@ -55,6 +55,20 @@ class Choices:
         save = save or (lambda new: self.set(**{name: new}))
         return {"key": key, "on_change": lambda: save(st.session_state[key])}
 
+    def follow_models(self, weights: dict[str, str]) -> None:
+        """`weights` has the hash of each model that the visitor trained, by its name.
+
+        What was chosen about a model goes with its weights: to a new name, and never to an heir of the old.
+        """
+        if (known := self.get("model_weights", {})) == weights:
+            return
+        new_names = {value: name for name, value in weights.items() if known.get(name) != value}
+        moved = {name: new_names.get(value) for name, value in known.items() if weights.get(name) != value}
+        chosen, left_out = self.get("model"), [moved.get(name, name) for name in self.get("not_compared", [])]
+        self.set(
+            model_weights=weights, model=moved.get(chosen, chosen), not_compared=list(filter(None, left_out))
+        )
+
     def adopt_old(self, profiles: Mapping[int, str]) -> None:
         """Version 0.1.0 knew profiles by name, and all had the same filters. Those go to the one in use."""
         old, ids = self._values, {name: number for number, name in profiles.items()}

@@ -75,7 +75,7 @@ def receive_clicks(session: Session) -> None:
 
 
 def _showing(session: Session) -> dict[str, Any]:
-    return {name: session.choices.get(name, "") for name in ("profile_id", "dataset", "model")}
+    return {name: session.choices.get(name) or "" for name in ("profile_id", "dataset", "model")}
 
 
 def _save(session: Session, click: dict[str, Any]) -> None:

@@ -1,5 +1,7 @@
 """Search for an item and pick it."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import streamlit as st
@@ -28,9 +30,7 @@ def pick_item(dataset: Dataset, label: str, key: str, default: str | None = None
     with left:
         query = search_box(label, f"{key}-query", placeholder="Any part of a title")
     first = [] if default is None or query.strip() else [default]
-    labels = {item: label_of(dataset, item) for item in [*first, *search(dataset, query, _OPTIONS)[ITEM]]}
-    if len(set(labels.values())) < len(labels):  # a selectbox tells options apart by their labels
-        labels = {item: f"{text} · {item}" for item, text in labels.items()}
+    labels = labels_of(dataset, [*first, *search(dataset, query, _OPTIONS)[ITEM]])
     return right.selectbox(
         "Matches",
         list(labels),
@@ -49,3 +49,10 @@ def label_of(dataset: Dataset, item: str) -> str:
     """The title, with the year where it is known."""
     title, year = title_of(dataset, item), matcher_for(dataset).reference(item).year
     return f"{title} ({year})" if year else title
+
+
+def labels_of(dataset: Dataset, items: Iterable[str]) -> dict[str, str]:
+    """No two are the same, as a widget tells its options apart by their labels."""
+    labels = {item: label_of(dataset, item) for item in items}
+    counts = Counter(labels.values())
+    return {item: f"{label} · {item}" if counts[label] > 1 else label for item, label in labels.items()}

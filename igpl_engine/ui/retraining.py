@@ -16,7 +16,11 @@ from igpl_engine.ui.text import clear_errors, plain, show_error
 _BUDGETS = (15, 30, 60, 120, 300, 900, 3600)  # seconds
 _START_SECONDS, _START_SECONDS_PER_MILLION = 10, 1.5  # loading before, and validating after
 _CURRENT, _SCRATCH = "Current model", "Scratch"
-_FIGURES = {"rmse": "rating error", "ndcg": "list quality"}
+_FIGURES = {"rmse": "rating error (lower is better)", "ndcg": "list quality (higher is better)"}
+_SENTENCES = {
+    "rmse": "Its predicted ratings there miss by about {:.2f}: lower is better.",
+    "ndcg": "Its lists there score {:.2f} for finding what people went on to pick, where 1 is perfect.",
+}
 
 
 def show_retraining(session: Session) -> None:
@@ -37,12 +41,12 @@ def show_retraining(session: Session) -> None:
 
 def validation_words(card: Card, has_ratings: bool) -> str:
     """A model's own validation figures in plain words, with no rating error for data with no ratings."""
-    figures = [
-        f"{words} {card.validation[key]:.3f}"
-        for key, words in _FIGURES.items()
+    sentences = [
+        sentence.format(card.validation[key])
+        for key, sentence in _SENTENCES.items()
         if key in card.validation and (has_ratings or key != "rmse")
     ]
-    return f"Trained on {card.data.name}" + (f": {', '.join(figures)}." if figures else ".")
+    return " ".join([f"Trained on {card.data.name}.", *sentences])
 
 
 def _settings(session: Session) -> None:
@@ -111,12 +115,14 @@ def _watch(job: Job) -> None:
 def _show_outcome(session: Session, job: Job) -> None:
     outcome, dismissed = job.outcome(), {"dismissed_job": job.folder.name}
     result = outcome.result or {}
-    name = result.get("model")
+    name, table = result.get("model"), job.request["arguments"]["dataset"]
     with st.container(border=True), clear_errors():
-        if name in session.models:
+        if name in session.all_models:
             st.markdown(f"**{plain(name)}** is ready.")
             card = session.card(name)
             st.caption(plain(_gains(card.validation) or validation_words(card, session.has_ratings)))
+            if name not in session.models:
+                st.caption(f"It reads ratings, and {plain(session.dataset_name)} has none.")
         elif result.get("unchanged"):
             st.markdown(
                 "**Tuning was no better** on held-out events, so nothing was kept. Your model is as it was."
@@ -135,6 +141,11 @@ def _show_outcome(session: Session, job: Job) -> None:
             if name in session.models:
                 use = dismissed | {"model": name}
                 st.button("Use it", type="primary", on_click=session.choices.set, kwargs=use)
+            elif name in session.all_models and table in session.dataset_names:
+                use = dismissed | {"model": name, "dataset": table}
+                st.button(
+                    f"Use it on {plain(table)}", type="primary", on_click=session.choices.set, kwargs=use
+                )
             st.button("Dismiss", on_click=session.choices.set, kwargs=dismissed)
 
 
@@ -149,9 +160,12 @@ def _gains(figures: dict[str, float]) -> str:
 
 def _curve(reports: list[Progress]) -> None:
     if any(report.training_rmse is not None for report in reports):
-        from igpl_engine.ui.loss_curve import show_loss_curve  # the charts load only for those who train
+        # The charts load only for those who train.
+        from igpl_engine.ui.plots.loss_curve import loss_curve
+        from igpl_engine.ui.plots.theme import CONFIG
 
-        show_loss_curve(reports)
+        st.plotly_chart(loss_curve(reports), config=CONFIG, key="loss-curve")
+        st.caption("How far its predicted ratings miss as it learns. Lower is better, and “held out” counts.")
 
 
 def _duration(seconds: float) -> str:

@@ -97,8 +97,14 @@ class Session:
     @cached_property
     def models(self) -> dict[str, Path]:
         """The checkpoints that can read this data set, by name: the shipped, and then the visitor's own."""
+        listed = self.all_models.items()
+        return {name: path for name, path in listed if self.has_ratings or not _needs_ratings(path)}
+
+    @cached_property
+    def all_models(self) -> dict[str, Path]:
         listed = list_models(self.models_dir)
-        return {name: path for name, path in listed.items() if self.has_ratings or not _needs_ratings(path)}
+        self.choices.follow_models({name: _weights(listed[name]) for name in listed.keys() - ARCHITECTURES})
+        return listed
 
     @cached_property
     def model_name(self) -> str:
@@ -176,6 +182,18 @@ class Session:
         return [other for other in chosen if other in self.profiles]
 
     @property
+    def ranked_items(self) -> tuple[str, ...]:
+        """The person's own list, if that is what Recommend last showed."""
+        saved = () if self.is_for_user else self.choices.get(scoped("ranked", self.dataset_name), ())
+        return tuple(item for item in saved if item in self.dataset.item_ids)
+
+    def remember_ranked(self, items: tuple[str, ...]) -> None:
+        if items != self.ranked_items:
+            self.choices.set(
+                **{scoped("ranked", self.dataset_name): list(items), "picked_item": (None, None)}
+            )
+
+    @property
     def picked_item(self) -> str | None:
         """The item whose subgraph was last asked for, unless that was on another list."""
         scope, item = self.choices.get("picked_item", (None, None))
@@ -203,9 +221,15 @@ class Session:
         return value if (value := self.choices.get(name)) in options else default
 
     def _checkpoint(self, name: str | None) -> Path:
-        if (name := name or self.model_name) not in self.models:
+        if (name := name or self.model_name) not in self.all_models:
             raise IgplError(f"There is no model {name!r}. Choose another in the sidebar.")
-        return self.models[name]
+        return self.all_models[name]
+
+
+def _weights(checkpoint: Path) -> str:
+    with suppress(IgplError):
+        return read_card(checkpoint).weights_hash
+    return "damaged"
 
 
 def _needs_ratings(checkpoint: Path) -> bool:

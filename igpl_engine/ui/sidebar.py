@@ -16,10 +16,9 @@ from igpl_engine.ui.text import clear_errors, plain
 
 _MODEL_HELP = {
     True: "IGPL+ orders your list by what you will pick and like. IGMC and IGPL, the published networks, "
-    "order it by predicted rating. On ratings held out from training, rating error (RMSE) is better when "
-    "lower, and list quality (NDCG) when higher.",
+    "order it by predicted rating. The figures below are RMSE and NDCG@10, on data held out from training.",
     False: "IGPL+ orders a list by what you will pick next. IGMC and IGPL cannot read this kind of data. "
-    "List quality (NDCG), on events held out from training, is better when higher.",
+    "The figure below is NDCG@10, on events held out from training.",
 }
 
 

@@ -15,6 +15,7 @@ from tests.ui.driving import (
     download,
     expect_items,
     expect_ratings,
+    go_to,
     items,
     metric,
     open_tab,
@@ -79,8 +80,38 @@ def test_a_pasted_or_uploaded_list_is_ranked_and_changes_no_profile(
     expect_items(page, "top", ranked.item)
     upload(page, "Title,Year\nBrazil,1985\n")
     expect_items(page, "top", ["1199"])
+    for tab in "Rate", "Rank a list":
+        open_tab(page, tab)
+        expect(page.get_by_role("searchbox")).to_have_count(int(tab == "Rate"))
+    expect(page.get_by_text("The list is from mine.csv")).to_be_visible()
+    expect(page.get_by_label("Titles, one on each line")).to_be_empty()
     profile = rated.load("Me", bundled)
     assert profile.ratings == MINE and not (profile.seen or profile.watchlist)
+
+
+def test_a_list_ranked_together_keeps_every_film_and_why_explains_it(page, server, rated, bundled):
+    rated.create("Ann")
+    rated.rate("Ann", bundled, "1", 5)
+    rated.mark("Ann", bundled, "1200", "not interested")
+    page.goto(server.url)
+    press(page, "Together")
+    choose(page, "Also pick for", "Ann")
+    expect(page.get_by_role("heading", name="Top 10 for Me and Ann")).to_be_visible()
+    page.reload()
+    expect_ratings(page, 4)
+    open_tab(page, "Rank a list")
+    page.get_by_label("Titles, one on each line").fill("Aliens\nAlien\nToy Story 2\nToy Story 3\nKing Kong")
+    press(page, "Rank these")
+    expect(cards(page, "top")).to_have_count(4)
+    page.get_by_role("radio", name="King Kong (1933)").click()
+    expect(cards(page, "top")).to_have_count(5)
+    ranked = items(page)
+    assert set(ranked) == {"1200", "1214", "3114", "78499", "2366"}
+
+    press(cards(page, "top").nth(3), "Why?")
+    expect(metric(page, "Place in joint list")).to_have_text("4")
+    go_to(page, "Recommend")
+    expect_items(page, "top", ranked)
 
 
 def test_an_import_shows_how_well_we_know_you_and_offers_recent_taste(

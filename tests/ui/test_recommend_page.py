@@ -140,6 +140,8 @@ def test_marks_filters_and_company_steer_the_list(page, server, store, bundled, 
     choose(page, "Profile", "Example")  # which has neither those filters, nor that company, nor that film
     own = recommender.recommend(store.load("Example", bundled), 5)
     expect(page.get_by_role("combobox", name="The list for Example")).to_have_value(f"1. {own['title'][0]}")
+    page.get_by_role("combobox", name="The list for Example").click()
+    expect(page.get_by_role("option")).to_have_count(10)  # nor that length
 
 
 def test_years_are_parted_and_a_group_with_no_history_is_spared_what_one_refused(
@@ -236,8 +238,8 @@ def test_other_scales_get_fitting_controls_and_text_stays_text(page, server, sto
 
 
 def test_a_long_history_is_paged_and_a_damaged_model_gets_one_message(page, server, store, bundled):
-    rows = "".join(f"{item},{1 + place % 5}\n" for place, item in enumerate(bundled.item_ids[:3000]))
-    store.add_import("Me", bundled, f"item,rating\n{rows}".encode())
+    rows = [f"{item},{1 + at % 5},{10**9 + 86400 * at}\n" for at, item in enumerate(bundled.item_ids[:3000])]
+    store.add_import("Me", bundled, "".join(["item,rating,timestamp\n", *rows[::-1]]).encode())
     for item in bundled.item_ids[3000:3010]:
         store.mark("Me", bundled, item, "seen")
     (server.home / "models").mkdir()

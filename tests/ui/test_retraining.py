@@ -4,7 +4,7 @@ import igpl_engine as igpl
 from igpl_engine.data.library import Library
 from igpl_engine.networks.library import read_card
 from igpl_engine.training.recipe import make_recipe
-from igpl_engine.training.retrain import retrain
+from igpl_engine.training.retrain import retrain, start_retraining
 from igpl_engine.ui.choices import Choices
 from tests.builders import random_dataset, table_of
 from tests.ui.driving import press, type_in
@@ -43,7 +43,7 @@ def test_a_job_survives_a_reload_and_is_cancelled_and_the_next_is_used(page, ser
     expect(page.get_by_role("combobox", name="Model")).to_have_value("igpl-plus-mine-1")
     model = igpl.load_model(server.home / "models" / "igpl-plus-mine-1.safetensors")
     assert model.card.recipe["epochs"] == 0.1
-    expect(page.get_by_text(f"rating error {model.card.validation['rmse']:.3f}")).to_have_count(1)
+    expect(page.get_by_text(f"miss by about {model.card.validation['rmse']:.2f}")).to_have_count(1)
 
 
 def test_tuning_takes_a_minute_and_says_when_it_was_no_better(page, server):
@@ -57,6 +57,31 @@ def test_tuning_takes_a_minute_and_says_when_it_was_no_better(page, server):
     press(page, "Start training")
     expect(page.get_by_text("Tuning was no better")).to_be_visible()
     assert not list(server.home.glob("models/*.safetensors"))
+
+
+def test_a_model_that_ends_while_a_click_table_is_chosen_is_ready_for_its_own(page, server):
+    library, choices = Library(server.home / "tables"), Choices(server.home / "choices.json")
+    library.save("mine", random_dataset(0))
+    library.save("clicks", igpl.load_dataset(random_dataset(0).ratings[["user", "item"]]))
+    choices.set(dataset="clicks")
+    recipe = make_recipe("igmc", {"epochs": 0.1})
+    start_retraining(server.home / "jobs", "mine", library, recipe, None, "cpu", server.home / "models")
+    page.goto(server.url)
+    expect(page.get_by_text("It reads ratings, and clicks has none.")).to_be_visible()
+    press(page, "Use it on mine")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("igmc-mine-1")
+
+
+def test_choices_follow_a_models_weights_and_not_its_name(tmp_path):
+    choices = Choices(tmp_path / "choices.json")
+    choices.set(model="mine", not_compared=["igmc", "mine"])
+    for weights, chosen, left_out in [
+        ({"mine": "a"}, "mine", ["igmc", "mine"]),
+        ({"renamed": "a", "mine": "b"}, "renamed", ["igmc", "renamed"]),
+        ({"renamed": "c", "mine": "b"}, None, ["igmc"]),
+    ]:
+        choices.follow_models(weights)
+        assert (choices.get("model"), choices.get("not_compared")) == (chosen, left_out)
 
 
 def test_a_new_model_overwrites_nothing(tmp_path):

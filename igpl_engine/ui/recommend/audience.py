@@ -61,9 +61,14 @@ class Audience:
     def rank(self, recommender: "Recommender", length: int | None = None) -> pd.DataFrame:
         length, filters = length or self.steering.length, self.steering.filters
         if self.listed:
-            length, filters = len(self.listed), Filters(only=self.listed, again=True, recency=filters.recency)
             if not (self.is_group and self.is_personal):
                 return recommender.rank(self.first, self.listed, filters=filters)
+            # As in one person's ranking, what somebody has refused stays in.
+            people = {
+                name: replace(who, dismissed=set())
+                for name, who in zip(self.people, self._profiles, strict=True)
+            }
+            return recommender.recommend_together(people, len(self.listed), filters=filters)
         if not self.is_personal:
             return recommender.recommend(self.pooled, length, filters=filters)
         if self.is_group:
@@ -78,7 +83,7 @@ class Audience:
         return [who for who in self.people.values() if isinstance(who, Profile)]
 
 
-def read_audience(session: Session, listed: tuple[str, ...] = ()) -> Audience:
+def read_audience(session: Session) -> Audience:
     people: dict[str, Profile | str]
     if session.is_for_user:
         user = chosen_user(session)
@@ -88,4 +93,9 @@ def read_audience(session: Session, listed: tuple[str, ...] = ()) -> Audience:
         people |= {
             session.profiles[other]: session.store.load(other, session.dataset) for other in session.company
         }
-    return Audience(people, read_steering(session), not session.card().design.kind.needs_ratings, listed)
+    reads_unrated = not session.card().design.kind.needs_ratings
+    steering = read_steering(session)
+    if listed := session.ranked_items:
+        filters = Filters(recency=steering.filters.recency).ranking(listed, session.has_ratings)
+        steering = replace(steering, filters=filters, length=len(listed))
+    return Audience(people, steering, reads_unrated, listed)

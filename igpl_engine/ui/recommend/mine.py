@@ -1,5 +1,6 @@
 """The tab of a profile's ratings and lists, to change or download."""
 
+import math
 from functools import partial
 
 import streamlit as st
@@ -13,7 +14,7 @@ from igpl_engine.ui.session import Session
 def show_mine(session: Session) -> None:
     profile, dataset, words = session.profile, session.dataset, session.words
     members = {
-        Mark.RATED: list(profile.ratings),
+        Mark.RATED: sorted(profile.ratings, key=lambda item: profile.times.get(item, -math.inf)),
         Mark.WATCHLIST: sorted(profile.watchlist),
         Mark.SEEN: sorted(profile.seen, key=lambda item: (profile.times.get(item, 0), item)),
         Mark.DISMISSED: sorted(profile.dismissed),
@@ -51,7 +52,7 @@ def show_mine(session: Session) -> None:
 
 def _in_place(key: str, items: list[str]) -> list[str]:
     """The latest come first, but a rating that is changed keeps its place, under the pointer."""
-    places = st.session_state.setdefault(f"places-{key}", {})
-    for item in items:
-        places.setdefault(item, len(places))
+    places = st.session_state.get(f"places-{key}", {})
+    if not places.keys() >= set(items):
+        st.session_state[f"places-{key}"] = places = {item: place for place, item in enumerate(items)}
     return sorted(items, key=places.__getitem__, reverse=True)

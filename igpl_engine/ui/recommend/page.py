@@ -29,7 +29,7 @@ def show_recommend(session: Session) -> None:
         with st.container(key="heading"):
             st.title("What should they try?" if session.is_for_user else words.question, anchor=False)
             step = "Name a user" if session.is_for_user else f"{words.give} a few {words.noun}s"
-            st.caption(f"{step}. A graph neural network finds the next ones, and shows why.")
+            st.caption(f"{step}. The next ones come from what other people chose, with the reasons.")
         chosen = session.choices.widget(choice, session.is_for_user)
         st.segmented_control(
             "Whose list",
@@ -54,11 +54,13 @@ def _show_halves(sidebar: tuple[object, ...]) -> None:
         receive_clicks(session)
         if _in_sidebar(session) != sidebar:
             st.rerun()
+        ranking.reopen_tab(session)
         widths = [1, 1] if st.session_state.get("tab") == "Import" else [5, 8]  # its report needs room
         left, right = st.container(key="halves").columns(widths, gap="medium")
         top = None
         with right, clear_errors():
-            top = show_top_list(session, ranking.listed_items(session))
+            session.remember_ranked(ranking.listed_items(session))
+            top = show_top_list(session)
         with left:
             with st.container(key="similar"), clear_errors():
                 show_similar(session)

@@ -59,7 +59,7 @@ def read_steering(session: Session) -> Steering:
         again=bool(saved["again"]),
         discovery=_DISCOVERY.get(saved["discovery"], 0.0),
     )
-    return Steering(filters, choices.get("length", 10))
+    return Steering(filters, choices.get(_name(session, "length"), choices.get("length", 10)))
 
 
 def show_steering(session: Session, steering: Steering) -> None:
@@ -139,7 +139,7 @@ def _show_filters(session: Session, steering: Steering) -> None:
     if session.dataset.is_films:
         about = "Otherwise a series takes one place, with its first film that is not in the history."
         st.toggle("List every film of a series", help=about, **saved("whole_series", filters.whole_series))
-    length = session.choices.widget("length", steering.length)
+    length = saved("length", steering.length)
     st.segmented_control("Length of the list", _LENGTHS, required=True, **length)
 
 
@@ -194,4 +194,4 @@ def _saved(session: Session, choice: str, value: Any) -> dict[str, Any]:
 
 def _name(session: Session, choice: str) -> str:
     whose = "users" if session.is_for_user else session.profile_id
-    return scoped(choice, None if choice == "discovery" else session.dataset_name, whose)
+    return scoped(choice, None if choice in ("discovery", "length") else session.dataset_name, whose)

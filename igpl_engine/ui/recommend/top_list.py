@@ -45,9 +45,9 @@ class TopList:
     reasons: dict[str, list[Line]] | None = None
 
 
-def show_top_list(session: Session, listed: tuple[str, ...]) -> TopList | None:
-    """`listed` is the person's own list to rank, if any. Gives None while the network is waking."""
-    audience = read_audience(session, listed)
+def show_top_list(session: Session) -> TopList | None:
+    """Gives None while the model is loading."""
+    audience = read_audience(session)
     # The list goes out first, into its place below the controls.
     above, controls, cards = st.container(key="list-heading"), st.container(gap="xxsmall"), st.container()
     top = None
@@ -63,7 +63,7 @@ def show_top_list(session: Session, listed: tuple[str, ...]) -> TopList | None:
             st.caption(words)
         if not audience.is_personal:
             offer_example(session)
-    if not listed:
+    if not audience.listed:
         with controls:
             _show_controls(session, audience.steering)
     if top and len(top.frame):
@@ -116,7 +116,8 @@ def _heading(session: Session, audience: Audience) -> tuple[str, str]:
     """A title, and a line on what the list comes from."""
     words, length, (*others, last) = session.words, audience.steering.length, audience.people
     if count := len(audience.listed):
-        order = "your order" if audience.is_personal else f"order of the {words.popular}"
+        whose = f"the order for {', '.join(others)} and {last}" if audience.is_group else "your order"
+        order = whose if audience.is_personal else f"order of the {words.popular}"
         cut = f" The first {_MOST_CARDS} are shown, and the downloads hold all." * (count > _MOST_CARDS)
         return f"Your list, in {order}", f"{counted(count, words.noun)}.{cut}"
     if not audience.is_personal:

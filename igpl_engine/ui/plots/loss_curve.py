@@ -1,16 +1,13 @@
 """The small chart of a training run's error."""
 
 import plotly.graph_objects as go
-import streamlit as st
 
 from igpl_engine.training.progress import Progress
-from igpl_engine.ui.plots.theme import BLUE, CONFIG, ORANGE, styled
+from igpl_engine.ui.plots.theme import BLUE, ORANGE, styled
 
 
-def show_loss_curve(reports: list[Progress]) -> None:
+def loss_curve(reports: list[Progress]) -> go.Figure:
     reports = [report for report in reports if report.training_rmse is not None]
-    if not reports:
-        return
     checked = [report for report in reports if report.validation_rmse is not None]
     figure = go.Figure()
     figure.add_scatter(
@@ -29,4 +26,4 @@ def show_loss_curve(reports: list[Progress]) -> None:
     )
     styled(figure, 170).update_layout(showlegend=True, legend_font_size=11, legend_itemwidth=30)
     figure.update_xaxes(ticksuffix=" s").update_yaxes(title={"text": "Rating error", "font_size": 11})
-    st.plotly_chart(figure, config=CONFIG, key="loss-curve")
+    return figure
