@@ -17,10 +17,12 @@ from igpl_engine.cli.options import (
     with_options,
 )
 from igpl_engine.cli.output import inert, say, show
+from igpl_engine.errors import IgplError
 
 app = typer.Typer()
 
 Named = Annotated[str, Argument(metavar="NAME", help="A name that `igpl datasets` lists.")]
+Ids = Annotated[list[str], Argument(metavar="ITEM...", help="The items' ids.")]
 YesOption = Annotated[bool, Option("--yes", "-y", help="Do not ask first, as is done at a terminal.")]
 
 
@@ -65,13 +67,31 @@ def save(
     *,
     name: Annotated[str, Argument(metavar="NAME", help="The name that --dataset will take.")],
     source: Annotated[str, Argument(metavar="SOURCE", help="A table's file, or a data set to copy.")],
+    items: Annotated[
+        bool, Option("--items", help="SOURCE lists items, and the table starts with no events.")
+    ] = False,
     overwrite: OverwriteOption = False,
+    discard: Annotated[
+        bool, Option("--discard", help="With --overwrite, discard what was posted to the old table.")
+    ] = False,
     table: Fields,
 ) -> None:
     """Keep a table under a name, so that its options need no repeating."""
     from igpl_engine.data.library import Library
+    from igpl_engine.data.saved_tables.catalogue import load_catalogue
+    from igpl_engine.reading.tables.options import TableOptions
 
-    say(f"Saved as {Library().save(name, open_dataset(source, table), overwrite).name}.")
+    library = Library()
+    library.check_name(name, overwrite)
+    dataset = load_catalogue(source, TableOptions(**table)) if items else open_dataset(source, table)
+    try:
+        saved = library.save(name, dataset, overwrite, discard=discard)
+    except IgplError as error:
+        if error.option != "discard" or not _can_ask(yes=False):
+            raise
+        typer.confirm(inert(f"{error.message} Discard?"), abort=True, err=True)
+        saved = library.save(name, dataset, overwrite, discard=True)
+    say(f"Saved as {saved.name}.")
 
 
 @app.command()
@@ -128,16 +148,43 @@ def export(
 
 
 @app.command()
-def forget(
-    name: Named, user: Annotated[str, Argument(metavar="USER", help="The user's id.")], yes: YesOption = False
-) -> None:
-    """Delete one user from a saved table, its undo history and the caches."""
+def hide(name: Named, items: Ids) -> None:
+    """Keep items out of every list. Their events still count."""
+    from igpl_engine.data.library import Library
+
+    Library().hide_items(name, items)
+    say(f"Hid {len(items):,} item(s).")
+
+
+@app.command("show")
+def show_again(name: Named, items: Ids) -> None:
+    """Let hidden items into lists again."""
+    from igpl_engine.data.library import Library
+
+    Library().hide_items(name, items, hidden=False)
+    say(f"Lists can hold {len(items):,} item(s) again.")
+
+
+@app.command()
+def remove(name: Named, items: Ids, yes: YesOption = False) -> None:
+    """Delete items from a saved table, with their events."""
     from igpl_engine.data.library import Library
 
     if _can_ask(yes):
-        typer.confirm(
-            inert(f"Delete {user!r} for good? No earlier addition can be undone then."), abort=True, err=True
-        )
+        typer.confirm(f"Delete {len(items):,} item(s) and their events for good?", abort=True, err=True)
+    Library().delete_items(name, items)
+    say(f"Deleted {len(items):,} item(s).")
+
+
+@app.command()
+def forget(
+    name: Named, user: Annotated[str, Argument(metavar="USER", help="The user's id.")], yes: YesOption = False
+) -> None:
+    """Delete one user from a saved table, the copies kept for undo and the caches."""
+    from igpl_engine.data.library import Library
+
+    if _can_ask(yes):
+        typer.confirm(inert(f"Delete {user!r} for good?"), abort=True, err=True)
     rows = Library().forget_user(name, user)
     say(f"Deleted {user!r} and their {rows:,} row(s)." if rows else f"{name} has no rows of {user!r}.")
 

@@ -1,20 +1,22 @@
 """A data set: text ids at the boundary, dense integers inside."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.arrays import IntegerArray
 from xxhash import xxh3_64_hexdigest, xxh3_128
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER, WEIGHT
+from igpl_engine.core.columns import BASKET, ITEM, RATING, TIMESTAMP, USER, WEIGHT
 from igpl_engine.core.prepared import Prepared
 
 DAY = 86_400  # seconds, the unit of timestamps
 NO_TIME = 0  # the timestamp of a row whose time is not known
-EDITION = "edition"  # the key in `Dataset.reading`
+EDITION, HAS_RATINGS = "edition", "has_ratings"  # keys in `Dataset.reading`
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class RatingArrays:
     timestamps: np.ndarray | None = None  # int64 seconds since 1970, or an order (see Dataset.has_dates)
     weights: np.ndarray | None = None  # float32 above 0: a quantity, a play count or an event kind's weight
     baskets: np.ndarray | None = None  # int64 hash of the order's id; 0 for a row that is in no basket
+    is_stamped: np.ndarray | None = None  # bool: the row came with no date, and has that of its arrival
 
     def __len__(self) -> int:
         return len(self.values)
@@ -117,6 +120,8 @@ class Dataset:
     reading: dict[str, Any] = field(default_factory=dict)  # how its file was read, for later ones; plain JSON
     returns: RatingArrays | None = None  # every row of the pairs with a return, as it came; see core.repeats
     hidden: frozenset[str] = frozenset()  # the ids of items that no list may hold
+    deleted_items: frozenset[str] = frozenset()
+    deleted_users: dict[str, int] = field(default_factory=dict)  # when, by a hash of the id
     table_id: str = ""  # of the saved table that it is, or is a part of
     prepared: Prepared = field(default_factory=Prepared, init=False)
 
@@ -133,7 +138,9 @@ class Dataset:
     @cached_property
     def has_ratings(self) -> bool:
         """False for clicks, purchases and the like, which get no predicted rating."""
-        return not len(self.arrays) or not np.isnan(self.arrays.values).all()
+        if not len(self.arrays):
+            return self.reading.get(HAS_RATINGS, True)
+        return not np.isnan(self.arrays.values).all()
 
     @cached_property
     def is_all_rated(self) -> bool:
@@ -147,7 +154,7 @@ class Dataset:
     @property
     def row_noun(self) -> str:
         """What to call a row when they are counted."""
-        return "rating" if self.is_all_rated else "event"
+        return "rating" if self.is_all_rated and self.has_ratings else "event"
 
     @property
     def has_dates(self) -> bool:
@@ -164,7 +171,7 @@ class Dataset:
 
     @cached_property
     def events(self) -> pd.DataFrame:
-        """Every row, rated or not: user, item and, where the table has them, rating, timestamp and weight."""
+        """Every row, rated or not: user, item and, where the table has them, rating, timestamp and so on."""
         return self.frame_of(self.arrays)
 
     @cached_property
@@ -196,7 +203,7 @@ class Dataset:
         Checkpoints store it, so for a table of plain ratings it stays what it has been: without the times.
         """
         digest = hashlib.sha256(f"{len(self.user_ids)} {len(self.items)}".encode())
-        columns = replace(self.arrays, baskets=None).columns()
+        columns = replace(self.arrays, baskets=None, is_stamped=None).columns()
         if self.is_all_rated and self.arrays.weights is None:
             columns.pop("timestamps", None)
         else:
@@ -208,7 +215,13 @@ class Dataset:
 
     def with_split(self, train: RatingArrays, test: RatingArrays | None = None) -> "Dataset":
         """The same users, items and scale with other ratings."""
-        return replace(self, arrays=train, test_arrays=test)
+        return replace(self, arrays=train, test_arrays=test, returns=None)
+
+    def with_rows(self, change: Callable[[RatingArrays], RatingArrays], **fields: Any) -> "Dataset":
+        """With the same change to all of its rows, as when users or items get other positions."""
+        parts = {name: getattr(self, name) for name in ("arrays", "test_arrays", "returns")}
+        changed = {name: change(rows) for name, rows in parts.items() if rows is not None}
+        return replace(self, **changed, **fields)
 
     def hold_out(self, share: float, seed: int, most: int | None = None) -> "Dataset":
         """Move a random share of the ratings, at most `most` of them, into a new test split.
@@ -238,7 +251,7 @@ class Dataset:
     def relabelled(self, **labels: Any) -> "Dataset":
         """The same ratings with another name, catalogue or report, without hashing them again."""
         dataset = replace(self, **labels)
-        vars(dataset)["fingerprint"] = self.fingerprint
+        vars(dataset).update(fingerprint=self.fingerprint, has_ratings=self.has_ratings)
         return dataset
 
     def frame_of(self, arrays: RatingArrays) -> pd.DataFrame:
@@ -249,5 +262,6 @@ class Dataset:
             RATING: arrays.values if self.has_ratings else None,
             TIMESTAMP: arrays.timestamps,
             WEIGHT: arrays.weights,
+            BASKET: None if arrays.baskets is None else IntegerArray(arrays.baskets, arrays.baskets == 0),
         }
         return pd.DataFrame({name: column for name, column in columns.items() if column is not None})

@@ -1,51 +1,83 @@
-"""A data set with more rows or items, or without one user. The data set itself never changes."""
+"""A data set with more rows or items, or without a user or some items. The data set itself never changes."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_64_hexdigest
 
 from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE
-from igpl_engine.core.dataset import NO_TIME, Dataset, RatingArrays, Scale, pair_keys
+from igpl_engine.core.dataset import HAS_RATINGS, NO_TIME, Dataset, RatingArrays, Scale
 from igpl_engine.core.items import with_matching_types
+from igpl_engine.core.overlap import overlap
+from igpl_engine.core.repeats import TAKEN_BACK, joined, settled, shares_a_pair, with_returns
 from igpl_engine.core.scales import spanned_scale
-
-_FIRST, _LAST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True, eq=False)
 class Merged:
     dataset: Dataset
     taken: int  # new rows that are in it
-    replaced: int  # earlier rows that are not
+    replaced: int  # earlier rows that are not: outdated, taken back, or now there with their true time
+    left_out: dict[str, int] = field(default_factory=dict)  # the other new rows, by reason
 
 
-def with_events(dataset: Dataset, new: Dataset) -> Merged:
-    """The rows of both. Users and items keep their positions, and new ones follow.
+def with_events(dataset: Dataset, new: Dataset, posted: np.ndarray | None = None) -> Merged:
+    """The rows of both, `settled`. Users and items keep their positions, and new ones follow.
 
-    With no ratings, every repeat is kept. Otherwise each pair keeps one row: a rating before a row with none,
-    then the later date, then the newer row. A new row with no date happened now. The scale grows to hold the
-    new ratings, and a pair that gets a new row leaves the test split.
+    `new` is a file, which may overlap what the table has or had, unless `posted` says when each of its rows
+    arrived. A new row with no date happened when it arrived. The scale grows to hold the new ratings, and a
+    pair that gets a new row leaves the test split.
     """
+    given = len(new.arrays)
+    is_file, is_rated = posted is None, any(one.has_ratings and len(one.arrays) for one in (dataset, new))
+    new = _without_deleted(new, dataset) if is_file else new
+    left_out = {"its user or item was deleted": given - len(new.arrays)}
     grown = with_items(dataset, new.items, overwrite=False)
     if not len(new.arrays):
-        return Merged(grown, 0, 0)
+        return Merged(grown, 0, 0, left_out)
     user_ids = dataset.user_ids.append(new.user_ids[dataset.user_ids.get_indexer(new.user_ids) < 0])
-    added = replace(
+    as_filed = replace(
         new.arrays,
         users=user_ids.get_indexer(new.user_ids).astype(np.int32)[new.arrays.users],
         items=grown.item_ids.get_indexer(new.item_ids).astype(np.int32)[new.arrays.items],
     )
-    added, is_undated = _on_the_clock_of(dataset, added, new.has_dates)
-    old, test = dataset.arrays, dataset.test_arrays
-    if test:
-        test = test.take(~shares_a_pair(test, added))
-    if (len(old) and dataset.has_ratings) or new.has_ratings:
-        old, added = _one_row_a_pair(old, added, is_undated, has_repeats=not dataset.has_ratings)
-    scale = scale_holding(dataset.scale, added.rated().values)
-    merged = replace(grown, user_ids=user_ids, arrays=joined(old, added), test_arrays=test, scale=scale)
-    return Merged(merged, len(added), len(dataset.arrays) - len(old))
+    arrived = np.full(len(as_filed), time.time()) if posted is None else posted
+    added = _on_the_clock_of(dataset, as_filed, new.has_dates, arrived)
+    test = dataset.test_arrays and dataset.test_arrays.take(~shares_a_pair(dataset.test_arrays, added))
+
+    known, closed = dataset.arrays, dataset.returns
+    if closed:  # only the pairs with a new row are settled again
+        is_open = shares_a_pair(closed, added)
+        known, closed = with_returns(known, closed.take(is_open)), closed.take(~is_open)
+    # A repeated rating replaces itself, but its weight would add up.
+    if is_file and not (is_rated and added.weights is None):
+        is_known, is_corrected = overlap(known, added, as_filed, dataset.has_dates and new.has_dates)
+        left_out["the table has this very event already"] = int(is_known.sum())
+        known = known.take(~is_corrected) if is_corrected.any() else known
+        added, arrived = added.take(~is_known), arrived[~is_known]
+
+    both = joined(known, added)
+    among = None
+    if is_rated and dataset.has_ratings and not dataset.returns:
+        among = np.append(shares_a_pair(known, added), np.ones(len(added), bool))
+    net = settled(both, is_rated, among, arrived if dataset.has_dates else None)
+    taken, taken_back = (int(mask[len(known) :].sum()) for mask in (net.is_kept, net.is_taken_back))
+    left_out[TAKEN_BACK] = taken_back
+    left_out["the pair has a later row, or one with a rating"] = len(added) - taken - taken_back
+    returns = [part for part in (closed, net.returns) if part]
+    merged = replace(
+        grown,
+        user_ids=user_ids,
+        arrays=net.arrays,
+        test_arrays=test,
+        returns=joined(*returns) if returns else None,
+        scale=scale_holding(dataset.scale, added.take(net.is_kept[len(known) :]).rated().values),
+    )
+    replaced = max(len(dataset.arrays) + taken - len(net.arrays), 0)
+    return Merged(_of_the_kind_of(dataset, merged), taken, replaced, left_out)
 
 
 def with_items(dataset: Dataset, given: pd.DataFrame, *, overwrite: bool) -> Dataset:
@@ -63,7 +95,7 @@ def with_items(dataset: Dataset, given: pd.DataFrame, *, overwrite: bool) -> Dat
         items[name] = pd.concat([first.dropna(), rest[0][first.isna()]]) if rest else first
         if items[name].dtype == "str" and name != IMDB_ID:
             items[name] = items[name].fillna(items[ITEM] if name == TITLE else "")
-    return replace(dataset, items=items)
+    return replace(dataset, items=items, deleted_items=dataset.deleted_items.difference(ids[len(known) :]))
 
 
 def item_details(items: pd.DataFrame) -> pd.DataFrame:
@@ -75,85 +107,78 @@ def item_details(items: pd.DataFrame) -> pd.DataFrame:
     return details
 
 
-def without_user(dataset: Dataset, user: str) -> Dataset:
-    if user not in dataset.user_ids:
+def without_user(dataset: Dataset, user: str, at: int) -> Dataset:
+    """It remembers a hash of the id and the time, so that no file brings the earlier rows back."""
+    dataset = _without(dataset, dataset.user_ids == user, np.zeros(len(dataset.items), bool))
+    return replace(dataset, deleted_users=dataset.deleted_users | {_hashed(user): at})
+
+
+def without_items(dataset: Dataset, items: Collection[str]) -> Dataset:
+    """It remembers the ids, so that only a list of items brings them back, and no event does."""
+    dataset = _without(dataset, np.zeros(len(dataset.user_ids), bool), dataset.item_ids.isin(items))
+    deleted = dataset.deleted_items.union(items)
+    return replace(dataset, deleted_items=deleted, hidden=dataset.hidden - deleted)
+
+
+def _without(dataset: Dataset, users: np.ndarray, items: np.ndarray) -> Dataset:
+    """Without the users and the items of these masks, and their rows."""
+    if not (users.any() or items.any()):
         return dataset
-    position = dataset.user_ids.get_loc(user)
+    user_places, item_places = ((~mask).cumsum(dtype=np.int32) - 1 for mask in (users, items))
 
-    def others(arrays: RatingArrays) -> RatingArrays:
-        kept = arrays.take(arrays.users != position)
-        return replace(kept, users=kept.users - (kept.users > position))
+    def others(rows: RatingArrays) -> RatingArrays:
+        rows = rows.take(~(users[rows.users] | items[rows.items]))
+        return replace(rows, users=user_places[rows.users], items=item_places[rows.items])
 
-    return replace(
-        dataset,
-        user_ids=dataset.user_ids.delete(position),
-        arrays=others(dataset.arrays),
-        test_arrays=dataset.test_arrays and others(dataset.test_arrays),
+    rest = dataset.with_rows(
+        others, user_ids=dataset.user_ids[~users], items=dataset.items[~items].reset_index(drop=True)
     )
+    return _of_the_kind_of(dataset, rest)
 
 
-def shares_a_pair(arrays: RatingArrays, others: RatingArrays) -> np.ndarray:
-    """Where `arrays` has a pair that `others` has too."""
-    found = np.isin(arrays.users, others.users, kind="table")  # quick, and it leaves few rows to hash
-    found[found.copy()] = pd.Index(pair_keys(arrays.take(found))).isin(pair_keys(others))
-    return found
+def _of_the_kind_of(dataset: Dataset, rest: Dataset) -> Dataset:
+    """A table that loses its last row still takes ratings if it had them, and none if it had not."""
+    if len(rest.arrays):
+        return rest
+    return replace(rest, reading=rest.reading | {HAS_RATINGS: dataset.has_ratings})
+
+
+def _without_deleted(new: Dataset, table: Dataset) -> Dataset:
+    """A file without what the table has deleted. What a user did after their deletion is a new start."""
+    users = np.zeros(len(new.user_ids), bool)
+    if table.deleted_users:
+        deleted_at = np.array([table.deleted_users.get(_hashed(user), 0) for user in new.user_ids.tolist()])
+        rows = new.arrays
+        is_gone = deleted_at[rows.users] > 0
+        if new.has_dates:
+            is_gone &= rows.timestamps <= deleted_at[rows.users]
+        new = replace(new, arrays=rows.take(~is_gone))
+        users = (deleted_at > 0) & (np.bincount(new.arrays.users, minlength=len(users)) == 0)
+    return _without(new, users, new.item_ids.isin(table.deleted_items))
+
+
+def _hashed(user: str) -> str:
+    return xxh3_64_hexdigest(user.encode(errors="surrogatepass"))
 
 
 def _on_the_clock_of(
-    dataset: Dataset, added: RatingArrays, has_dates: bool
-) -> tuple[RatingArrays, np.ndarray]:
-    """The new rows with times of the data set's kind, and which of them had no date to go by."""
+    dataset: Dataset, added: RatingArrays, has_dates: bool, arrived: np.ndarray
+) -> RatingArrays:
+    """The new rows with times of the data set's kind."""
     if added.timestamps is not None and not (has_dates and dataset.has_dates):
         added = replace(added.take(np.argsort(added.timestamps, kind="stable")), timestamps=None)
-    times = np.full(len(added), NO_TIME) if added.timestamps is None else added.timestamps
-    is_undated, known = times == NO_TIME, dataset.arrays.timestamps
-    if known is None:
-        return added, is_undated
+    if dataset.arrays.timestamps is None:
+        return added
     if dataset.has_dates:
-        return replace(added, timestamps=np.where(is_undated, int(time.time()), times)), is_undated
+        times = np.full(len(added), NO_TIME) if added.timestamps is None else added.timestamps
+        is_undated = times == NO_TIME
+        times = np.where(is_undated, arrived.astype(np.int64), times)
+        return replace(added, timestamps=times, is_stamped=is_undated if is_undated.any() else None)
     last = np.zeros(max(len(dataset.user_ids), added.users.max() + 1), np.int64)
-    np.maximum.at(last, dataset.arrays.users, known)
+    for known in filter(None, (dataset.arrays, dataset.returns)):
+        np.maximum.at(last, known.users, known.timestamps)  # type: ignore[arg-type]
     steps = pd.Series(added.users).groupby(added.users).cumcount().to_numpy() + 1
-    return replace(added, timestamps=last[added.users] + steps), is_undated
-
-
-def _one_row_a_pair(
-    old: RatingArrays, added: RatingArrays, is_undated: np.ndarray, has_repeats: bool
-) -> tuple[RatingArrays, RatingArrays]:
-    contested = np.flatnonzero(np.ones(len(old), bool) if has_repeats else shares_a_pair(old, added))
-    rivals, first_new = joined(old.take(contested), added), len(contested)
-    times = np.full(len(rivals), NO_TIME) if rivals.timestamps is None else rivals.timestamps
-    lateness = np.where(times == NO_TIME, _FIRST, times)
-    lateness[first_new:][is_undated] = _LAST
-    keys = pair_keys(rivals)
-    order = np.lexsort((lateness, ~np.isnan(rivals.values), keys))
-    loses = np.zeros(len(rivals), bool)
-    loses[order[:-1]] = np.diff(keys[order]) == 0
-    stays = np.ones(len(old), bool)
-    stays[contested[loses[:first_new]]] = False
-    return old if stays.all() else old.take(stays), added.take(~loses[first_new:])
-
-
-def joined(*parts: RatingArrays) -> RatingArrays:
-    """Rows from a part with no weights weigh 1, and with no baskets are in none. Times need all the parts."""
-    columns = [part.columns() for part in parts]
-    for name, filler in (("weights", np.float32(1)), ("baskets", np.int64(0))):
-        if any(name in some for some in columns):
-            for some, part in zip(columns, parts, strict=True):
-                if name not in some:
-                    some[name] = np.full(len(part), filler)
-    names = [name for name in columns[0] if all(name in some for some in columns)]
-    return RatingArrays(**{name: np.concatenate([some[name] for some in columns]) for name in names})
-
-
-def in_sequence(first: RatingArrays, second: RatingArrays) -> RatingArrays:
-    """One person's events, all of `second` after all of `first`, with times that are only an order."""
-    early, late = (
-        np.zeros(len(part), np.int64) if part.timestamps is None else part.timestamps
-        for part in (first, second)
-    )
-    late = early.max(initial=0) + 1 + np.searchsorted(np.unique(late), late)
-    return joined(replace(first, timestamps=early), replace(second, timestamps=late))
+    return replace(added, timestamps=last[added.users] + steps)
 
 
 def scale_holding(scale: Scale, values: np.ndarray) -> Scale:

@@ -19,7 +19,7 @@ from igpl_engine.core.dataset import Dataset, LoadReport, RatingArrays, Scale
 from igpl_engine.errors import IgplError
 from igpl_engine.runtime.writing import written_whole
 
-VERSION = 2
+VERSION = 3
 DAMAGED = (
     "The saved files of this table are damaged. Restore them from a backup, or delete it and load it again."
 )
@@ -35,15 +35,20 @@ _ADDED_IN_VERSION_2 = {
     "item_columns": [],
 }
 _TYPES = {"users": "i4", "items": "i4", "values": "f8", "timestamps": "i8", "weights": "f4", "baskets": "i8"}
+_TYPES |= {"is_stamped": "?"}
+_REMOVED = "removed.json"  # since version 3, where anything is hidden or deleted
+_SMALLEST_MAPPED = 4_000_000  # bytes
 
 Description = dict[str, Any]
 
 
 def write_dataset(dataset: Dataset, target: Path, lineage: dict[str, Any] | None = None) -> None:
     """`lineage` is a saved table's account of its earlier revisions, which is only kept here."""
+    splits = {"train": dataset.arrays, "test": dataset.test_arrays, "returns": dataset.returns}
+    removed = [sorted(dataset.hidden), sorted(dataset.deleted_items), dataset.deleted_users]
     arrays = {
         f"{split}-{name}": column.astype(_TYPES[name], copy=False)
-        for split, rows in (("train", dataset.arrays), ("test", dataset.test_arrays))
+        for split, rows in splits.items()
         if rows is not None
         for name, column in rows.columns().items()
     }
@@ -53,12 +58,16 @@ def write_dataset(dataset: Dataset, target: Path, lineage: dict[str, Any] | None
             np.save(folder / f"{name}.npy", array)
         pd.DataFrame({USER: dataset.user_ids}).to_parquet(folder / "users.parquet")
         dataset.items.to_parquet(folder / "items.parquet")
+        if any(removed):
+            (folder / _REMOVED).write_text(json.dumps(removed))
         description = {
             "version": VERSION,
             "name": dataset.name,
             "sizes": [len(dataset.arrays), len(dataset.user_ids), len(dataset.items)],
             "arrays": list(arrays),
             "item_columns": list(dataset.items),
+            "deleted_users": len(dataset.deleted_users),
+            "number_columns": list(dataset.items.select_dtypes("number")),
             "checksums": {path.name: _file_checksum(path) for path in sorted(folder.iterdir())},
             "scale": asdict(dataset.scale),
             "has_ratings": dataset.has_ratings,
@@ -98,6 +107,8 @@ def read_dataset(folder: Path) -> Dataset:
             split, column = name.split("-")
             splits.setdefault(split, {})[column] = read_array(folder / f"{name}.npy")
         report = description["report"]
+        has_removed = _REMOVED in description["checksums"]
+        hidden, items, users = json.loads((folder / _REMOVED).read_bytes()) if has_removed else ((), (), {})
         dataset = Dataset(
             description["name"],
             pd.Index(pd.read_parquet(folder / "users.parquet")[USER]).rename(None),
@@ -110,6 +121,10 @@ def read_dataset(folder: Path) -> Dataset:
             report and LoadReport(**report | {"notes": tuple(report["notes"])}),
             description["times_are_order"],
             description["reading"],
+            returns=RatingArrays(**splits["returns"]) if "returns" in splits else None,
+            hidden=frozenset(hidden),
+            deleted_items=frozenset(items),
+            deleted_users=users,
         )
         if description["version"] == 1:
             _check_without_checksums(dataset, description)
@@ -118,8 +133,11 @@ def read_dataset(folder: Path) -> Dataset:
 
 
 def read_array(path: Path) -> np.ndarray:
-    """Mapped copy-on-write, so that processes share it. Not on Windows, which cannot delete a mapped file."""
-    return np.asarray(np.load(path, mmap_mode=None if sys.platform == "win32" else "c"))
+    """A large one is mapped copy-on-write, so that processes share it. Not on Windows, which cannot delete a
+    mapped file. Each map holds a file descriptor, which a small array is not worth.
+    """
+    is_mapped = sys.platform != "win32" and path.stat().st_size >= _SMALLEST_MAPPED
+    return np.asarray(np.load(path, mmap_mode="c" if is_mapped else None))
 
 
 def _check_without_checksums(dataset: Dataset, description: Description) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from igpl_engine.arguments import public_methods
+from igpl_engine.core.columns import ITEM
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.merging import without_user
 from igpl_engine.data.old_memory import forget_in_checkpoints
@@ -44,6 +45,17 @@ class SavedTable:
     items: int
     problem: str | None = None  # why it cannot be opened
     row_noun: str = "rating"  # or "event"
+
+
+class TracesRemain(IgplError):
+    """A user is out of the table, but files that are no longer part of it could not all be cleared."""
+
+    def __init__(self, rows: int, reason: str) -> None:
+        super().__init__(
+            f"The user is deleted from the table, but old files may hold traces ({reason.rstrip('.')}). "
+            "Delete the user again to clear them."
+        )
+        self.rows = rows
 
 
 @public_methods
@@ -88,12 +100,21 @@ class Library:
                 f"A table named {name} exists. Choose another name, or delete that one first.", "overwrite"
             )
 
-    def save(self, name: str, dataset: Dataset, overwrite: bool = False) -> Dataset:
-        """Keep a data set under a new name, and return it with that name."""
+    def save(self, name: str, dataset: Dataset, overwrite: bool = False, *, discard: bool = False) -> Dataset:
+        """Keep a data set under a new name, and return it with that name.
+
+        What was posted to a table or deleted from it is in no file, so replacing it needs `discard` too.
+        """
         if not isinstance(dataset, Dataset):
             raise IgplError("Only a data set can be saved. Make one with load_dataset first.")
         with locked(self.root):
             self.check_name(name, overwrite)
+            if name in self and not discard and (changes := self._folder(name).unrepeatable()):
+                raise IgplError(
+                    f"Replacing {name} would discard {changes}. Add the new rows to it instead, as a file "
+                    "may overlap the table, or allow discarding.",
+                    "discard",
+                )
             return self._folder(name).commit(dataset, Lineage())
 
     def delete(self, name: str) -> None:
@@ -163,23 +184,55 @@ class Library:
             dataset = table.commit(now.dataset, replace(now.head.lineage, folded=now.batch))
             return Snapshot(dataset, now.batch, table.head())
 
-    def forget_user(self, name: str, user: str) -> int:
-        """Delete a user from the disk, and return how many rows they had.
+    def hide_items(self, name: str, items: Iterable[str], hidden: bool = True) -> None:
+        """Keep items out of every list, or show them again. Their events still count."""
+        with self.feed(name) as feed:
+            feed.append(items=[{ITEM: item, "hidden": hidden} for item in self._known_items(name, items)])
 
-        Earlier copies of the table go too, so no addition can be undone afterwards.
+    def delete_items(self, name: str, items: Iterable[str]) -> None:
+        """Delete items with their events. Only `add_items` or a feed's items bring them back."""
+        with self.feed(name) as feed:
+            feed.delete_items(self._known_items(name, items))
+
+    def forget_user(self, name: str, user: str) -> int:
+        """Delete a user from the table and the copies kept for undo, and return how many rows they had.
+
+        If it fails, the table is as it was, unless the error is a `TracesRemain`.
         """
+        at = int(time.time())
+
+        def without_them(dataset: Dataset) -> Dataset:
+            report = dataset.report and replace(dataset.report, notes=())  # they may quote the id
+            return replace(without_user(dataset, str(user), at), report=report)
+
         with locked(self.root):
             table = self._table(name)
             now = table.snapshot()
             forget_in_checkpoints(self.root.parent, now.dataset, str(user))
-            dataset = without_user(now.dataset, str(user))
-            if dataset is not now.dataset:
-                report = dataset.report and replace(dataset.report, notes=())  # they may quote the id
-                table.commit(replace(dataset, report=report), _changed(now, ()))
-            # Even for a stranger, as an earlier call may have been cut short here.
-            table.tidy(scrub=True)
-            drop_derived(dataset.catalogue, spared=self._fingerprints(but=table))
-            return _rows(now.dataset) - _rows(dataset)
+            dataset = now.dataset
+            if str(user) in dataset.user_ids or table.has_posted(str(user)):
+                try:
+                    additions = table.rewritten(now.head.lineage.additions, without_them)
+                    dataset = table.commit(without_them(dataset), _changed(now, additions))
+                except IgplError:
+                    with suppress(IgplError, OSError):
+                        table.tidy()
+                    raise
+            rows = _rows(now.dataset) - _rows(dataset)
+            try:  # even for a stranger, as an earlier call may have been cut short here
+                table.tidy(scrub=True)
+                drop_derived(dataset)
+            except (IgplError, OSError) as error:
+                raise TracesRemain(rows, getattr(error, "strerror", None) or str(error)) from error
+            return rows
+
+    def _known_items(self, name: str, items: Iterable[str]) -> list[str]:
+        ids = [items] if isinstance(items, str) else list(map(str, items))
+        dataset = self.open(name)
+        for item in ids:
+            if item not in dataset.item_ids and item not in dataset.hidden:
+                raise IgplError(f"{dataset.name} has no item {item[:100]!r}, so nothing was changed.")
+        return ids
 
     def _add(self, name: str, plan: Callable[[Dataset], Addition]) -> Dataset:
         with locked(self.root):
@@ -190,14 +243,6 @@ class Library:
                 new_id(), int(time.time()), addition.summary, now.head.folder.name, lineage.folded
             )
             return table.commit(addition.dataset, _changed(now, (*lineage.additions, past)))
-
-    def _fingerprints(self, but: TableFolder) -> list[str]:
-        found = []
-        for folder in self._folders():
-            with suppress(IgplError):
-                if folder != but:
-                    found.append(folder.head().description["fingerprint"])
-        return found
 
     def _folders(self) -> list[TableFolder]:
         return list(map(TableFolder, sorted(self.root.glob(f"{PREFIX}*"))))

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from igpl_engine.core.dataset import RatingArrays
-from igpl_engine.core.merging import in_sequence, joined
-from igpl_engine.core.repeats import by_pair
+from igpl_engine.core.repeats import by_pair, in_sequence, joined
 
 NEW_USER = -1
 

@@ -51,6 +51,10 @@ def basket_hashes(values: Iterable[object]) -> np.ndarray:
     """`RatingArrays.baskets` for these ids of orders, and 0 for a missing one. Saved tables store them."""
     ids = as_ids(values).str.replace(_POINT_ZERO, r"\1", regex=True)
     hashes = pd.util.hash_array(ids.to_numpy(object), categorize=False).view(np.int64)
+    # An exported table has these hashes as its ids, and they must come back as they are.
+    for row in np.flatnonzero(ids.str.fullmatch(r"-?[1-9][0-9]{11,17}[13579]")).tolist():
+        if -(2**63) <= (number := int(ids.array[row])) < 2**63:
+            hashes[row] = number
     return np.where(ids == "", 0, hashes | 1)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from igpl_engine.core.columns import ITEM
 from igpl_engine.core.dataset import DAY, NO_TIME, Dataset, RatingArrays
-from igpl_engine.data.saved_tables.events import Happening
+from igpl_engine.data.saved_tables.events import Interaction
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
@@ -46,7 +46,7 @@ def find_person(dataset: Dataset, who: Who, recency: float | None = None) -> Per
         person = _from_activity(dataset, who)
     elif isinstance(who, Mapping | Profile):
         person = _from_profile(dataset, who if isinstance(who, Profile) else Profile(ratings=dict(who)))
-    elif isinstance(who, list | tuple) and any(isinstance(one, Mapping | Happening) for one in who):
+    elif isinstance(who, list | tuple) and any(isinstance(one, Mapping | Interaction) for one in who):
         person = _from_activity(dataset, Activity(events=who))
     elif isinstance(who, list | tuple | np.ndarray | pd.Series | pd.Index):
         found = look_up(dataset, who)
@@ -93,7 +93,7 @@ def _from_activity(dataset: Dataset, activity: Activity) -> Person:
     rows, unknown = look_up(dataset, [one.item for one in events])
     if user < 0 and all(one.is_only_an_id for one in events):
         return Person(History.in_order(rows[rows >= 0]), unknown=unknown)
-    history = with_fresh(dataset, user, events, rows)
+    history = with_fresh(dataset, user, events)
     in_order = np.isin(history.items, rows[[one.timestamp is None for one in events]])
     recency = usual_recency(dataset, history.take(~in_order))
     recency += (1 - recency) * in_order.sum() / max(len(in_order), 1)  # a given order is followed in full

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from igpl_engine.data.saved_tables.events import Event, Happening, Item, Text
+from igpl_engine.data.saved_tables.events import Event, Interaction, Item, Text
 from igpl_engine.recommend.filters import Filters
 
 MOST_BYTES = 4_000_000
@@ -22,7 +22,7 @@ def _as_event(value: object) -> object:
 
 # Long lists of ids are checked without a call into Python for each.
 Ids = Annotated[list[Annotated[str, Field(max_length=1000)] | int], Field(max_length=MOST_IDS)]
-Past = Annotated[Happening, BeforeValidator(_as_event, json_schema_input_type=Text | Happening)]
+Past = Annotated[Interaction, BeforeValidator(_as_event, json_schema_input_type=Text | Interaction)]
 Length = Annotated[int, Field(ge=1, le=MOST_LISTED, description="The length of the list")]
 Events = Annotated[list[Event], Field(max_length=MOST_ROWS)]
 Items = Annotated[list[Item], Field(max_length=MOST_ROWS)]

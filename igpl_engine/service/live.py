@@ -8,7 +8,7 @@ from threading import Event as Flag
 from threading import Lock, Thread
 from typing import NamedTuple
 
-from igpl_engine.data.saved_tables.events import Event, Happening, Item
+from igpl_engine.data.saved_tables.events import Event, Interaction, Item
 from igpl_engine.data.saved_tables.journal import Receipt
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.activity import Activity
@@ -48,7 +48,7 @@ class Live:
         self._round, self._has_new_items = 0, False
         self._stopping, self._thread = Flag(), Thread(target=self._keep_fresh, name="refresh", daemon=True)
 
-    def view(self, user: str | None, history: Sequence[Happening] = ()) -> tuple[Recommender, Activity]:
+    def view(self, user: str | None, history: Sequence[Interaction] = ()) -> tuple[Recommender, Activity]:
         """The recommender to ask, and all that is known of this person."""
         with self._lock:
             fresh = [] if user is None else [one.event for one in self._fresh.get(user, ())]

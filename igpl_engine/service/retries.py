@@ -34,7 +34,8 @@ class Retries:
         now, users = time.monotonic(), {event.user for event in events}
         while self._latest and now - next(iter(self._latest.values())).at > RETRY_SECONDS:
             self._latest.popitem(last=False)
-        digest = xxh3_128_hexdigest(json.dumps(batch_content(events, [])).encode())
+        rows = [event.model_dump(exclude_none=True) for event in events]
+        digest = xxh3_128_hexdigest(json.dumps(batch_content(rows, [], [])).encode())
         if given is not None or all(event.timestamp for event in events):
             self.forget(*users)
             return digest if given is None else given

@@ -97,7 +97,10 @@ def test_attributes_cannot_multiply_without_end(library, feed):
 def test_a_feed_follows_the_name(library, feed):
     feed.append([EVENT], [{"item": "bare"}], key="first")
     assert library.open("shop").items["title"].tolist() == ["tea", "jam", "bare"]
-    library.save("shop", table_of([("dee", "pie", 2, None)]), overwrite=True)
+    other = table_of([("dee", "pie", 2, None)])
+    with pytest.raises(IgplError, match="would discard 1 posted"):
+        library.save("shop", other, overwrite=True)
+    library.save("shop", other, overwrite=True, discard=True)
     assert feed.append([EVENT], key="first").is_new
     assert list(library.open("shop").user_ids) == ["dee", "cy"]
     library.delete("shop")
@@ -169,8 +172,13 @@ def test_a_forgotten_user_is_nowhere_on_the_disk(igpl_home, tmp_path, monkeypatc
     first = library.save("shop", load_dataset(tmp_path / "t.csv"))
     other = library.save("other", table_of([("ann", "tea", 5, None)]))
     (signals := igpl_home / "cache" / "signals").mkdir()
-    (signals / f"{first.fingerprint}-1.npz").write_text("Zebedee")
-    (signals / f"{other.fingerprint}-1.npz").write_text("ann")
+    twin = library.save("twin", other.relabelled(catalogue=first.catalogue))
+    spared = {f"{table.owner}-{table.content_hash}" for table in (other, twin)}
+    for name in spared:
+        (signals / name).write_text("ann")
+    for owner in (first.owner, load_dataset(tmp_path / "t.csv").owner):
+        (signals / f"{owner}-{first.content_hash}").write_text("Zebedee")
+    (signals / f"{first.fingerprint}-of-an-earlier-version").write_text("Zebedee")
     with library.feed("shop") as feed:
         for number in range(30):
             feed.append([{"user": "Zebedee", "item": f"i{number}"}, EVENT], key=f"Zebedee {number}")
@@ -187,8 +195,10 @@ def test_a_forgotten_user_is_nowhere_on_the_disk(igpl_home, tmp_path, monkeypatc
         assert not feed.append([{"user": "Zebedee", "item": "i0"}, EVENT], key="Zebedee 0").is_new
         feed.append([EVENT | {"user": "dee"}])
     assert library.open("shop").ratings["user"].tolist() == ["ann", "bob", "cy", "dee"]
-    assert (library.additions("shop"), library.forget_user("shop", "Zebedee")) == ([], 0)
-    assert [path.name for path in signals.iterdir()] == [f"{other.fingerprint}-1.npz"]
+    assert library.forget_user("shop", "Zebedee") == 0
+    assert {path.name for path in signals.iterdir()} == spared
+    library.undo("shop")
+    assert library.open("shop").ratings["user"].tolist() == ["ann", "bob", "cy", "dee"]
 
 
 def unpacked_parquet(frame, path):

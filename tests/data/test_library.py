@@ -145,7 +145,7 @@ def test_a_failed_write_leaves_the_table_as_it_was(monkeypatch):
 def test_a_newer_format_is_refused(igpl_home):
     Library().save("shop", load_dataset(TABLE))
     [path] = igpl_home.rglob("dataset.json")
-    path.write_text(json.dumps({"version": 3}))
+    path.write_text(json.dumps({"version": 99}))
     with pytest.raises(IgplError, match="newer version"):
         load_dataset("shop")
     assert "newer version" in Library().tables()[0].problem

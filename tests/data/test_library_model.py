@@ -20,8 +20,12 @@ def replay(steps, has_ratings, has_dates):
     def strength(row):
         return row[2] is not None, 2 * START if row[3] == NOW else row[3] or 0
 
-    table, titles = [], {}
+    table, titles, forgotten = [], {}, set()
     for kind, rows in steps:
+        if kind == "forget":
+            table = [row for row in table if row[0] != rows]
+            forgotten.add(rows)
+            continue
         if kind == "names":
             titles |= rows
             continue
@@ -29,6 +33,8 @@ def replay(steps, has_ratings, has_dates):
         for row in rows:
             row = (*row[:3], (row[3] or NOW) if has_dates else None)
             titles.setdefault(row[1], row[1])
+            if kind == "file" and row[0] in forgotten:
+                continue
             rivals = [old for old in table if old[:2] == row[:2] and has_ratings]
             if not has_ratings and kind == "file" and row in known and row[3] not in (NOW, None):
                 known.remove(row)
@@ -98,8 +104,7 @@ def test_the_store_agrees_with_a_replay(has_ratings, has_dates, seed):
             with pytest.raises(IgplError):
                 library.undo("t")
         elif library.forget_user("t", user := rng.choice("abcd")):
-            table, titles = replay(steps, has_ratings, has_dates)
-            steps, undoable = [("names", titles), ("saved", [row for row in table if row[0] != user])], []
+            steps.append((action, user))
         if action in ("file", "names"):
             undoable = [*undoable, len(steps) - 1][-10:]
         assert stored(library) == replay(steps, has_ratings, has_dates)

@@ -235,7 +235,7 @@ def test_the_preview_of_counts():
         ("lastfm-2k", 92_834, "weight"),
         ("ml-1m-titled", 998_539, ""),
         ("movietweetings-100k", 100_000, "rating timestamp"),
-        ("online-retail", 397_924, "timestamp weight"),
+        ("online-retail", 397_924, "timestamp weight basket"),
         ("steam-200k", 128_804, "weight"),
     ],
 )

@@ -1,5 +1,6 @@
 """What a file of new rows or names would make of a data set, and the questions that it raises."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -11,12 +12,14 @@ import pandas as pd
 from igpl_engine.arguments import public
 from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset, LoadReport, Scale
-from igpl_engine.core.merging import item_details, scale_holding, shares_a_pair, with_events, with_items
+from igpl_engine.core.merging import Merged, item_details, scale_holding, with_events, with_items
 from igpl_engine.core.questions import Question
+from igpl_engine.core.repeats import shares_a_pair
 from igpl_engine.core.scales import describe, spanned_scale
-from igpl_engine.data.saved_tables.overlap import without_known_events
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.headings import EVENT
 from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.tables.event_kinds import kind_unit
 from igpl_engine.reading.tables.loading import read_names, read_unsettled
 from igpl_engine.reading.tables.options import TableOptions, with_settings
 
@@ -54,23 +57,21 @@ def plan_ratings(
         _check_not_swapped(dataset, new)
     new, titled = _with_ids_for_titles(dataset, new)
     scale = _scale_for(dataset, new, options.declared_scale())
-    unseen = new if dataset.has_ratings or new.has_ratings else without_known_events(dataset, new)
-    merged = with_events(replace(dataset, scale=scale), unseen)
+    new, weighed = _with_kinds_weighed(dataset, new)
+    merged = with_events(replace(dataset, scale=scale), new)
     grown = merged.dataset
 
     users, items = grown.user_ids[len(dataset.user_ids) :], grown.item_ids[len(dataset.items) :]
     notes = [f"New users: {_counted(users)}.", f"New items: {_counted(items)}."]
     if grown.has_ratings:
         notes.append(f"Earlier {dataset.row_noun}s replaced: {merged.replaced:,}.")
+    elif merged.replaced:
+        notes.append(f"Earlier events that a return took back, or that now have a date: {merged.replaced:,}.")
     if titled:
         notes.append(f"Titles taken for the items that have them: {_counted(titled)}.")
-    notes += _side_effects(dataset, unseen, grown)
+    notes += [*weighed, *_side_effects(dataset, new, merged)]
     report = new.report or LoadReport(len(new.arrays))
-    dropped = report.dropped | {
-        "the table has this very event already": len(new.arrays) - len(unseen.arrays),
-        "the pair has a later row, or one with a rating": len(unseen.arrays) - merged.taken,
-    }
-    dropped = {reason: count for reason, count in dropped.items() if count}
+    dropped = dict(Counter(report.dropped) + Counter(merged.left_out))
     report = replace(report, dropped=dropped, notes=(*report.notes, *notes))
     return Addition(
         replace(grown, report=report),
@@ -144,6 +145,14 @@ def _with_ids_for_titles(dataset: Dataset, new: Dataset) -> tuple[Dataset, list[
     return replace(new, items=items, arrays=arrays), meant["typed"].tolist()
 
 
+def _with_kinds_weighed(dataset: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
+    unit, weights = kind_unit(dataset.reading, dataset.has_ratings), new.arrays.weights
+    if unit == 1 or weights is None or EVENT not in new.reading["columns"] or new.reading["event_weights"]:
+        return new, []
+    note = f"The table's rows have no kinds and count as purchases, so these weights are times {unit:g}."
+    return replace(new, arrays=replace(new.arrays, weights=weights * np.float32(unit))), [note]
+
+
 def _folded(titles: pd.Series) -> pd.Series:
     return titles.str.lower().str.replace(r"\s+", " ", regex=True)
 
@@ -187,7 +196,8 @@ def _scale_for(dataset: Dataset, new: Dataset, given: Scale | None) -> Scale:
     return scale
 
 
-def _side_effects(dataset: Dataset, new: Dataset, grown: Dataset) -> Iterable[str]:
+def _side_effects(dataset: Dataset, new: Dataset, merged: Merged) -> Iterable[str]:
+    grown = merged.dataset
     if dataset.has_ratings and (unrated := len(new.arrays) - len(new.arrays.rated())):
         yield f"Rows with no rating: {unrated:,}. They count as seen, and replace no rating."
     if grown.has_ratings and grown.scale != dataset.scale:
@@ -196,8 +206,8 @@ def _side_effects(dataset: Dataset, new: Dataset, grown: Dataset) -> Iterable[st
         yield f"The table's scale becomes {low:g} to {high:g}, {steps}."
     if new.has_dates and not dataset.has_dates:
         yield "The table has no dates, so these rows count as its latest, and their dates are not kept."
-    if len(new.arrays) and not (grown.has_ratings or (new.has_dates and dataset.has_dates)):
-        added = grown.arrays.take(np.arange(len(dataset.arrays), len(grown.arrays)))
+    if merged.taken and not (grown.has_ratings or (new.has_dates and dataset.has_dates)):
+        added = grown.arrays.take(slice(-merged.taken, None))
         if shares_a_pair(added, dataset.arrays).all():
             yield "Every row repeats a known pair. If this file was added before, its rows count twice."
 

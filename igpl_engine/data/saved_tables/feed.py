@@ -1,13 +1,16 @@
 """Small batches of events and items for a saved table, each on disk within about a millisecond."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from threading import Lock
 from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from igpl_engine.core.dataset import Scale
-from igpl_engine.data.saved_tables.events import Event, Item, batch_content
+from igpl_engine.core.columns import ITEM
+from igpl_engine.core.dataset import HAS_RATINGS, Scale
+from igpl_engine.core.storage import Description
+from igpl_engine.data.saved_tables.events import Event, Item, batch_content, event_rows
 from igpl_engine.data.saved_tables.journal import Journal, Receipt
 from igpl_engine.data.saved_tables.revisions import Head, TableFolder, locked
 from igpl_engine.errors import IgplError
@@ -45,21 +48,31 @@ class Feed:
         key: str | None = None,
     ) -> Receipt:
         """Add all of a batch or none of it. A batch that comes again with the same `key` counts once."""
-        events, items = _checked(events, Event, "events"), _checked(items, Item, "items")
-        content = batch_content(events, items)
+        return self._append(_checked(events, Event, "events"), _checked(items, Item, "items"), [], key)
+
+    def delete_items(self, items: Iterable[str]) -> Receipt:
+        """Delete items with their events. Later events with them are ignored, until they are added again."""
+        named = _checked([{ITEM: item} for item in items], Item, "items")
+        return self._append([], [], [one.item for one in named], None)
+
+    def _append(self, events: list[Event], items: list[Item], deleted: list[str], key: str | None) -> Receipt:
         with self._lock:
             if self._table.latest() != self._head.folder:
                 self._head = self._table.head()
             if self._head.journal != self._journal.path:  # another table was saved under this name
                 self._journal.close()
                 self._open()
-            _check_ratings(events, self._head)
+            described = self._head.description
+            _check_ratings(events, described)
+            _check_numbers(items, described)
+            rows = event_rows(events, described["reading"], described["has_ratings"])
+            content = batch_content(rows, items, deleted)
             columns = self._columns.union(*content["items"])
             if len(columns) > max(_MOST_COLUMNS, len(self._columns)):
                 raise IgplError(f"A table's items can have {_MOST_COLUMNS} kinds of detail in all.", "items")
             receipt = self._journal.append(content, key, after=self._head.lineage.folded)
             self._columns = columns
-            return receipt
+            return replace(receipt, table_id=self._head.lineage.table)
 
     def _open(self) -> None:
         with locked(self._table.path.parent):
@@ -82,12 +95,22 @@ def _checked(rows: Iterable[object], kind: type[Row], option: str) -> list[Row]:
     return checked
 
 
-def _check_ratings(events: list[Event], head: Head) -> None:
-    scale = Scale(**head.description["scale"])
+def _check_numbers(items: list[Item], described: Description) -> None:
+    for number, item in enumerate(items):
+        for name in item.attributes.keys() & described.get("number_columns", ()):
+            try:
+                float(item.cells[name])
+            except ValueError:
+                reason = "the table has numbers here, so give a number"
+                raise IgplError(f"items[{number}].attributes.{name}: {reason}.", "items") from None
+
+
+def _check_ratings(events: list[Event], described: Description) -> None:
+    scale = Scale(**described["scale"])
     for number, event in enumerate(events):
         if event.rating is None:
             continue
-        if not head.description["has_ratings"]:
+        if not (described["has_ratings"] or described["reading"].get(HAS_RATINGS)):
             raise IgplError(f"events[{number}].rating: this table has no ratings. Leave it out.", "events")
         if not scale.low <= event.rating <= scale.high:
             raise IgplError(

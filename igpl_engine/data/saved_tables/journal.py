@@ -17,7 +17,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.runtime.writing import sync_folder
 
 KEYS_KEPT = 1_000_000  # of the latest batches
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2  # which added returns, baskets, numbers, and hidden and deleted items
 _PATIENCE = 30  # seconds to wait for another process
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -32,6 +32,7 @@ COMMIT;
 class Receipt:
     batch: int  # a snapshot holds this batch if its own `batch` is at least as high
     is_new: bool  # False for a repeat of a key, which changed nothing
+    table_id: str = ""  # a table that replaces another numbers its batches anew
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,16 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         with _explained():
-            self._database = sqlite3.connect(path, _PATIENCE, isolation_level=None, check_same_thread=False)
+            self._database = sqlite3.connect(
+                path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False
+            )
             has_schema = _has_schema(self._database)
-            # A commit is then one write and one fsync, and never waits for a reader.
-            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+            # A commit is then one write and one fsync, and never waits for a reader. On macOS, only a
+            # full fsync reaches the disk.
+            self._database.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+                "PRAGMA secure_delete = ON;"
+            )
             if not has_schema:
                 self._database.executescript(_SCHEMA)
                 sync_folder(path.parent)
@@ -71,6 +78,8 @@ class Journal:
                     )
                 return Receipt(earlier[0], is_new=False)
             number, at = max(_last(self._database), after) + 1, int(time.time())
+            if execute("PRAGMA user_version").fetchone()[0] < _FORMAT_VERSION:
+                execute(f"PRAGMA user_version = {_FORMAT_VERSION}")
             execute("INSERT INTO receipts VALUES (?, ?, ?)", (number, hashed, digest))
             execute(
                 "INSERT INTO batches VALUES (?, ?, ?, ?)", (number, at, written, xxh3_64_digest(written, at))
@@ -134,7 +143,7 @@ def _reading(path: Path) -> Iterator[sqlite3.Connection | None]:
     # SQLite would make a log even to read. Where it cannot, and there is none, nobody is writing.
     is_still = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     address = f"{path.absolute().as_uri()}?mode=ro&immutable={is_still:d}"
-    with _explained(), closing(sqlite3.connect(address, _PATIENCE, uri=True)) as database:
+    with _explained(), closing(sqlite3.connect(address, timeout=_PATIENCE, uri=True)) as database:
         database.execute("BEGIN")
         yield database if _has_schema(database) else None
 

@@ -15,6 +15,7 @@ from uuid import uuid4
 from filelock import FileLock
 
 from igpl_engine.core import storage as store
+from igpl_engine.core.columns import USER
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.saved_tables.events import with_batches
 from igpl_engine.data.saved_tables.journal import Journal, last_batch, read_batches
@@ -54,6 +55,11 @@ class Lineage:
     change: str = field(default_factory=new_id)  # new with each revision but those that only fold the journal
     folded: int = 0  # the last of the journal's batches that the revision holds
     additions: tuple[PastAddition, ...] = ()  # oldest first
+
+    @property
+    def oldest_folded(self) -> int:
+        """No revision needs the batches up to this one."""
+        return min([self.folded, *(one.folded for one in self.additions)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,21 +125,59 @@ class TableFolder:
             folded = (before or head.lineage).folded
             batches = read_batches(head.journal, folded)
             dataset = store.read_dataset(self.path / before.revision if before else head.folder)
+            dataset = dataset.relabelled(table_id=head.lineage.table)
             return Snapshot(with_batches(dataset, batches), folded + len(batches), head)
 
         return self._steadily(read)
+
+    def has_posted(self, user: str) -> bool:
+        """Whether the journal has an event of theirs, even one that did not count."""
+        head = self.head()
+        batches = read_batches(head.journal, head.lineage.oldest_folded)
+        return any(event[USER] == user for batch in batches for event in batch.content["events"])
+
+    def unrepeatable(self) -> str:
+        """What happened to the table that none of its files has, in words. Empty if nothing, or unknown."""
+        with suppress(IgplError):
+            head = self.head()
+            counts = {
+                "posted batch(es)": max(last_batch(head.journal), head.lineage.folded),
+                "deletion(s) of users": head.description.get("deleted_users", 0),
+            }
+            return " and ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        return ""
 
     def commit(self, dataset: Dataset, lineage: Lineage) -> Dataset:
         """Make this the table, and remove what is no longer needed."""
         latest = self.latest()
         revision = self.path / f"{(int(latest.name[:8]) if latest else 0) + 1:08d}-{new_id()}"
         lineage = replace(lineage, additions=self._affordable(lineage))
-        dataset = dataset.relabelled(name=self.name)
+        dataset = dataset.relabelled(name=self.name, table_id=lineage.table)
         store.write_dataset(dataset, revision, asdict(lineage))
         sync_folder(self.path.parent)
         with suppress(IgplError, OSError):  # the change is made, and the next one tidies again
             self.tidy()
         return dataset
+
+    def rewritten(
+        self, additions: tuple[PastAddition, ...], change: Callable[[Dataset], Dataset]
+    ) -> tuple[PastAddition, ...]:
+        """The additions with changed copies for their undo, which hold the journal's batches too.
+
+        Nothing refers to these copies until they are committed. A damaged copy ends what can be undone.
+        """
+        kept: list[PastAddition] = []
+        for addition in reversed(additions):
+            try:
+                before = self.snapshot(before=addition)
+            except IgplError as error:
+                if error.message != store.DAMAGED:
+                    raise
+                break
+            copy = f"{addition.revision[:8]}-{new_id()}"
+            store.write_dataset(change(before.dataset), self.path / copy)
+            kept.insert(0, replace(addition, revision=copy, folded=before.batch))
+        return tuple(kept)
 
     def tidy(self, *, scrub: bool = False) -> None:
         head = self.head()
@@ -143,9 +187,7 @@ class TableFolder:
                 remove(path)
         if head.journal.exists():
             with closing(Journal(head.journal)) as journal:
-                journal.drop_through(
-                    min([head.lineage.folded, *(one.folded for one in head.lineage.additions)])
-                )
+                journal.drop_through(head.lineage.oldest_folded)
                 if scrub:
                     journal.scrub()
         self._sweep()

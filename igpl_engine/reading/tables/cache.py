@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import re
 import shutil
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from igpl_engine.runtime.writing import UNFINISHED, remove
 FEWEST_RATINGS = 500_000
 MAX_BYTES = 4_000_000_000
 _ABANDONED_AFTER = 3600  # seconds
+_OWNED = re.compile(r"[0-9a-f]{16}-[0-9a-f]{32}")  # a data set's owner and content hash
 
 Kept = TypeVar("Kept")
 
@@ -59,19 +61,22 @@ def write_entry(entry: Path, write: Callable[[Path], None]) -> None:
         _evict(entry)
 
 
-def drop_derived(catalogue: str, spared: Collection[str]) -> None:
-    """Remove what may hold a user of a table: parsed files with its catalogue, and the model's signals.
+def drop_derived(table: Dataset) -> None:
+    """Remove what the caches hold of a saved table, and of the file that it was read from.
 
-    Signals go by a fingerprint, and every split or moment of the table had its own. So all go, but for those
-    of the `spared` fingerprints.
+    Every split and moment of a data set has its `owner`. Built-in data sets hold nobody's own users.
     """
+    owners = [table.owner]
+    if table.catalogue.startswith("table-"):
+        owners.append(replace(table, table_id="").owner)
     for entry in (home() / "cache" / "tables").glob("*"):
         with suppress(IgplError):
-            if store.read_description(entry)["catalogue"] != catalogue:
+            if store.read_description(entry)["catalogue"] != table.catalogue:
                 continue
         remove(entry)
     for entry in (home() / "cache" / "signals").glob("*"):
-        if not entry.name.startswith(tuple(spared)):
+        # Nothing reads the entries of 0.2.0, which do not say whose they are, or unfinished ones.
+        if entry.name.startswith(tuple(owners)) or not _OWNED.match(entry.name):
             remove(entry)
 
 

@@ -192,8 +192,9 @@ def _with_items(dataset: Dataset, names: pd.DataFrame) -> Dataset:
     }
     notes = tuple(f"{count:,} item(s) {what}." for what, count in counts.items() if count)
     report = dataset.report and replace(dataset.report, notes=dataset.report.notes + notes)
-    arrays = replace(dataset.arrays, items=positions[dataset.arrays.items])
-    return replace(dataset, items=items, arrays=arrays, report=report)
+    return dataset.with_rows(
+        lambda rows: replace(rows, items=positions[rows.items]), items=items, report=report
+    )
 
 
 def _linked(films: pd.DataFrame, links: Source | None) -> pd.DataFrame:

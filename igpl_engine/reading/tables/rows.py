@@ -9,6 +9,7 @@ import pandas as pd
 from igpl_engine.core.columns import BASKET, ITEM, RATING, TIMESTAMP, TITLE, USER, WEIGHT, YEAR
 from igpl_engine.core.dataset import NO_TIME, STARS, Dataset, LoadReport, RatingArrays
 from igpl_engine.core.questions import Question
+from igpl_engine.core.repeats import TAKEN_BACK, settled
 from igpl_engine.core.scales import LARGEST_RATING, Counts, describe, look_like_counts, spanned_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import is_total
@@ -21,7 +22,6 @@ from igpl_engine.reading.tables.event_kinds import usual_weight
 from igpl_engine.reading.tables.item_names import describe_items, tidy_names
 from igpl_engine.reading.tables.layout import DETAILS, IDS, check_layout, record_of
 from igpl_engine.reading.tables.options import NO_COLUMN, TableOptions
-from igpl_engine.reading.tables.repeats import one_row_for_each_pair, without_returns
 
 _MOST_KINDS = 50
 
@@ -38,7 +38,7 @@ def read_events(
     rows.drop_non_events()
     if alone and options.scale is None:
         rows.tell_counts_from_ratings()
-    return rows.dataset()
+    return rows.dataset(alone)
 
 
 class _Rows:
@@ -104,7 +104,7 @@ class _Rows:
             self.layout = replace(self.layout, roles={r: p for r, p in self.layout.roles.items() if p != at})
             self.notes.append("Every rating is 1, so the rows are read as clicks.")
 
-    def dataset(self) -> Dataset:
+    def dataset(self, alone: bool) -> Dataset:
         values = self.numbers[RATING] if RATING in self.numbers else np.full(len(self.keep), np.nan)
         weights, times = self._weights(np.isnan(values)), self._times()
         if not self.keep.any():
@@ -123,23 +123,25 @@ class _Rows:
             values[kept],
             *(c if c is None else c[kept] for c in (times, weights, self._baskets())),
         )
-        net = without_returns(read)
-        self.dropped["a return, or what it took back"] = len(read) - len(net)
-        if not len(net):
+        net = settled(read, is_rated=not np.isnan(read.values).all())
+        duplicates = int((~net.is_kept & ~net.is_taken_back).sum())
+        arrays, returns = net.arrays, net.returns
+        if returns and not alone:  # they may take back rows of the table that these join
+            arrays, returns, duplicates = read, None, 0
+        self.dropped[TAKEN_BACK] = len(read) - len(arrays) - duplicates
+        if not len(arrays):
             raise self._nothing_left()
-        unrated = int(np.isnan(net.values).sum())
-        arrays = net if unrated == len(net) else one_row_for_each_pair(net)
-        if len(arrays) < len(net) and (date := self.columns.clock.unclear):
+        if duplicates and (date := self.columns.clock.unclear):
             raise Question(
                 f"Some pairs are rated twice, and the later rating counts, but the date {date} could start "
                 "with the day or the month. Say which.",
                 "dates",
                 {f"The {part} comes first": {"dates": f"{part}-first"} for part in ("day", "month")},
             )
-        if unrated and RATING in self.numbers:
+        if np.isnan(arrays.values).any() and RATING in self.numbers:
             self.notes.append(f"{np.isnan(arrays.values).sum():,} row(s) have no rating, and count as seen.")
-        rows = len(net) + self.dropped.total()
-        report = LoadReport(rows, len(net) - len(arrays), dict(+self.dropped), self._all_notes())
+        rows = len(arrays) + duplicates + self.dropped.total()
+        report = LoadReport(rows, duplicates, dict(+self.dropped), self._all_notes())
         return Dataset(
             self.table.name,
             user_ids,
@@ -149,6 +151,7 @@ class _Rows:
             report=report,
             times_are_order=times is not None and ORDER in self.numbers,
             reading=record_of(self.layout) | self._record(),
+            returns=returns,
         )
 
     def _drop(self, reason: str, rows: np.ndarray) -> None:
