@@ -1,5 +1,7 @@
 """The columns of a data set's items, indexed so that each request can filter on them. No torch here."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -9,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from igpl_engine.core.columns import DIRECTORS, ITEM, TITLE, YEAR
+from igpl_engine.core.columns import CAST, DIRECTORS, ITEM, TITLE, WRITERS, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of
 from igpl_engine.core.prepared import derived
@@ -19,13 +21,14 @@ from igpl_engine.graph.events import events_of
 from igpl_engine.recommend.requests import look_up
 
 SERIES, PEOPLE = "series", "people"  # columns that films have besides those of `Dataset.items`
-_ROLES = (DIRECTORS, "writers", "cast")
+ROLES = (DIRECTORS, WRITERS, CAST)
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _NEW_YEARS = 2
 _FULL_YEAR = 0.25  # of the items of the fullest among the five years before it
 
 
 class Column:
-    """Each item has any number of values, and each value has a code. Text is compared without its case."""
+    """Each item has any number of values, and each value has a code. Case and accents do not count."""
 
     def __init__(self, cells: pd.Series, splits: bool = True) -> None:
         self.size, self.is_numeric = len(cells), cells.dtype.kind in "iuf"
@@ -50,7 +53,7 @@ class Column:
             items, texts = pc.list_parent_indices(lists).to_numpy(), lists.flatten()
         found = pc.utf8_trim_whitespace(texts).fill_null("").dictionary_encode()
         spellings = np.array(found.dictionary.to_pylist(), object)
-        merged, keys = pd.factorize(np.array([one.casefold() or None for one in spellings], object))
+        merged, keys = pd.factorize(np.array([_folded(one) or None for one in spellings], object))
         codes, width = merged[found.indices.to_numpy()], max(len(keys), 1)
         items, codes = np.divmod(pd.unique((items * width + codes)[codes >= 0]), width)
         kinds, firsts = np.unique(merged, return_index=True)
@@ -60,10 +63,10 @@ class Column:
     def values(self) -> list[Any]:
         return self._entries[2]
 
-    @cached_property
-    def counts(self) -> np.ndarray:
-        """How many items have each value."""
-        return np.bincount(self._entries[1], minlength=len(self.values))
+    def sums(self, weights: np.ndarray) -> np.ndarray:
+        """For each value, the summed weights of the items that have it."""
+        items, codes, values = self._entries
+        return np.bincount(codes, weights[items], len(values))
 
     @cached_property
     def _codes(self) -> dict[Any, int]:
@@ -71,8 +74,9 @@ class Column:
 
     @cached_property
     def _by_code(self) -> tuple[np.ndarray, np.ndarray]:
-        items, codes, _ = self._entries
-        return np.concatenate([[0], self.counts.cumsum()]), items[np.argsort(codes, kind="stable")]
+        items, codes, values = self._entries
+        order = np.argsort(codes, kind="stable")
+        return np.searchsorted(codes[order], np.arange(len(values) + 1)), items[order]
 
     @cached_property
     def _bounds(self) -> np.ndarray:
@@ -92,11 +96,16 @@ class Column:
 
     def _key(self, value: Any) -> Any:
         if not self.is_numeric:
-            return str(value).strip().casefold()
+            return _folded(str(value))
         try:
             return float(value)
         except ValueError:
             return None
+
+
+def _folded(text: str) -> str:
+    text = text.strip().casefold()
+    return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
 
 
 class _Ids(Column):
@@ -116,7 +125,7 @@ class _Ids(Column):
 def column_names(dataset: Dataset) -> list[str]:
     names = list(dataset.items)
     if dataset.is_films:
-        names += [SERIES, *[PEOPLE] * any(role in names for role in _ROLES)]
+        names += [SERIES, *[PEOPLE] * any(role in names for role in ROLES)]
     return list(dict.fromkeys(names))
 
 
@@ -146,7 +155,7 @@ def _column(dataset: Dataset, name: str) -> Column:
     if name in items:
         return Column(items[name], splits=name != TITLE)
     if name == PEOPLE:
-        first, *others = (items[role].fillna("") for role in _ROLES if role in items)
+        first, *others = (items[role].fillna("") for role in ROLES if role in items)
         return Column(sum(("|" + one for one in others), first))
     titles = np.full(len(items), "", object)
     if series := series_of(dataset, events_of(dataset).item_counts):

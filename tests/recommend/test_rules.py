@@ -39,7 +39,7 @@ def listed(shop, n=10, who="c0", offset=0, exact=False, **filters):
 
 
 def test_where_takes_values_and_bounds_on_any_column(shop):
-    found = listed(shop, 300, again=True, where={"brand": ["zed", "Moss"], "price": {"min": 5, "max": 20}})
+    found = listed(shop, 300, again=True, where={"brand": ["zéd ", "Moss"], "price": {"min": 5, "max": 20}})
     assert set(found.item) == {"i5", "i13", "i14", "i15"}
     found = listed(shop, 300, again=True, where={"Brand": {"not": "Acme"}, "price": {"max": 9}})
     assert set(found.item) == {"i3", "i5", "i6", "i8", "i9"}  # the price of i7 is not known

@@ -10,6 +10,7 @@ from igpl_engine.core.dataset import DAY
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.choices import scoped
+from igpl_engine.ui.recommend.column_rules import CHOICES, ColumnRules, rule_words
 from igpl_engine.ui.recommend.overview import overview_of
 from igpl_engine.ui.session import Session
 
@@ -28,6 +29,7 @@ _LENGTHS = (5, 10, 20, 50, 100)
 _FILTERS = (
     *("genres", "without_genres", "years", "runtime", "new_releases", "min_ratings"),
     *("watchlist", "again", "whole_series", "recency"),
+    *CHOICES,
 )
 _LARGEST = 9999  # a year, or a number of minutes
 
@@ -56,8 +58,9 @@ def read_steering(session: Session) -> Steering:
         recency=_RECENCY.get(saved["recency"]) if _has_dates(session) else None,
         min_ratings=saved["min_ratings"],
         watchlist=saved["watchlist"] or "include",
-        again=bool(saved["again"]),
+        again=saved["again"] or None,
         discovery=_DISCOVERY.get(saved["discovery"], 0.0),
+        **_column_rules(session).read(),
     )
     return Steering(filters, choices.get(_name(session, "length"), choices.get("length", 10)))
 
@@ -97,7 +100,8 @@ def filter_words(session: Session, filters: Filters) -> list[str]:
         filters.max_runtime and f"at most {filters.max_runtime} min",
         filters.min_ratings and f"{filters.min_ratings:,}+ {_crowd(session)}",
         {"only": f"{later} only", "exclude": f"{later} left out"}.get(filters.watchlist),
-        filters.again and "repeats allowed",
+        *rule_words(session.dataset, filters),
+        filters.again and ("repeats only" if filters.again == "only" else "repeats allowed"),
         filters.whole_series and "whole series",
         *(f"taste: {name.lower()}" for name, value in _RECENCY.items() if value == filters.recency),
     ]
@@ -129,13 +133,22 @@ def _show_filters(session: Session, steering: Steering) -> None:
     if overview.has_runtimes:
         ends = {"Shortest, in minutes": "Any", "Longest, in minutes": "Any"}
         _show_range(session, "runtime", [filters.min_runtime, filters.max_runtime], ends, 1)
+    _column_rules(session).show()
     least, label = saved("min_ratings", filters.min_ratings), f"Least number of {_crowd(session)}"
     st.number_input(label, 1, None, None, 5, placeholder="Let the model decide", **least)
     if not session.is_for_user:
         mode, label = saved("watchlist", filters.watchlist), session.words.marks[Mark.WATCHLIST].shelf
         st.segmented_control(label, _WATCHLIST, format_func=_WATCHLIST.__getitem__, required=True, **mode)
     about = "What is in the history already may be offered too, as for things that people buy again."
-    st.toggle(f"Offer {session.noun}s again", help=about, **saved("again", filters.again))
+    st.toggle(f"Offer {session.noun}s again", help=about, **saved("again", bool(filters.again)))
+    if filters.again:
+        name = _name(session, "again")
+        only = session.choices.widget(
+            f"{name}-only",
+            filters.again == "only",
+            save=lambda on: session.choices.set(**{name: "only" if on else True}),
+        )
+        st.toggle("Only what is in the history", **only)
     if session.dataset.is_films:
         about = "Otherwise a series takes one place, with its first film that is not in the history."
         st.toggle("List every film of a series", help=about, **saved("whole_series", filters.whole_series))
@@ -182,6 +195,10 @@ def _show_together(session: Session) -> None:
         menu.caption("The list then holds what is new to all of you, and nobody should hate.")
     elif menu.open:
         menu.write("To pick for several people, add a profile for each with **Edit** in the sidebar.")
+
+
+def _column_rules(session: Session) -> ColumnRules:
+    return ColumnRules(session.dataset, session.choices, partial(_name, session))
 
 
 def _crowd(session: Session) -> str:
