@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 
@@ -16,11 +17,9 @@ from igpl_engine.methods.method import Method
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method
 from igpl_engine.recommend.batch import recommend_all
-from igpl_engine.recommend.lists import ListMaker
-from igpl_engine.recommend.rankers.mixed import MixedRanker
-from igpl_engine.runtime.devices import CPU
-from igpl_engine.signals.index import build_index
-from igpl_engine.signals.reading import MOST_STEPS, Signals
+from igpl_engine.signals.families import ease, walks
+from igpl_engine.signals.signals import Signals, built_in
+from igpl_engine.signals.store import Preparation
 
 _NAME, _TOP = "ml-1m-clicks", 20
 # As the clicks experiment chose them on a validation part.
@@ -54,12 +53,12 @@ def _methods(dataset: igpl.Dataset) -> Iterator[list[str]]:
 
 def _with_shortcuts(dataset: igpl.Dataset) -> Method:
     """EASE covers, and a history's walk may visit, the same shares of the events as they do there."""
-    fitted, counts = Checkpoint().fitted(dataset), np.sort(np.bincount(dataset.arrays.items))[::-1]
+    counts = np.sort(np.bincount(dataset.arrays.items))[::-1]
     head = int(np.searchsorted(np.cumsum(counts), _HEAD_SHARE * counts.sum()))
-    signals = Signals(build_index(dataset, CPU, head=head), False, MOST_STEPS * len(dataset.arrays) // _LARGE)
-    assert fitted.model.mixer is not None
-    fitted.lists = ListMaker(MixedRanker(fitted.ranker.scorer, fitted.model.mixer, lambda: signals))
-    return fitted
+    steps = walks.MOST_STEPS * len(dataset.arrays) // _LARGE
+    with patch.object(ease, "HEAD", head), patch.object(walks, "MOST_STEPS", steps):
+        Signals(dataset, built_in(), Preparation())
+    return Checkpoint().fitted(dataset)
 
 
 def _ndcg(fitted: Method, cases: ListCases) -> str:

@@ -9,7 +9,8 @@ import igpl_engine as igpl
 from benchmarks.generated import generate
 from benchmarks.timing import duration, median_seconds, random_profiles, seconds, show
 from igpl_engine.runtime.devices import CPU, choose_device
-from igpl_engine.signals.index import build_index
+from igpl_engine.signals.signals import Signals, built_in
+from igpl_engine.signals.store import Preparation
 from igpl_engine.training.recipe import make_recipe
 
 _STEPS = 150
@@ -44,7 +45,7 @@ def _tasks() -> Iterator[tuple[str, Callable[[str], float]]]:
 
 
 def _signals(dataset: igpl.Dataset, device: str) -> float:
-    return seconds(build_index, dataset.with_split(dataset.arrays), torch.device(device))
+    return seconds(Signals, dataset.with_split(dataset.arrays), built_in(), Preparation(device))
 
 
 def _list(dataset: igpl.Dataset, model: igpl.Model, device: str) -> float:

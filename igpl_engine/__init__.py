@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from igpl_engine.recommend.activity import Activity as Activity
     from igpl_engine.recommend.filters import Filters as Filters
     from igpl_engine.recommend.recommender import Recommender as Recommender
+    from igpl_engine.signals.signal import Signal as Signal
     from igpl_engine.training.loop import train as train
 
 # Imported on first use, so that `igpl --help` and the data readers never wait for torch.
@@ -37,6 +38,7 @@ _MODULES = {
     "Activity": "recommend.activity",
     "Filters": "recommend.filters",
     "Recommender": "recommend.recommender",
+    "Signal": "signals.signal",
     "train": "training.loop",
 }
 

@@ -16,6 +16,7 @@ from igpl_engine.networks.library import damaged, find_model, read_card
 from igpl_engine.networks.model import Model, all_weights, weights_hash
 from igpl_engine.networks.network import build_network
 from igpl_engine.networks.upgrades import upgraded_name
+from igpl_engine.signals.signals import families_of
 
 
 @public
@@ -27,7 +28,8 @@ def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, network: type | Non
     path = find_model(name)
     card = read_card(path)
     networks = tuple(build_network(card.design, card.shape, network) for _ in range(card.members))
-    mixer = Mixer() if card.mixes else None
+    families_of(card.signals)  # refuses a signal that is not defined
+    mixer = Mixer(card.signals) if card.mixes else None
     try:
         tensors = {upgraded_name(name): value for name, value in load(path.read_bytes()).items()}
         memory = tensors.pop(LEARNED_KEY, None)

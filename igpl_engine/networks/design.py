@@ -38,6 +38,7 @@ class Card(Settings):
     shape: Shape
     ranks: bool  # whether it learned "will watch and like"; otherwise lists go by predicted rating
     mixes: bool = False  # whether it has a mixer, which then orders its lists
+    signals: tuple[str, ...] = ()  # the columns that the mixer reads, each as "family.column"
     members: int = Field(default=1, ge=1, le=32)  # networks whose outputs are averaged
     weights_hash: str
     recipe: dict[str, Any]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from igpl_engine.core.selection import best_of
 from igpl_engine.recommend.rankers.base import Ranker
-from igpl_engine.signals.reading import best_of
 
 _SHORTLIST, _PER_PLACE = 100, 3
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from igpl_engine.core.selection import best_of
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
 from igpl_engine.recommend.filters import NO_FILTERS, Filters
@@ -18,7 +19,6 @@ from igpl_engine.recommend.rules.base import Draft, Rule
 from igpl_engine.recommend.rules.general import Where
 from igpl_engine.recommend.rules.personal import NoDislikes
 from igpl_engine.runtime.workers import share_out
-from igpl_engine.signals.reading import best_of
 
 _FROM_EACH_MEMBER = 3  # items of each person's own list that are tried for each of a group's candidates
 _NOTHING = Picks.joined([])

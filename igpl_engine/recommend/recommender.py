@@ -1,7 +1,6 @@
 """Lists, predictions, reasons and subgraphs: frames out, text ids in."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -32,8 +31,7 @@ from igpl_engine.recommend.self_check import SelfCheck, how_well
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
 from igpl_engine.recommend.surroundings import subgraph_around
 from igpl_engine.runtime.devices import choose_device
-from igpl_engine.signals.cache import signals_of
-from igpl_engine.signals.influence import similar_to
+from igpl_engine.signals.store import Preparation
 
 _SIMILAR_BY_A_DIRECTOR = 3
 
@@ -64,12 +62,11 @@ class Recommender:
             raise IgplError("A Recommender takes the results of load_dataset and load_model, in that order.")
         check_count("neighbours", neighbours)
         self.dataset, self.model = dataset, model or load_model()
-        self._signals = partial(signals_of, dataset, device, on_progress, cache)
         self.ranker = ranker_for(
             scorer_for(dataset, self.model, choose_device(device)),
             self.model.mixer,
             neighbours,
-            self._signals,
+            Preparation(device, on_progress, cache),
         )
         self.frames = Frames(self.ranker)
 
@@ -162,7 +159,7 @@ class Recommender:
         if DIRECTORS in self.dataset.items and not (filters.names_items or filters.where):
             at_most = {DIRECTORS: _SIMILAR_BY_A_DIRECTOR} | at_most  # or it would be a filmography
         lists = self.lists(filters, whole_series=True, again=False, at_most=at_most)
-        picks = lists.by_likeness(self._likeness(row), row, n, offset)
+        picks = lists.by_likeness(self.ranker.likeness.similar(row), row, n, offset)
         return reporting(self.frames.scored(picks, offset), lists.unknown)
 
     def likely_users(self, item: str, n: int = 10, *, again: bool = False) -> pd.DataFrame:
@@ -172,7 +169,7 @@ class Recommender:
         """
         check_count("n", n)
         (row,) = find_items(self.dataset, [item])
-        users, scores = likely_users(self.ranker, self._likeness(row), row, n, again)
+        users, scores = likely_users(self.ranker, self.ranker.likeness.similar(row), row, n, again)
         return pd.DataFrame(
             {RANK: np.arange(1, len(users) + 1), USER: self.dataset.user_ids[users], SCORE: scores}
         )
@@ -244,6 +241,3 @@ class Recommender:
 
     def _person(self, who: Who, filters: Filters | None) -> Person:
         return find_person(self.dataset, who, checked_filters(filters).recency)
-
-    def _likeness(self, item: int) -> np.ndarray:
-        return similar_to(self._signals(), item)

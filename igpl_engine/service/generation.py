@@ -12,8 +12,6 @@ from igpl_engine.errors import IgplError
 from igpl_engine.networks.model import Model
 from igpl_engine.recommend.activity import Activity
 from igpl_engine.recommend.recommender import Recommender
-from igpl_engine.signals.cache import adopt_signals, signals_of
-from igpl_engine.signals.reading import Signals
 
 _FOLD_AT_BATCHES, _FOLD_AT_ROWS = 1000, 50_000
 
@@ -31,7 +29,6 @@ class Order:
 @dataclass(frozen=True)
 class Generation:
     recommender: Recommender
-    signals: Signals
     revision: str | None = None
     batch: int = 0  # it holds every posted batch up to this number
     seconds: float = 0  # that it took to build
@@ -43,7 +40,6 @@ class Generation:
     def warm_up(self) -> None:
         """Take each kind of request's path once, as the first fills caches that later ones share."""
         dataset, recommender = self.dataset, self.recommender
-        adopt_signals(dataset, self.signals)
         item = dataset.item_ids[0]
         recommender.recommend(Activity())
         recommender.recommend(Activity(next(iter(dataset.user_ids), None), [item]), 1)
@@ -63,8 +59,9 @@ def generation_of(
     )
     if not len(dataset.arrays):
         raise IgplError(f"{dataset.name} has no rows left to make lists from. Add some.")
-    signals = signals_of(dataset, device, on_progress, cache)
-    generation = Generation(Recommender(dataset, model, device, cache=False), signals, revision, batch)
+    generation = Generation(
+        Recommender(dataset, model, device, on_progress=on_progress, cache=cache), revision, batch
+    )
     generation.warm_up()
     return generation
 

@@ -18,10 +18,10 @@ class Forecast(NamedTuple):
     # The log of each item's expected share of the wanted events, over its share of all events so far.
     items: np.ndarray
     gain: float = 0.0  # the log of the best memory's hits over those of the long run
-    grip: float = 0.0  # those hits as a share of all wanted events
+    hits: float = 0.0  # those hits as a share of all wanted events
 
 
-def forecast(pairs: RatingArrays, is_wanted: np.ndarray, lateness: np.ndarray, n_items: int) -> Forecast:
+def forecast(pairs: RatingArrays, is_wanted: np.ndarray, quantiles: np.ndarray, n_items: int) -> Forecast:
     """An item's share of the coming wanted events is guessed from counts with short and long memories.
 
     A memory weighs more, the better its top items have foreseen the data's own later events. So with no
@@ -29,7 +29,7 @@ def forecast(pairs: RatingArrays, is_wanted: np.ndarray, lateness: np.ndarray, n
     """
     degrees = np.bincount(pairs.items, minlength=n_items)
     rates = (np.bincount(pairs.items, is_wanted, n_items) + 3 * is_wanted.mean() + 1e-3) / (degrees + 3)
-    moments = np.minimum((lateness * _MOMENTS).astype(np.int32), _MOMENTS - 1)
+    moments = np.minimum((quantiles * _MOMENTS).astype(np.int32), _MOMENTS - 1)
     worth = (is_wanted + rates.astype(np.float32)[pairs.items]) / 2
     counts = sparse.csr_array((worth, (pairs.items, moments)), (n_items, _MOMENTS))
 
@@ -40,7 +40,7 @@ def forecast(pairs: RatingArrays, is_wanted: np.ndarray, lateness: np.ndarray, n
 
     hits, total = np.full(len(_MEMORIES), 1e-9), _FEW
     for start in 1 - _HORIZON * np.arange(1, _TRIALS + 1):
-        coming = is_wanted & (lateness > start) & (lateness <= start + _HORIZON)
+        coming = is_wanted & (quantiles > start) & (quantiles <= start + _HORIZON)
         users = pairs.users[coming]
         # Someone who enters hundreds of items at once is no fashion.
         wanted = np.bincount(pairs.items[coming], np.bincount(users)[users] ** -0.5, n_items)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from igpl_engine.graph.history import History
-from igpl_engine.runtime.compiler import kernel
+from igpl_engine.runtime.compiler import helper, kernel
+from igpl_engine.runtime.lanes import load, repeat, store
 from igpl_engine.signals import facts
 from igpl_engine.signals.facts import USUAL_DAMPING
 from igpl_engine.signals.index import Index
@@ -11,17 +12,28 @@ from igpl_engine.signals.index import Index
 # The last three need an order.
 ALL, LIKED, DISLIKED, STRONG, RARE, LATELY, JUST_NOW, LAST = range(8)
 VIEWS = 8
+_NAMES = ("all", "liked", "disliked", "by_weight", "rare_first", "lately", "just_now", "last")
+TIMELY_ENDINGS = tuple(f"_{name}" for name in _NAMES[LATELY:])
 _FADING = (0.85, 0.4, 0.0)  # what each later event leaves of an event's weight, in those three
 _HEART = 0.8  # the liking of an item that was liked and not rated
 f32 = np.float32
 
 
-def views_of(index: Index, history: History, is_rated: bool) -> np.ndarray:
+def per_view(*signals: str) -> tuple[str, ...]:
+    """The names of the columns of these signals, each spread from every view."""
+    return tuple(f"{signal}_{view}" for signal in signals for view in _NAMES)
+
+
+def views_of(index: Index, history: History) -> np.ndarray:
     """[history, VIEWS]. A view adds up to 1; or to the share of the history that it holds; or, if the
     history cannot tell it from ALL, to 0.
     """
     length = len(history.items)
-    weights = np.ones(length) if history.weights is None else history.weights
+    weights = (
+        np.ones(length)
+        if history.weights is None
+        else np.minimum(history.weights, max(index.most_weight, 10))
+    )
     times = np.zeros(length) if history.times is None else history.times
     return _views(
         history.ratings.astype(np.float32),
@@ -29,9 +41,16 @@ def views_of(index: Index, history: History, is_rated: bool) -> np.ndarray:
         times.astype(np.int64),
         np.argsort(times)[::-1].astype(np.int64),
         index.facts[history.items, facts.SIZE],
-        index.figures,
-        is_rated,
+        index.mean,
+        index.deviation,
+        index.has_ratings,
     )
+
+
+@helper
+def add_views(sums: np.ndarray, at: int, views: np.ndarray, source: int, weight: np.float32) -> None:
+    """Add a row of `views`, times `weight`, to the VIEWS numbers from the flat position `at` on."""
+    store(sums, at, load(sums, at, VIEWS) + repeat(weight, VIEWS) * load(views, source * VIEWS, VIEWS))
 
 
 @kernel
@@ -41,10 +60,11 @@ def _views(
     times: np.ndarray,
     newest_first: np.ndarray,
     sizes: np.ndarray,
-    figures: np.ndarray,
+    mean: float,
+    deviation: float,
     is_rated: bool,
 ) -> np.ndarray:
-    length, mean, deviation = len(ratings), figures[0], figures[1]
+    length = len(ratings)
     views = np.zeros((length, VIEWS), np.float32)
     blank = (ratings.view(np.int32) & 0x7FFFFFFF) > 0x7F800000  # fast arithmetic assumes that nothing is NaN
     total = count = 0.0

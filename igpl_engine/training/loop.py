@@ -93,6 +93,7 @@ def train(
         shape=result.networks[0].shape,
         ranks=recipe.ranks if result.is_new or not start else start.card.ranks,
         mixes=result.mixer is not None,
+        signals=result.mixer.columns if result.mixer else (),
         members=len(result.networks),
         weights_hash=weights_hash(result.networks, result.mixer),
         recipe=recipe.model_dump(mode="json"),

@@ -52,7 +52,7 @@ def main(
         ]
         return fit_mixer(new_mixer(0), first, _ROUGH_STEPS, 0.003, 0)
 
-    chooser, examples = _kept(work / "rough", Mixer(), rough), []
+    chooser, examples = _kept(work / "rough", new_mixer(0), rough), []
     for number, lesson in enumerate(tqdm(LESSONS, "Lessons", mininterval=20)):
         if not (path := work / f"lesson-{number}").exists():
             made = collect_lesson(tables[lesson.table], lesson, number, network, chooser)
@@ -66,7 +66,7 @@ def main(
         return fit_mixer(mixer, [made for one, made in chosen for _ in range(one.weight)], steps, rate, steps)
 
     tested = [name for group in TESTED for name in group]
-    base = _kept(work / "mixer", Mixer(), lambda: teach(new_mixer(0), tested, _MIXER_STEPS, 0.004))
+    base = _kept(work / "mixer", new_mixer(0), lambda: teach(new_mixer(0), tested, _MIXER_STEPS, 0.004))
     for without in ((), *TESTED):
         learned = {name: table for name, table in tables.items() if name not in without}
         model = _model(
@@ -103,6 +103,7 @@ def _model(network: Network, mixer: Mixer, tables: dict[str, Dataset], seconds: 
         shape=network.shape,
         ranks=True,
         mixes=True,
+        signals=mixer.columns,
         weights_hash=weights_hash([network], mixer),
         recipe=_RECIPE.model_dump(mode="json") | {"tables": list(tables)},
         data=TrainingData(

@@ -37,7 +37,7 @@ def test_films_changes_only_once_it_is_prepared_and_one_failure_spares_the_rest(
     assert editions["prepare"] == ("bundled", "bundled+imdb")
     assert igpl.load_dataset("films").edition == "bundled+imdb"
     assert not (downloads_dir() / "imdb").exists()
-    for slow in ("signals.cache.build_index", "films.imdb.cache.with_imdb"):
+    for slow in ("signals.index.link", "films.imdb.cache.with_imdb"):
         monkeypatch.setattr(f"igpl_engine.{slow}", None)
     listed = igpl.Recommender(igpl.load_dataset("films")).recommend({"tt30000003": 5, "1214": 5})
     assert len(listed) == 10

@@ -110,7 +110,10 @@ def test_new_items_and_other_programs_changes_arrive_by_themselves(shop):
 def test_an_old_generation_is_freed_with_no_help_from_the_collector(shop):
     """The service freezes the collector's view of all that it made at its start."""
     shop.post("/recommend", {"user": "u0", "reasons": True})
-    old = [weakref.ref(part) for part in (shop.live.generation.dataset, shop.live.generation.signals)]
+    old = [
+        weakref.ref(part)
+        for part in (shop.live.generation.dataset, shop.live.generation.recommender.ranker.signals)
+    ]
     gc.freeze()
     try:
         shop.live.refresh()

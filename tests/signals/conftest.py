@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from igpl_engine.signals.cache import signals_of
 from tests.builders import random_dataset
 
 
@@ -15,8 +14,3 @@ def dated():
     values = np.where(rng.random(size) < 0.1, np.nan, dataset.arrays.values)
     times = 10**9 + rng.integers(0, 40, size) * 86_400
     return dataset.with_split(replace(dataset.arrays, values=values, timestamps=times))
-
-
-@pytest.fixture(scope="module")
-def signals(dated):
-    return signals_of(dated, "cpu")

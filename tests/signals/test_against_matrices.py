@@ -9,17 +9,19 @@ import torch
 
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
-from igpl_engine.runtime.devices import CPU
-from igpl_engine.signals import features
-from igpl_engine.signals.algebra import BANDS, FACTOR_POWER, FACTOR_RIDGE, FACTORS, RIDGES
-from igpl_engine.signals.attributes import words
+from igpl_engine.signals import scaling
 from igpl_engine.signals.facts import FORECAST
-from igpl_engine.signals.fitting import CONFIDENCE
-from igpl_engine.signals.index import build_index
-from igpl_engine.signals.reading import Reading, Signals
-from igpl_engine.signals.spreading import CLOSE
-from igpl_engine.signals.standing import NEIGHBOURS_SIZE, PULL, REACH
-from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LIKED, VIEWS, views_of
+from igpl_engine.signals.families.ease import PENALTIES, ease_of
+from igpl_engine.signals.families.factors import CONFIDENCE, FACTORS, POWER, RIDGE
+from igpl_engine.signals.families.nearest_items import nearest_of
+from igpl_engine.signals.families.spectrum import BANDS, directions_of
+from igpl_engine.signals.families.standing import NEIGHBOURS_SIZE, PULL, REACH, standings_of
+from igpl_engine.signals.families.transitions import transitions_of
+from igpl_engine.signals.index import index_of
+from igpl_engine.signals.signals import Signals, built_in
+from igpl_engine.signals.store import Preparation
+from igpl_engine.signals.tokens import tokens_of, word_flags
+from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LIKED, VIEWS, per_view, views_of
 from tests.builders import random_dataset, table_of
 
 
@@ -35,12 +37,21 @@ def dense(related, width, column=0):
     return matrix
 
 
-def raw_signals(signals, history):
-    """[items, groups, views], and the views as [views, items]."""
-    reading, n_items = Reading(signals, history), len(signals.degrees)
-    views = np.zeros((VIEWS, n_items))
-    views[:, reading.items] = reading.views.T
-    return reading.raw(np.arange(n_items, dtype=np.int32)).reshape(n_items, -1, VIEWS), views
+def features_of(dataset, history, device="cpu", is_raw=False):
+    """A frame with a row for each item, and the views as [views, items]."""
+    signals, n_items = Signals(dataset, built_in(), Preparation(device)), len(dataset.items)
+    query, views = signals.query(history), np.zeros((VIEWS, n_items))
+    views[:, query.items] = query.views.T
+    if is_raw:
+        query.relative = lambda values, by_view=False: values
+    features, rows = signals.features(query, np.arange(n_items))
+    return pd.DataFrame(features[rows], columns=signals.columns), views
+
+
+def raw_signals(dataset, history):
+    """A function from a column's name, or that of a signal with a column for each view, to its values."""
+    frame, views = features_of(dataset, history, is_raw=True)
+    return lambda name: frame[name if name in frame else list(per_view(name))].to_numpy(), views
 
 
 def close(found, expected):
@@ -49,9 +60,9 @@ def close(found, expected):
 
 
 @pytest.fixture(scope="module")
-def case(dated, signals):
+def case(dated):
     user = np.bincount(dated.arrays.users).argsort()[-5]
-    return (matrix_of(dated), user, *raw_signals(signals, events_of(dated).history(user)))
+    return (matrix_of(dated), user, *raw_signals(dated, events_of(dated).history(user)))
 
 
 def test_walks_go_by_way_of_the_other_users(case):
@@ -59,9 +70,9 @@ def test_walks_go_by_way_of_the_other_users(case):
     users, items = x.sum(1) + 2, x.sum(0) + 2
     alike = x @ (views / np.sqrt(items)).T / np.sqrt(users)[:, None]
     alike[user] = 0
-    close(raw[:, features.WALK], x.T @ (alike / np.sqrt(users)[:, None]) * items[:, None] ** -0.25)
+    close(raw("walks.walk"), x.T @ (alike / np.sqrt(users)[:, None]) * items[:, None] ** -0.25)
     sharpened = (alike[:, ALL] / alike[:, ALL].max()) ** 3 / np.sqrt(users)
-    close(raw[:, features.USERS, CLOSE - VIEWS], x.T @ sharpened * items**-0.25)
+    close(raw("walks.close"), x.T @ sharpened * items**-0.25)
 
 
 def test_nearest_items_share_choosy_users(case):
@@ -70,23 +81,23 @@ def test_nearest_items_share_choosy_users(case):
     near = weighted.T @ weighted
     np.fill_diagonal(near, 0)
     shares = near / (near.max(1, keepdims=True) + 1e-12)
-    close(raw[:, features.NEAR], (views @ near).T)
-    close(raw[:, features.NEARER], (views @ near**2).T)
-    close(raw[:, features.NEAREST], (views @ shares**3).T)
-    close(raw[:, features.NEAR_BACK], shares**2 @ views.T)
+    close(raw("nearest_items.near"), (views @ near).T)
+    close(raw("nearest_items.nearer"), (views @ near**2).T)
+    close(raw("nearest_items.nearest"), (views @ shares**3).T)
+    close(raw("nearest_items.back"), shares**2 @ views.T)
 
 
 @pytest.mark.parametrize("n_users", [12, 90])  # with few users, the smaller matrix is inverted
-def test_ridges_are_ease(n_users):
+def test_ease_is_a_ridge_regression_on_the_other_items(n_users):
     dataset = random_dataset(1, n_users, n_items=70, density=0.6)
-    signals, x = Signals(build_index(dataset, CPU), True), matrix_of(dataset)
-    raw, views = raw_signals(signals, events_of(dataset).history(x.sum(1).argmax()))
-    head = signals.index.ranks < len(signals.index.ridge_units)
-    for ridge, (share, flat) in enumerate(RIDGES):
+    x = matrix_of(dataset)
+    raw, views = raw_signals(dataset, events_of(dataset).history(x.sum(1).argmax()))
+    head = index_of(dataset).ranks < len(ease_of(dataset).units)
+    for name, (share, flat) in zip(("sharp", "smooth"), PENALTIES, strict=True):
         penalty = share * x.sum(0)[head] + flat * x.sum() / x.any(1).sum()
         inverse = np.linalg.inv(x[:, head].T @ x[:, head] + np.diag(penalty))
         weights = np.eye(head.sum()) - inverse / inverse.diagonal()
-        close(raw[head, features.RIDGE + ridge], (views[:, head] @ weights).T)
+        close(raw(f"ease.{name}")[head], (views[:, head] @ weights).T)
 
 
 def test_bands_and_angles_come_from_the_singular_vectors(case):
@@ -96,26 +107,24 @@ def test_bands_and_angles_come_from_the_singular_vectors(case):
     vectors = vectors[: min(np.count_nonzero(x.sum(0)), np.count_nonzero(x.sum(1))) // 2]
     for band in range(2):
         part = vectors[BANDS[band] : BANDS[band + 1]]
-        close(raw[:, features.BAND + band], (views * items**-0.25 @ part.T @ part * items**0.25).T)
+        close(raw(f"spectrum.band{band + 1}"), (views * items**-0.25 @ part.T @ part * items**0.25).T)
     directions = vectors / (np.linalg.norm(vectors, axis=0) + 1e-6)
     cosines = np.maximum(directions.T @ directions, 0.01) * (1 - np.eye(len(items)))
-    close(raw[:, features.ANGLE], cosines**2 @ views.T)
+    close(raw("spectrum.angle"), cosines**2 @ views.T)
 
 
-def test_the_fitted_signal_is_a_weighted_ridge_regression(case, signals):
+def test_the_fitted_signal_is_a_weighted_ridge_regression(case, dated):
     x, _, raw, views = case
-    places = signals.index.spectrum[
-        np.minimum(signals.index.ranks, len(signals.index.spectrum) - 1), :FACTORS
-    ]
-    factors = places * (x.sum(0)[:, None] + 2) ** FACTOR_POWER
+    places = directions_of(dated).of(slice(None), FACTORS)
+    factors = places * (x.sum(0)[:, None] + 2) ** POWER
     weights = 1 + CONFIDENCE * (views[ALL] > 0)
-    ridge = FACTOR_RIDGE * np.square(factors).sum() / FACTORS + 1e-3
+    ridge = RIDGE * np.square(factors).sum() / FACTORS + 1e-3
     system = (factors.T * weights) @ factors + ridge * np.eye(FACTORS)
-    close(raw[:, features.FITTED], factors @ np.linalg.solve(system, (views @ factors).T))
+    close(raw("factors.fitted"), factors @ np.linalg.solve(system, (views @ factors).T))
 
 
-def test_standings_compare_an_item_with_that_of_a_typical_event(case, signals):
-    degrees, near = case[0].sum(0), dense(signals.index.nearest, case[0].shape[1])
+def test_standings_compare_an_item_with_that_of_a_typical_event(case, dated):
+    degrees, near = case[0].sum(0), dense(nearest_of(dated), case[0].shape[1])
     close_ones, sizes = (near / (near.max(1, keepdims=True) + 1e-12)) ** 4, np.log1p(degrees)
     weights = degrees * near.any(1)
     for column, values in {
@@ -125,7 +134,7 @@ def test_standings_compare_an_item_with_that_of_a_typical_event(case, signals):
     }.items():
         centred = values - np.average(values, weights=weights)
         scaled = centred / np.sqrt(np.average(centred**2, weights=weights) + 0.01)
-        close(signals.index.standings[:, column], 0.6 * scaled.clip(-4, 4) * near.any(1))
+        close(standings_of(dated).values[:, column], 0.6 * scaled.clip(-4, 4) * near.any(1))
 
 
 def test_the_randomised_spectrum_finds_planted_groups():
@@ -136,44 +145,52 @@ def test_the_randomised_spectrum_finds_planted_groups():
         for item in rng.choice(150, 12, False)
     ]
     dataset = table_of([(str(user), str(item), *rest) for user, item, *rest in rows])
-    index, groups = build_index(dataset, CPU), dataset.item_ids.astype(int).to_numpy() // 150
-    smoothest = index.spectrum[index.ranks, :4]
+    groups = dataset.item_ids.astype(int).to_numpy() // 150
+    smoothest = directions_of(dataset).of(slice(None), 4)
     smoothest /= np.linalg.norm(smoothest, axis=1, keepdims=True)
     np.testing.assert_allclose(smoothest @ smoothest.T, groups[:, None] == groups, atol=0.02)
 
 
-def test_moves_and_tokens_are_spread_from_each_view(case, signals):
+def test_transitions_and_tokens_are_spread_from_each_view(case, dated):
     x, _, raw, views = case
-    for move in range(4):
-        close(raw[:, features.MOVE + move], (views @ dense(signals.index.moves, x.shape[1], move)).T)
-    tags = dense(signals.index.tags, len(signals.index.tag_shares))
-    close(raw[:, features.TAGS], tags @ (views @ tags).T)
+    for kind, name in enumerate(("next", "after", "before", "around")):
+        close(raw(f"transitions.{name}"), (views @ dense(transitions_of(dated), x.shape[1], kind)).T)
+    tags = dense(tokens_of(dated).tags, len(tokens_of(dated).tag_shares))
+    close(raw("attributes.tags"), tags @ (views @ tags).T)
+
+
+def test_a_signal_is_measured_against_the_references():
+    values = np.random.default_rng(0).normal(size=(30, 2 * VIEWS)).astype(np.float32)
+    sizes = np.sqrt(np.square(values[:20]).mean(0))
+    close(scaling.relative(values, 20, False), 0.7 * scaling.squeezed(2.5 * values / sizes))
+    sizes = sizes.reshape(2, VIEWS)
+    sizes[:, [LIKED, DISLIKED]] = sizes[:, [ALL]]
+    close(scaling.relative(values, 20, True), 0.7 * scaling.squeezed(2.5 * values / sizes.ravel()))
 
 
 def test_what_comes_next_is_counted_and_one_instant_has_no_order():
     dataset = table_of([("a", "x", None, 1), ("a", "y", None, 2), ("b", "p", None, 5), ("b", "q", None, 5)])
     x, y, p, q = dataset.item_ids.get_indexer(list("xypq"))
-    following = dense(build_index(dataset, CPU).moves, 4)
+    following = dense(transitions_of(dataset), 4)
     assert following[x, y] > 0 == following[y, x]
     assert following[p, q] == following[q, p] == pytest.approx(following[x, y] / 2)
 
 
-def test_views_weigh_feeling_and_order(signals):
+def test_views_weigh_feeling_and_order(dated):
     history = History(np.arange(4), np.array([5, 1, np.nan, 5], np.float32), times=np.array([1, 2, 9, 9]))
-    views = views_of(signals.index, history, True)
+    views = views_of(index_of(dated), history)
     assert (views[:, LIKED] > 0).tolist() == [True, False, False, True]
     assert (views[:, DISLIKED] > 0).tolist() == [False, True, False, False]
     close(views[:, LAST], np.array([0, 0, 0.5, 0.5]))
     fading = np.array([0.4**3, 0.4**2, 0.7, 0.7])
     close(views[:, JUST_NOW], fading / fading.sum())
-    assert not views_of(signals.index, history._replace(times=np.full(4, 7)), True)[:, LAST].any()
+    assert not views_of(index_of(dated), history._replace(times=np.full(4, 7)))[:, LAST].any()
 
 
-def test_the_order_of_a_tables_rows_changes_no_feature(dated, signals):
+def test_the_order_of_a_tables_rows_changes_no_feature(dated):
     shuffled = dated.with_split(dated.arrays.take(np.random.default_rng(0).permutation(len(dated.arrays))))
-    others, items = Signals(build_index(shuffled, CPU), True), np.arange(len(dated.items))
-    found = [Reading(one, events_of(dated).history(3)).features(items) for one in (signals, others)]
-    np.testing.assert_allclose(*(rows[order] for rows, order in found), atol=0.02)
+    found = [features_of(one, events_of(dated).history(3))[0] for one in (dated, shuffled)]
+    np.testing.assert_allclose(*found, atol=0.02)
 
 
 def test_repeats_are_merged_into_a_weight_and_the_latest_time():
@@ -188,13 +205,9 @@ def test_repeats_are_merged_into_a_weight_and_the_latest_time():
 @pytest.mark.parametrize("n_users", [100, 2000])
 def test_cuda_gives_the_same_features(n_users):
     dataset = random_dataset(2, n_users, n_items=700, density=0.04)
-    history, items = events_of(dataset).history(np.bincount(dataset.arrays.users).argmax()), np.arange(700)
-    found = [
-        Reading(Signals(build_index(dataset, torch.device(name)), True), history) for name in ("cpu", "cuda")
-    ]
-    np.testing.assert_allclose(
-        *(rows[order] for rows, order in (one.features(items) for one in found)), atol=0.03
-    )
+    history = events_of(dataset).history(np.bincount(dataset.arrays.users).argmax())
+    found = [features_of(replace(dataset), history, device)[0] for device in ("cpu", "cuda")]
+    np.testing.assert_allclose(*found, atol=0.03)
 
 
 def test_films_share_words_only_where_their_titles_begin_alike():
@@ -206,7 +219,7 @@ def test_films_share_words_only_where_their_titles_begin_alike():
     ]
     items = pd.DataFrame({"item": list("abcd"), "title": titles})
     for is_films in (True, False):
-        tokens = dense(words(items, is_films), 20)
+        tokens = word_flags(items.assign(year=2000 if is_films else None)).toarray()
         assert (tokens[0] @ tokens[1] > 0, tokens[2] @ tokens[3] > 0) == (not is_films, True)
 
 
@@ -219,7 +232,9 @@ def test_a_films_first_word_counts_only_if_it_is_rare_or_its_whole_name():
         ("The Bourne Identity", "The Bourne Legacy"): True,
     }
     titles = [title for pair in pairs for title in pair] + crowd
-    tokens = dense(words(pd.DataFrame({"item": map(str, range(len(titles))), "title": titles}), True), 40)
+    tokens = word_flags(
+        pd.DataFrame({"item": map(str, range(len(titles))), "title": titles, "year": 2000})
+    ).toarray()
     assert ((tokens[0:8:2] * tokens[1:8:2]).sum(1) > 0).tolist() == list(pairs.values())
 
 
@@ -236,5 +251,5 @@ def test_the_forecast_follows_recent_events_only_where_they_have_foretold_the_ne
         for moment, item in zip(moments, items, strict=True)
     ]
     dataset = table_of(rows)
-    forecast = build_index(dataset, CPU).facts[dataset.item_ids.get_indexer(["10", "44"]), FORECAST]
+    forecast = index_of(dataset).facts[dataset.item_ids.get_indexer(["10", "44"]), FORECAST]
     assert forecast[1] - forecast[0] > 3 if has_fashions else abs(forecast).max() < 0.3

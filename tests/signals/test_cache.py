@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.signals import cache
+from igpl_engine.signals import store
 
 MINE = ["i1", "i2", "i3"]
 
@@ -12,7 +12,7 @@ MINE = ["i1", "i2", "i3"]
 @pytest.fixture
 def opened(dated, monkeypatch):
     """A list from a fresh copy of the data, and whether its signals had to be worked out."""
-    monkeypatch.setattr(cache, "_FEWEST_KEPT", 0)
+    monkeypatch.setattr(store, "_FEWEST_KEPT", 0)
 
     def open_again(**changes):
         steps = []
@@ -40,7 +40,7 @@ def test_one_changed_byte_anywhere_is_noticed(opened, igpl_home):
     expected, rng = opened()[0], np.random.default_rng(0)
     for path in sorted((igpl_home / "cache" / "signals").glob("*/*")):
         content = bytearray(path.read_bytes())
-        content[-1 - rng.integers(8)] ^= 0x41
+        content[content.rindex(b"PK\1\2", 0, content.index(b"PK\1\2") + 4) - 1 - rng.integers(4)] ^= 0x41
         path.write_bytes(content)
         found, rebuilt = opened()
         assert rebuilt and found.equals(expected), path.name

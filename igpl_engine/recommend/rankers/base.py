@@ -1,23 +1,29 @@
 """What every ranker does, in dense ids."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from igpl_engine.core.columns import POPULARITY
 from igpl_engine.core.items import numbers_of
+from igpl_engine.core.selection import best_of
+from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.graph.popularity import liked_counts, recent_counts
 from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.signals.reading import best_of
+from igpl_engine.signals.likeness import Likeness
+from igpl_engine.signals.store import Preparation
 
 _ENOUGH_RATINGS = 20
+# Parts of a score, beside the families of signals. TYPICAL is the score of a typical candidate.
+SUBGRAPH, TYPICAL = "subgraph", "typical"
 
 
 class Picks(NamedTuple):
@@ -41,11 +47,12 @@ class Ranker(ABC):
     neighbours = NEIGHBOURHOOD
     shares_tries = False  # whether leaving out an event is so dear that all of a list's items share each try
 
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: Scorer, preparation: Preparation | None = None) -> None:
+        self.preparation = preparation or Preparation()
         self.scorer, self.dataset, self.graph = scorer, scorer.dataset, scorer.graph
         self.events = events_of(self.dataset)
 
-    def ready(self) -> None:  # noqa: B027
+    def ready(self, for_baskets: bool = False) -> None:  # noqa: B027
         """Do now, on all cores, what the first list would have to wait for."""
 
     @cached_property
@@ -61,6 +68,40 @@ class Ranker(ABC):
         bar.
         """
         return 0 if self.scorer.ranks else min(_ENOUGH_RATINGS, self.many_events)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        with self.preparation.in_use():
+            return Likeness(self.dataset)
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """What a score is made of: each part's name, and what it says of an item in plain words."""
+        return {SUBGRAPH: "The network's reading of the people and ratings around it"}
+
+    def without(self, parts: Collection[str]) -> Self:
+        """The same ranker with some of its `parts` switched off."""
+        self._check_parts(parts)
+        if parts:
+            raise IgplError("This model is a subgraph network alone, so that cannot be switched off.")
+        return self
+
+    def features(self, history: History, items: np.ndarray) -> pd.DataFrame:
+        """A row of signals for each item, as the mixer reads them."""
+        raise IgplError("This model reads no signals. Choose IGPL+.", "model")
+
+    def breakdown(self, history: History, item: int) -> dict[str, float]:
+        """The parts of the item's score in a list, which add up to it."""
+        if not self.is_personal(history):
+            return {"popularity": float(self._popular(history, np.array([item]), 1, None).scores[0])}
+        return self._breakdown(history, item)
+
+    def _breakdown(self, history: History, item: int) -> dict[str, float]:
+        return {SUBGRAPH: float(self.judge(history, np.array([item])).scores[0])}
+
+    def _check_parts(self, parts: Collection[str]) -> None:
+        if unknown := sorted(set(parts) - {*self.parts, SUBGRAPH}):
+            raise IgplError(f"This model has no part {unknown[0]!r}. Choose from {', '.join(self.parts)}.")
 
     def surroundings(self, history: History) -> tuple[RatingGraph, History, np.ndarray | None]:
         """The graph that a history is ranked in, the history there, and that graph's users if not all."""

@@ -1,27 +1,33 @@
 """IGPL+'s lists: signals pick a shortlist, the network reads its subgraphs, and the mixer joins the two."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
+from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
-from igpl_engine.graph.history import History
+from igpl_engine.core.selection import best_of
+from igpl_engine.graph.baskets import by_basket
+from igpl_engine.graph.history import NEW_USER, History
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.scorer import Scorer
-from igpl_engine.recommend.rankers.base import Picks, Ranker
+from igpl_engine.networks.upgrades import SIGNALS_OF_0_2_0
+from igpl_engine.recommend.rankers.base import SUBGRAPH, TYPICAL, Picks, Ranker
 from igpl_engine.runtime.workers import on_worker, share_out
-from igpl_engine.signals.cache import signals_of
-from igpl_engine.signals.influence import likely_influence
-from igpl_engine.signals.reading import REFERENCES, Reading, Signals, best_of
+from igpl_engine.signals.families.first_guess import REFERENCES
+from igpl_engine.signals.query import Query
+from igpl_engine.signals.signals import Signals, columns_of, families_of
+from igpl_engine.signals.store import Preparation
 
-# Places on the shortlist beyond the list's own. A subgraph changes more where it has ratings to read.
-_SPARE_PLACES = {True: 26, False: 8}
+_SPARE_PLACES = 26  # on the shortlist, beyond the list's own
 _MANY_EVENTS = 5_000_000
 _TRIES, _TRIES_IN_A_LONG_HISTORY = 40, 16
 _AT_ONCE = 20_000  # items
+_ORDERS = 32  # in which the families are added up for a breakdown; each is also taken backwards
 
 
 class Signalled(NamedTuple):
@@ -36,18 +42,42 @@ class Signalled(NamedTuple):
 
 
 class MixedRanker(Ranker):
-    def __init__(self, scorer: Scorer, mixer: Mixer, signals: Callable[[], Signals] | None = None) -> None:
-        super().__init__(scorer)
-        self._signals, self.mixer = signals, mixer
+    def __init__(self, scorer: Scorer, mixer: Mixer, preparation: Preparation | None = None) -> None:
+        super().__init__(scorer, preparation)
+        self.families = families_of(mixer.columns)
+        self.mixer = mixer.reading(columns_of(self.families))
+        # With no ratings to read, a subgraph takes most of a list's time and adds next to nothing.
+        self.reads_subgraphs = self.dataset.has_ratings or mixer.columns == SIGNALS_OF_0_2_0
         self.shares_tries = len(self.dataset.arrays) > _MANY_EVENTS
+        self._family_of = np.repeat(range(len(self.families)), [len(one.columns) for one in self.families])
+        self._columns_off = np.empty(0, np.intp)
 
     @cached_property
     def signals(self) -> Signals:
         """Worked out on first use, as predicted ratings need none."""
-        return self._signals() if self._signals else signals_of(self.dataset)
+        return Signals(self.dataset, self.families, self.preparation)
 
-    def ready(self) -> None:
-        _ = self.signals
+    @cached_property
+    def _basket_signals(self) -> Signals:
+        baskets = by_basket(self.dataset)
+        return self.signals if baskets is None else Signals(baskets, self.families, self.preparation)
+
+    def ready(self, for_baskets: bool = False) -> None:
+        _ = self._basket_signals if for_baskets else self.signals
+
+    @property
+    def parts(self) -> dict[str, str]:
+        families = {one.name: one.about or one.name for one in self.families}
+        return families | (super().parts if self.reads_subgraphs else {})
+
+    def without(self, parts: Collection[str]) -> Self:
+        """A family that is off gives every item what it gives the references on average."""
+        self._check_parts(parts)
+        self.ready()
+        other, off = copy(self), [place for place, one in enumerate(self.families) if one.name in parts]
+        other._columns_off = np.union1d(self._columns_off, np.flatnonzero(np.isin(self._family_of, off)))
+        other.reads_subgraphs &= SUBGRAPH not in parts
+        return other
 
     def judge(self, history: History, items: np.ndarray) -> Picks:
         hidden = self._hidden(history, items)
@@ -58,30 +88,29 @@ class MixedRanker(Ranker):
         return picks.take(np.argsort(np.argsort(~hidden, kind="stable")))
 
     def scores(self, requests: Sequence[tuple[History, np.ndarray]]) -> list[np.ndarray]:
-        self.ready()
+        self.ready(any(history.is_basket for history, _ in requests))
         return share_out(lambda request: self.judge(*request).scores, requests)
 
     def reads(self, history: History, items: np.ndarray) -> np.ndarray:
-        return (history.items != items[:, None]) | self.signals.has_repeats
+        return (history.items != items[:, None]) | self._signals_for(history).index.has_repeats
 
     def tries(self, length: int) -> int:
         return _TRIES if length <= _TRIES and not self.shares_tries else _TRIES_IN_A_LONG_HISTORY
 
     def estimated_influence(self, history: History, items: np.ndarray) -> np.ndarray:
-        return likely_influence(self.signals, history, items)
+        return self.likeness.estimated_influence(history, items)
 
     def shortlisted(self, history: History, allowed: np.ndarray, n: int, penalty: np.ndarray | None) -> Picks:
-        places = n + max(_SPARE_PLACES[self.dataset.has_ratings], n // 3)
-        own = history.items[allowed[history.items]]
+        places = n + max(_SPARE_PLACES, n // 3) * self.reads_subgraphs
+        signals, own = self._signals_for(history), history.items[allowed[history.items]]
         own = own[self._hidden(history, own)]
         if len(own):
             allowed = allowed.copy()
             allowed[own] = False
 
         def shortlist() -> Signalled:
-            reading = Reading(self.signals, history)
-            count = max(REFERENCES, 3 * places) * (1 if penalty is None else 2)
-            first = self.signalled(reading, reading.candidates(allowed, count, penalty))
+            query, count = self._query(history), max(REFERENCES, 4 * n) * (1 if penalty is None else 2)
+            first = self._signalled(query, signals.candidates(query, allowed, count, penalty))
             return first.take(
                 best_of(first.scores - (0 if penalty is None else penalty[first.items]), places)
             )
@@ -89,24 +118,73 @@ class MixedRanker(Ranker):
         picks = self._finish(history, on_worker(shortlist))
         if not len(own):
             return picks
-        return Picks.joined([picks, self.judge(history, own[best_of(self.signals.prior[own], places)])])
+        return Picks.joined(
+            [picks, self.judge(history, own[best_of(signals.first_guess.prior[own], places)])]
+        )
+
+    def features(self, history: History, items: np.ndarray) -> pd.DataFrame:
+        self.ready(history.is_basket)
+        hidden, found = self._hidden(history, items), np.empty((len(items), len(self.mixer.columns)))
+        for rows in [np.flatnonzero(~hidden), *np.flatnonzero(hidden)[:, None]]:
+            shown = history.take(~np.isin(history.items, items[rows][hidden[rows]]))
+            features, places = self._features(self._query(shown), items[rows])
+            found[rows] = features[places]
+        return pd.DataFrame(found, columns=list(self.mixer.columns))
+
+    def _breakdown(self, history: History, item: int) -> dict[str, float]:
+        """Shapley values: from a typical reference to the item, each family's signals are put in, in turn."""
+        items = np.array([item])
+        if self._hidden(history, items)[0]:
+            history = history.take(history.items != item)
+        first, query = self._first(history, items), self._query(history)
+        features, (row,) = self._features(query, items)
+        typical, count = _mean_of(features[: len(query.references)]), len(self.families)
+        turns = np.random.default_rng(0).permuted(np.tile(np.arange(count), (_ORDERS, 1)), axis=1)
+        turns = np.concatenate([turns, count - 1 - turns])  # [orders, families]: when each is put in
+        is_in = turns[:, None, self._family_of] < np.arange(count + 1)[:, None]
+        with torch.inference_mode():
+            logits = self.mixer.first(torch.from_numpy(np.where(is_in, features[row], typical)))[0].numpy()
+        shares = np.take_along_axis(np.diff(logits.astype(np.float64)), turns, 1).mean(0)
+        differs = np.bincount(self._family_of, abs(features[row] - typical) > 1e-5) > 0
+        parts = {self.families[place].name: float(shares[place]) for place in np.flatnonzero(differs)}
+        parts = {TYPICAL: float(first.scores[0]) - sum(parts.values())} | parts
+        if self.reads_subgraphs:
+            parts[SUBGRAPH] = float(self._finish(history, first).scores[0] - first.scores[0])
+        return parts
+
+    def _signals_for(self, history: History) -> Signals:
+        return self._basket_signals if history.is_basket else self.signals
+
+    def _query(self, history: History) -> Query:
+        return self._signals_for(history).query(
+            history._replace(user=NEW_USER) if history.is_basket else history
+        )
+
+    def _features(self, query: Query, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        features, rows = self._signals_for(query.history).features(query, items)
+        if len(off := self._columns_off):
+            features[:, off] = _mean_of(features[: len(query.references), off])
+        return features, rows
 
     @torch.inference_mode()
-    def signalled(self, reading: Reading, items: np.ndarray) -> Signalled:
-        features, rows = reading.features(items)
+    def _signalled(self, query: Query, items: np.ndarray) -> Signalled:
+        features, rows = self._features(query, items)
         logits, state = self.mixer.first(torch.from_numpy(features))
-        total = logits[: len(reading.references)].logsumexp(0) if len(reading.references) else 0
+        total = logits[: len(query.references)].logsumexp(0) if len(query.references) else 0
         return Signalled(items, (logits - total).numpy()[rows], state[torch.from_numpy(rows)])
 
     def _first(self, history: History, items: np.ndarray) -> Signalled:
-        return on_worker(lambda: self.signalled(Reading(self.signals, history), items))
+        self.ready(history.is_basket)
+        return on_worker(lambda: self._signalled(self._query(history), items))
 
     def _finish(self, history: History, first: Signalled) -> Picks:
-        if not len(first.items):
-            return Picks.joined([])
-        read = self.scorer(self.graph.overlay_pairs([(history, first.items)]))
-        change = on_worker(lambda: self._second(first.state, read.evidence))
-        return Picks(first.items, first.scores.astype(np.float64) + change, read.ratings)
+        scores, ratings = first.scores.astype(np.float64), np.full(len(first.items), np.nan)
+        if len(first.items) and (self.reads_subgraphs or self.dataset.has_ratings):
+            read = self.scorer(self.graph.overlay_pairs([(history, first.items)]))
+            ratings = read.ratings
+            if self.reads_subgraphs:
+                scores += on_worker(lambda: self._second(first.state, read.evidence))
+        return Picks(first.items, scores, ratings)
 
     @torch.inference_mode()
     def _second(self, state: Tensor, evidence: np.ndarray) -> np.ndarray:
@@ -114,4 +192,8 @@ class MixedRanker(Ranker):
 
     def _hidden(self, history: History, items: np.ndarray) -> np.ndarray:
         """Unless the data shows people coming back to items, an item is judged as if it were new to them."""
-        return np.isin(items, history.items) & (not self.signals.has_repeats)
+        return np.isin(items, history.items) & (not self._signals_for(history).index.has_repeats)
+
+
+def _mean_of(rows: np.ndarray) -> np.ndarray:
+    return rows.sum(0) / max(len(rows), 1)

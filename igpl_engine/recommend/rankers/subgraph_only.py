@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from igpl_engine.core.selection import best_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD, item_likeness, neighbourhood, path_weights
 from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.runtime.workers import share_out
-from igpl_engine.signals.reading import best_of
+from igpl_engine.signals.store import Preparation
 
 _SHORTLIST, _SHORTLIST_PER_PLACE = 120, 4
 _SCORE_PER_LOG_PATHS = 1.5  # the slope of a network's scores on the path counts
@@ -24,8 +25,10 @@ class SubgraphRanker(Ranker):
     users most like it. That keeps a list quick and personal, and degrees within what the model knows.
     """
 
-    def __init__(self, scorer: Scorer, neighbours: int = NEIGHBOURHOOD) -> None:
-        super().__init__(scorer)
+    def __init__(
+        self, scorer: Scorer, neighbours: int = NEIGHBOURHOOD, preparation: Preparation | None = None
+    ) -> None:
+        super().__init__(scorer, preparation)
         self.neighbours = neighbours
         self.is_large = self.shares_tries = self.graph.most_raters > neighbours
 

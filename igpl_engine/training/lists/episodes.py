@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.dataset import Dataset, RatingArrays, pair_keys
-from igpl_engine.core.metrics import is_relevant
+from igpl_engine.core.liking import is_liked
 from igpl_engine.graph.events import Events, events_of
 from igpl_engine.graph.history import NEW_USER, History
 
@@ -67,7 +67,7 @@ def draw_episodes(
 def _episode(dataset: Dataset, whole: History, gone: np.ndarray, kind: str) -> Episode:
     shown = np.flatnonzero(~gone)
     shown = shown[:: len(shown) // _MOST_EVENTS + 1]
-    wanted = whole.items[gone & is_relevant(whole.ratings, dataset.scale)]
+    wanted = whole.items[gone & is_liked(whole.ratings, dataset.scale)]
     return Episode(whole.take(shown), wanted, kind, whole.user)
 
 
@@ -136,7 +136,7 @@ def _later(
     old, new = before.history(user), after.history(user)
     assert new.times is not None
     fresh = ~np.isin(new.items, old.items)
-    good = is_relevant(new.ratings, dataset.scale)
+    good = is_liked(new.ratings, dataset.scale)
     if not fresh.all():
         yield Episode(old, new.items[good], AGAIN, user)
     yield Episode(old, new.items[fresh & good], "later", user)

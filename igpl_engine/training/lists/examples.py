@@ -10,8 +10,7 @@ import torch
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.workers import share_out
-from igpl_engine.signals.reading import REFERENCES, Reading
-from igpl_engine.signals.scaling import FEATURES
+from igpl_engine.signals.families.first_guess import REFERENCES
 from igpl_engine.training.lists.episodes import AGAIN, UNHEARD, Episode
 
 ROWS, READ = 64, 24  # an example's candidates, and how many of them, the first, have their subgraph read
@@ -47,21 +46,23 @@ def _example(
     ranker: MixedRanker, read: bool, offered: np.ndarray | bool, numbered: tuple[int, Episode]
 ) -> Examples | None:
     (seed, episode), signals = numbered, ranker.signals
-    rng, reading = np.random.default_rng(seed), Reading(signals, episode.history)
-    allowed = signals.degrees == 0 if episode.kind == UNHEARD else np.ones(len(signals.degrees), bool)
+    rng, query = np.random.default_rng(seed), signals.query(episode.history)
+    allowed = (
+        signals.index.degrees == 0 if episode.kind == UNHEARD else np.ones(len(signals.index.degrees), bool)
+    )
     allowed &= offered
     allowed[episode.history.items] = episode.kind == AGAIN
     gain_of = np.zeros(len(allowed), np.float32)
     gain_of[episode.wanted] = allowed[episode.wanted]
-    items = reading.candidates(allowed, REFERENCES)
+    items = signals.candidates(query, allowed, REFERENCES)
     if not gain_of[items].any():
         return None
-    features, rows = reading.features(items)
+    features, rows = signals.features(query, items)
     with torch.inference_mode():
         order = np.argsort(-ranker.mixer.first(torch.from_numpy(features))[0].numpy()[rows], kind="stable")
     chosen, stands_for = _draw_rows(order, gain_of[items], rng)
     example = Examples(
-        np.zeros((ROWS, FEATURES), np.float16),
+        np.zeros((ROWS, features.shape[1]), np.float16),
         np.zeros((READ, EVIDENCE_WIDTH), np.float16),
         np.zeros(ROWS, np.float32),
         np.full(ROWS, _NO_ROW, np.float32),

@@ -20,7 +20,8 @@ from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
-from igpl_engine.signals.cache import signals_of
+from igpl_engine.signals.signals import Signals, built_in, columns_of
+from igpl_engine.signals.store import Preparation
 from igpl_engine.training.lists.episodes import AGAIN, Episode, Mix, draw_episodes
 from igpl_engine.training.lists.examples import Examples, make_examples
 from igpl_engine.training.lists.objective import BATCH, fit_mixer
@@ -66,7 +67,11 @@ def teach_mixer(
 ) -> tuple[Mixer, list[Check]]:
     """Each fold hides other events, works out the signals without them, and gives examples."""
     budget = Budget(max(int(recipe.list_examples * min(recipe.epochs, 1)), 1), _COLLECTING * seconds)
-    mixer, groups, checks = start or new_mixer(recipe.seed), list[Examples](), list[Check]()
+    mixer, groups, checks = (
+        (start or new_mixer(recipe.seed)).reading(columns_of(built_in())),
+        list[Examples](),
+        list[Check](),
+    )
     kinds = len(mixes_for(dataset))
     # An item with no events can never be a hidden one, so it would only teach that new items are unwanted.
     offered = np.bincount(dataset.arrays.items, minlength=len(dataset.items)) > 0
@@ -78,7 +83,7 @@ def teach_mixer(
     for fold, (graph, lessons, judged) in enumerate(
         _folds(dataset, recipe, math.ceil(budget.episodes / kinds))
     ):
-        signals_of(graph, device, report)
+        Signals(graph, built_in(), Preparation(device, report))
         opening, scorer = time.perf_counter() - opened, Scorer(graph, networks, True, CPU)
         if fold < kinds or sum(len(check.episodes) for check in checks) < _MOST_CHECKS / 2:
             checks.append(Check(graph, judged[: _MOST_CHECKS // kinds]))
@@ -160,7 +165,7 @@ def mixes_for(dataset: Dataset) -> list[Mix]:
 def new_mixer(seed: int) -> Mixer:
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
-        return Mixer()
+        return Mixer(columns_of(built_in()))
 
 
 def _fit(

@@ -1,0 +1,15 @@
+"""The few best of many values."""
+
+import numpy as np
+
+
+def best_of(values: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the `count` largest values, in rising order. Of equal values, the earlier wins."""
+    if count >= len(values) or count < 1:
+        return np.arange(min(len(values), count), dtype=np.int32)
+    cut = np.partition(values, -count)[-count]
+    chosen = np.flatnonzero(values >= cut)
+    if len(chosen) > count:
+        tied = np.flatnonzero(values[chosen] == cut)
+        chosen = np.delete(chosen, tied[count - len(chosen) :])
+    return chosen.astype(np.int32)

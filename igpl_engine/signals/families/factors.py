@@ -1,0 +1,75 @@
+"""A factorisation's answer for one history: a weighted ridge regression on the smoothest directions.
+
+It is the step that implicit ALS takes for one user (Hu, Koren and Volinsky, 2008), with the graph's spectrum
+in place of learned item factors.
+"""
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.runtime.compiler import kernel, unsigned
+from igpl_engine.runtime.lanes import load, repeat, store
+from igpl_engine.signals.families.spectrum import directions_of
+from igpl_engine.signals.index import index_of
+from igpl_engine.signals.query import Query
+from igpl_engine.signals.scaling import squeezed
+from igpl_engine.signals.signal import Block, Signal
+from igpl_engine.signals.views import (
+    ALL,
+    VIEWS,
+    add_views,
+    per_view,
+)
+
+FACTORS, POWER = 64, 0.35  # an item's factors: this many directions, times its users to this power
+RIDGE = 0.3
+CONFIDENCE = 5.0  # how much more an item of the history weighs than one outside it
+f32 = np.float32
+
+
+class Factors(Signal):
+    name, about, is_scaled = "factors", "A factorisation that is fitted to the history predicts it", True
+    columns = (*per_view("fitted"), "plain")
+
+    def prepare(self, dataset: Dataset) -> None:
+        self.directions, degrees = directions_of(dataset), index_of(dataset).degrees
+        self.sizes = (degrees + f32(2)).astype(np.float32)[:, None] ** f32(POWER)
+        factors = self._factors(np.flatnonzero(degrees)).astype(np.float64)
+        gram = factors.T @ factors
+        self.gram = (gram + (RIDGE * gram.diagonal().mean() + 1e-3) * np.eye(FACTORS)).astype(np.float32)
+
+    def features(self, query: Query, items: np.ndarray) -> list[Block]:
+        fitted = _fitted(self.gram, self._factors(query.items), query.views, self._factors(items))
+        return [query.relative(fitted, by_view=True), squeezed(20 * len(query.items) * fitted[:, ALL])]
+
+    def _factors(self, items: np.ndarray) -> np.ndarray:
+        return self.directions.of(items, FACTORS) * self.sizes[items]
+
+
+@kernel
+def _fitted(gram: np.ndarray, sources: np.ndarray, views: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """For each view v, the `targets` times the solution w of (gram + CONFIDENCE · YᵀY) w = Yᵀv."""
+    system, sides = gram.copy(), np.zeros((FACTORS, VIEWS), np.float32)
+    for source in range(len(sources)):
+        whole = load(sources, source * FACTORS, FACTORS) * repeat(f32(CONFIDENCE), FACTORS)
+        for row in range(FACTORS):
+            at = row * FACTORS
+            store(system, at, load(system, at, FACTORS) + whole * repeat(sources[source, row], FACTORS))
+            add_views(sides, row * VIEWS, views, source, sources[source, row])
+    for pivot in range(FACTORS):  # Gauss-Jordan, which needs no row swaps on a positive definite system
+        inverse = 1 / system[pivot, pivot]
+        whole = load(system, pivot * FACTORS, FACTORS) * repeat(inverse, FACTORS)
+        side = load(sides, pivot * VIEWS, VIEWS) * repeat(inverse, VIEWS)
+        for row in range(FACTORS):
+            at, share = row * FACTORS, -system[row, pivot]
+            store(system, at, load(system, at, FACTORS) + whole * repeat(share, FACTORS))
+            store(sides, row * VIEWS, load(sides, row * VIEWS, VIEWS) + side * repeat(share, VIEWS))
+        store(system, pivot * FACTORS, whole)
+        store(sides, pivot * VIEWS, side)
+    fitted = np.empty((len(targets), VIEWS), np.float32)
+    for row in range(len(targets)):
+        total = repeat(f32(0), VIEWS)
+        for column in range(unsigned(FACTORS)):
+            total = total + load(sides, column * VIEWS, VIEWS) * repeat(targets[row, column], VIEWS)
+        store(fitted, row * VIEWS, total)
+    return fitted

@@ -1,0 +1,48 @@
+"""What is popular lately, and how an item's time suits that of a history's latest items."""
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.signals.facts import AGE, FAME, FORECAST, MEAN_TIME, SIZE, time_quantiles
+from igpl_engine.signals.index import index_of
+from igpl_engine.signals.query import Query
+from igpl_engine.signals.signal import Block, Signal
+from igpl_engine.signals.views import (
+    JUST_NOW,
+    LAST,
+)
+
+
+class Trends(Signal):
+    name, about, is_scaled = "trends", "It is popular lately", True
+    columns = timely = (
+        *("mean_time", "forecast", "fast_trend", "slow_trend"),
+        *("fame_step", "time_step", "time_gap", "age_gap", "heat"),
+        *("forecast_gain", "forecast_hits", "staleness"),
+    )
+
+    def prepare(self, dataset: Dataset) -> None:
+        self.index = index_of(dataset)
+
+    def features(self, query: Query, items: np.ndarray) -> list[Block]:
+        if not query.recency:
+            return []
+        index, times = self.index, query.history.times
+        known, hits = index.facts[items], min(6 * index.forecast_hits, 2)
+        steps = 0.7 * query.view_totals[LAST] * (known - query.facts[JUST_NOW])
+        heat = known[:, SIZE] + known[:, FORECAST]
+        heat = 0.7 * hits * (heat - heat[: len(query.references)].max(initial=0) + 4).clip(0, 5)
+        is_dated = index.has_dates and times is not None and len(times) and query.history.is_dated
+        return [
+            known[:, MEAN_TIME:],
+            *(
+                steps[:, FAME],
+                2 * steps[:, MEAN_TIME],
+                2 * abs(steps[:, MEAN_TIME]),
+                abs(steps[:, AGE]),
+                heat,
+            ),
+            index.has_dates * (0.5 + min(index.forecast_gain, 1.5)),
+            hits,
+            np.sqrt(1 - time_quantiles(index.calendar, times.max())) if is_dated else 0.0,
+        ]

@@ -1,0 +1,152 @@
+"""Walks from a history to the users who share its items, and on to what else they chose."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.runtime.compiler import kernel, unsigned
+from igpl_engine.runtime.lanes import load, repeat, store
+from igpl_engine.signals.facts import (
+    SIZE,
+)
+from igpl_engine.signals.index import index_of
+from igpl_engine.signals.links import BYTE, Links
+from igpl_engine.signals.query import Query
+from igpl_engine.signals.scaling import squeezed
+from igpl_engine.signals.signal import Block, Signal
+from igpl_engine.signals.views import (
+    ALL,
+    DISLIKED,
+    JUST_NOW,
+    LATELY,
+    LIKED,
+    VIEWS,
+    per_view,
+)
+
+# After a column for each view, a user has these: powers of their likeness, as a share of the largest.
+_SHARPENED = (
+    "close",
+    "closest",
+    "agreeing",
+    "close_lately",
+    "close_just_now",
+    "close_liking",
+    "agreeing_liking",
+    "close_late",
+)
+CLOSE, CLOSEST, AGREEING, CLOSE_LATELY, CLOSE_JUST_NOW, CLOSE_LIKING, AGREEING_LIKING, CLOSE_LATE = range(
+    8, 16
+)
+LIKENESSES = 16
+MOST_STEPS = 3_000_000  # from a history's items to their users; past this, its best-known items are skipped
+f32 = np.float32
+
+
+class AlikeUsers(NamedTuple):
+    """Row 0 holds zeros, and stands for everyone who shares no item with the history."""
+
+    row_of: np.ndarray  # uint32 [users]
+    users: np.ndarray  # the user of each row
+    likenesses: np.ndarray  # [rows, LIKENESSES]
+    closest: float  # the likeness of the most alike
+
+
+class Walks(Signal):
+    name, about, is_scaled = "walks", "People with a history like this one chose it", True
+    columns = (*per_view("walk"), *_SHARPENED, "shared_users", "shared_users_plain", "closest_user")
+    timely = ("close_late",)
+
+    def prepare(self, dataset: Dataset) -> None:
+        self.index, self.most_steps = index_of(dataset), MOST_STEPS
+
+    def alike_users(self, query: Query) -> AlikeUsers:
+        steps = np.cumsum(self.index.degrees[query.items])
+        walked = np.searchsorted(steps, self.most_steps) + 1
+        room = int(min(steps[:walked].max(initial=0), len(self.index.links.user_bounds))) + 2
+        history = query.items[:walked], query.views[:walked], int(query.history.user)
+        return AlikeUsers(*_alike_users(self.index.links, *history, room))
+
+    def features(self, query: Query, items: np.ndarray) -> list[Block]:
+        alike = query.once(self.alike_users)
+        walks, sharpened, shared = _walks(self.index.links, alike.row_of, alike.likenesses, items)
+        closest = alike.closest * len(query.items) ** 0.5 * np.exp(query.facts[ALL, SIZE] / 2)
+        scaled = query.relative(walks, by_view=True), query.relative(sharpened), query.relative(shared)
+        return [*scaled, squeezed(2 * shared), np.log(closest + 0.02) + 1]
+
+
+@kernel
+def _alike_users(
+    links: Links, items: np.ndarray, views: np.ndarray, user: int, room: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """The history's own user counts for nothing."""
+    row_of, users = np.zeros(len(links.user_bounds) - 1, np.uint32), np.zeros(room, np.uint32)
+    alike, count = np.zeros((room, LIKENESSES), np.float32), np.uint32(1)
+    for source in range(len(items)):
+        start, stop = links.item_bounds[items[source]], links.item_bounds[items[source] + 1]
+        damping = 1 / np.sqrt(f32(stop - start + 2))
+        offer = load(views, source * VIEWS, VIEWS) * repeat(damping, VIEWS)
+        feeling = (views[source, LIKED] - views[source, DISLIKED]) * damping / f32(BYTE)
+        for edge in range(unsigned(start), unsigned(stop)):
+            other = np.uint32(links.item_users[edge])
+            is_new = np.uint32(row_of[other] == 0)
+            at = np.uint32(row_of[other] + is_new * count)  # no branch, as it could not be foreseen
+            row_of[other], users[at], count = at, other, np.uint32(count + is_new)
+            store(alike, at * LIKENESSES, load(alike, at * LIKENESSES, VIEWS) + offer)
+            if feeling:
+                alike[at, AGREEING] += feeling * f32(links.liking[edge])
+    if user >= 0:
+        store(alike, row_of[user] * LIKENESSES, repeat(f32(0), LIKENESSES))
+        row_of[user] = 0
+    best = agreeing = lately = just_now = f32(1e-12)
+    for place in range(1, count):
+        other, row = users[place], alike[place]
+        damping = 1 / np.sqrt(f32(links.user_bounds[other + 1] - links.user_bounds[other] + 2))
+        row[AGREEING] = max(row[ALL] + f32(1.5) * row[AGREEING], f32(0)) * damping
+        row[CLOSE], row[CLOSE_LATE] = row[ALL] * damping, damping
+        row[CLOSE_LATELY], row[CLOSE_JUST_NOW] = row[LATELY] * damping, row[JUST_NOW] * damping
+        best, agreeing = max(best, row[CLOSE]), max(agreeing, row[AGREEING])
+        lately, just_now = max(lately, row[CLOSE_LATELY]), max(just_now, row[CLOSE_JUST_NOW])
+    for place in range(1, count):
+        row = alike[place]
+        damping, close = row[CLOSE_LATE], row[CLOSE] / best
+        store(alike, place * LIKENESSES, load(alike, place * LIKENESSES, VIEWS) * repeat(damping**2, VIEWS))
+        row[CLOSE] = row[CLOSE_LIKING] = row[CLOSE_LATE] = close**3 * damping
+        row[CLOSEST] = (close + f32(0.01)) ** 8 * damping
+        row[AGREEING] = row[AGREEING_LIKING] = (row[AGREEING] / agreeing) ** 3 * damping
+        row[CLOSE_LATELY] = (row[CLOSE_LATELY] / lately) ** 3 * damping
+        row[CLOSE_JUST_NOW] = (row[CLOSE_JUST_NOW] / just_now) ** 3 * damping
+    return row_of, users[:count], alike[:count], float(best)
+
+
+@kernel
+def _walks(
+    links: Links, row_of: np.ndarray, alike: np.ndarray, items: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each item's sums of its users' likenesses, by view and sharpened, and the share who are alike."""
+    masks, sums = np.zeros((3, LIKENESSES), np.float32), np.empty(LIKENESSES, np.float32)
+    for column in range(LIKENESSES):
+        by_liking = column in (CLOSE_LIKING, AGREEING_LIKING)
+        masks[1 if by_liking else 2 if column == CLOSE_LATE else 0, column] = 1
+    plain, liking = load(masks, 0, LIKENESSES), load(masks, LIKENESSES, LIKENESSES)
+    late = load(masks, 2 * LIKENESSES, LIKENESSES)
+    walks, sharpened = np.empty((len(items), VIEWS), np.float32), np.empty((len(items), VIEWS), np.float32)
+    shared = np.empty((len(items), 1), np.float32)
+    for row in range(len(items)):
+        start, stop = links.item_bounds[items[row]], links.item_bounds[items[row] + 1]
+        total, count = repeat(f32(0), LIKENESSES), 0
+        for edge in range(unsigned(start), unsigned(stop)):
+            at, quantile = (
+                row_of[np.uint32(links.item_users[edge])],
+                f32(links.quantiles[edge]) * f32(1 / BYTE),
+            )
+            weight = plain + liking * repeat(f32(links.liking[edge]) * f32(1 / BYTE), LIKENESSES)
+            weight = weight + late * repeat(quantile**4, LIKENESSES)
+            total = total + weight * load(alike, at * LIKENESSES, LIKENESSES)
+            count += at > 0
+        store(sums, 0, total * repeat(f32(stop - start + 2) ** f32(-0.25), LIKENESSES))
+        store(walks, row * VIEWS, load(sums, 0, VIEWS))
+        store(sharpened, row * VIEWS, load(sums, VIEWS, VIEWS))
+        shared[row, 0] = count / f32(stop - start + 2)
+    return walks, sharpened, shared
