@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.recommend.batch import BatchResult, recommend_all
-from igpl_engine.recommend.batches import job, parts
+from igpl_engine.recommend.batch import BatchResult, parts, recommend_all, work
 from igpl_engine.runtime import workers
 from tests.builders import random_dataset, with_values
 
@@ -21,7 +20,7 @@ class Stop(Exception):
 
 @pytest.fixture(autouse=True)
 def small_parts_on_two_cores(monkeypatch):
-    monkeypatch.setattr(job, "_PART_USERS", 4)
+    monkeypatch.setattr(work, "_PART_USERS", 4)
     monkeypatch.setattr(parts, "_ROWS_AT_ONCE", 20)
     monkeypatch.setenv("IGPL_THREADS", "2")
     workers.thread_count.cache_clear()
@@ -106,7 +105,7 @@ HANGS_AFTER_TWO_PARTS = """
 import sys, time
 import igpl_engine as igpl
 from igpl_engine.recommend import batch
-from igpl_engine.recommend.batches import job
+from igpl_engine.recommend.batch import work
 from tests.builders import random_dataset
 
 def hang(done, total):
@@ -114,7 +113,7 @@ def hang(done, total):
         print(flush=True)
         time.sleep(600)
 
-job._PART_USERS = 4
+work._PART_USERS = 4
 recommender = igpl.Recommender(random_dataset(0, n_users=14), device="cpu")
 batch.recommend_all(recommender, sys.argv[1], 3, on_progress=hang)
 """
@@ -138,13 +137,13 @@ def test_a_killed_run_leaves_no_workers_and_resumes(recommender, tmp_path, pytes
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_a_killed_worker_ends_the_run_with_advice(recommender, tmp_path, monkeypatch):
-    parent, lists = os.getpid(), job.BatchJob.lists
+    parent, lists = os.getpid(), work.BatchWork.lists
 
-    def fatal(job, users):
+    def fatal(self, users):
         if os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
-        return lists(job, users)
+        return lists(self, users)
 
-    monkeypatch.setattr(job.BatchJob, "lists", fatal)
+    monkeypatch.setattr(work.BatchWork, "lists", fatal)
     with pytest.raises(igpl.IgplError, match="A worker was killed"):
         recommend_all(recommender, tmp_path / "lists.csv")

@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.recommend.batch import recommend_all
-from igpl_engine.recommend.batches import job, on_ray
+from igpl_engine.recommend.batch import on_ray, recommend_all, work
 from tests.builders import random_dataset
 from tests.service.shops import purchases, wait_until
 
@@ -52,7 +51,7 @@ def is_busy(process):
 
 
 def test_ray_gives_the_same_lists_though_a_worker_is_killed(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "_PART_USERS", 8)
+    monkeypatch.setattr(work, "_PART_USERS", 8)
     dataset = random_dataset(1, n_users=120)
     # Neither the data nor the model is on any disk.
     recommender = igpl.Recommender(dataset, igpl.train(dataset, epochs=0.2), "cpu")

@@ -10,9 +10,9 @@ from igpl_engine.arguments import public
 from igpl_engine.core.watching import OnProgress
 from igpl_engine.data.saved_tables.export import check_table_path
 from igpl_engine.errors import IgplError
-from igpl_engine.recommend.batches.job import BatchJob, run_locally
-from igpl_engine.recommend.batches.on_ray import check_cluster, run_on_ray
-from igpl_engine.recommend.batches.parts import Parts
+from igpl_engine.recommend.batch.on_ray import check_cluster, run_on_ray
+from igpl_engine.recommend.batch.parts import Parts
+from igpl_engine.recommend.batch.work import BatchWork, run_locally
 from igpl_engine.recommend.filters import Filters, checked_filters
 from igpl_engine.recommend.requests import check_count, reporting
 
@@ -46,17 +46,17 @@ def recommend_all(
     `ray` is a cluster's address. `overwrite` replaces `out`, and an unfinished run with other settings.
     """
     check_count("n", n)
-    path, job = Path(out).expanduser(), BatchJob(recommender, n, exact, checked_filters(filters), reasons)
-    check_request(path, job.filters, overwrite, ray)
+    path, work = Path(out).expanduser(), BatchWork(recommender, n, exact, checked_filters(filters), reasons)
+    check_request(path, work.filters, overwrite, ray)
     # A mistake shows before anything is written, and workers find the signals ready and the kernels compiled.
-    reporting(job.lists(range(1)), job.maker.unknown)
+    reporting(work.lists(range(1)), work.maker.unknown)
     total = len(recommender.dataset.user_ids)
-    with Parts(path, job.identity, overwrite) as parts:
+    with Parts(path, work.identity, overwrite) as parts:
         finished = parts.finished()
-        missing = [users for users in job.parts() if users.start not in finished]
+        missing = [users for users in work.parts() if users.start not in finished]
         done = resumed = total - sum(map(len, missing))
         if missing:
-            with closing(run_on_ray(job, missing, ray) if ray else run_locally(job, missing)) as results:
+            with closing(run_on_ray(work, missing, ray) if ray else run_locally(work, missing)) as results:
                 for users, lists in results:
                     parts.add(users.start, lists)
                     done += len(users)

@@ -17,7 +17,7 @@ import pandas as pd
 from igpl_engine import __version__
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.recommend.batches.job import BatchJob, Results, keep_to_one_core
+from igpl_engine.recommend.batch.work import BatchWork, Results, keep_to_one_core
 
 _INSTALL = 'Install this project with its extra: pip install ".[ray]".'
 _CONNECT_SECONDS = 3
@@ -25,7 +25,7 @@ _RETRIES = 10  # of a part whose worker died
 
 
 class _Parcel(NamedTuple):
-    """All that a worker needs to build the job."""
+    """All that a worker needs to make lists."""
 
     version: str
     dataset: Dataset
@@ -59,11 +59,11 @@ def check_cluster(address: str) -> None:
         ) from None
 
 
-def run_on_ray(job: BatchJob, parts: list[range], address: str) -> Results:
+def run_on_ray(work: BatchWork, parts: list[range], address: str) -> Results:
     """Ray runs a part again if its worker or node dies."""
     with _connected(address) as ray:
         # In a list, the parcel is fetched only by a worker that asks for it.
-        parcel = [ray.put(_pack(job))]
+        parcel = [ray.put(_pack(work))]
         task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_lists_on_ray)
         waiting = deque(parts)
         running: dict[Any, range] = {}
@@ -71,7 +71,7 @@ def run_on_ray(job: BatchJob, parts: list[range], address: str) -> Results:
             # Twice the cores keeps them all busy, and asks a cluster that can grow for more.
             while waiting and len(running) < 2 * max(ray.cluster_resources().get("CPU", 0), 1):
                 users = waiting.popleft()
-                running[task.remote(job.identity, parcel, users)] = users
+                running[task.remote(work.identity, parcel, users)] = users
             (ready,), _ = ray.wait(list(running))
             yield running.pop(ready), ray.get(ready)
 
@@ -104,9 +104,9 @@ def _in_brief(error: BaseException) -> str:
     return " ".join(str(error).split())[:400].rstrip(".") + "."
 
 
-def _pack(job: BatchJob) -> _Parcel:
-    options = {"n": job.n, "exact": job.exact, "filters": job.filters, "reasons": job.reasons}
-    recommender, dataset = job.recommender, job.recommender.dataset
+def _pack(work: BatchWork) -> _Parcel:
+    options = {"n": work.n, "exact": work.exact, "filters": work.filters, "reasons": work.reasons}
+    recommender, dataset = work.recommender, work.recommender.dataset
     with TemporaryDirectory() as folder:
         recommender.model.save(path := Path(folder, "model"))
         checkpoint = path.read_bytes()
@@ -116,7 +116,7 @@ def _pack(job: BatchJob) -> _Parcel:
     )
 
 
-def _unpack(parcel: _Parcel) -> BatchJob:
+def _unpack(parcel: _Parcel) -> BatchWork:
     from igpl_engine.networks.checkpoint import load_model
     from igpl_engine.recommend.recommender import Recommender
 
@@ -126,10 +126,10 @@ def _unpack(parcel: _Parcel) -> BatchJob:
     with TemporaryDirectory() as folder:
         (path := Path(folder, "model")).write_bytes(parcel.checkpoint)
         model = load_model(path, parcel.own_class)
-    return BatchJob(Recommender(parcel.dataset, model, "cpu", parcel.neighbours), **parcel.options)
+    return BatchWork(Recommender(parcel.dataset, model, "cpu", parcel.neighbours), **parcel.options)
 
 
-_unpacked: dict[str, BatchJob] = {}  # in a worker: its latest job, by identity
+_unpacked: dict[str, BatchWork] = {}  # in a worker: its latest work, by identity
 
 
 def _lists_on_ray(identity: str, parcel: list[Any], users: range) -> pd.DataFrame:

@@ -30,7 +30,7 @@ Results = Generator[tuple[range, pd.DataFrame], None, None]
 
 
 @dataclass(frozen=True)
-class BatchJob:
+class BatchWork:
     recommender: "Recommender"
     n: int
     exact: bool
@@ -73,7 +73,7 @@ class BatchJob:
         return frame
 
 
-def run_locally(job: BatchJob, parts: list[range]) -> Results:
+def run_locally(work: BatchWork, parts: list[range]) -> Results:
     """Whole users to a forked process each: they share the graph's memory, but not the interpreter's lock.
 
     Where forking is unsafe (off Linux, or with a GPU), each list is split over the threads instead.
@@ -81,10 +81,10 @@ def run_locally(job: BatchJob, parts: list[range]) -> Results:
     from igpl_engine.runtime.workers import thread_count
 
     workers = min(thread_count(), len(parts))
-    if workers == 1 or sys.platform != "linux" or job.recommender.ranker.scorer.device.type != "cpu":
-        yield from ((users, job.lists(users)) for users in parts)
+    if workers == 1 or sys.platform != "linux" or work.recommender.ranker.scorer.device.type != "cpu":
+        yield from ((users, work.lists(users)) for users in parts)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (job,))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (work,))
     try:
         yield from zip(parts, pool.map(_lists_in_worker, parts), strict=True)
     except BrokenProcessPool:
@@ -104,12 +104,12 @@ def keep_to_one_core() -> None:
     thread_count.cache_clear()
 
 
-_job: BatchJob  # in a worker process
+_work: BatchWork  # in a worker process
 
 
-def _start_worker(job: BatchJob) -> None:
-    global _job
-    _job = job
+def _start_worker(work: BatchWork) -> None:
+    global _work
+    _work = work
     keep_to_one_core()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback
     Thread(target=_end_with_parent, daemon=True).start()
@@ -123,4 +123,4 @@ def _end_with_parent() -> None:
 
 
 def _lists_in_worker(users: range) -> pd.DataFrame:
-    return _job.lists(users)
+    return _work.lists(users)
