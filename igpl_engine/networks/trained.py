@@ -12,6 +12,7 @@ from igpl_engine.arguments import public
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.library import SUFFIX, list_models, trained_models_dir
+from igpl_engine.runtime.writing import move
 
 _NAME = re.compile(r"[^\W_](?:[\w .+-]{0,58}[\w+])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
@@ -46,7 +47,7 @@ def rename_model(name: str, new_name: str, folder: Path | None = None) -> str:
         taken = [*(other for other in list_models(place) if other != name), *ARCHITECTURES.values()]
         if new_name.casefold() in map(str.casefold, taken):  # some disks ignore case
             raise IgplError(f"There is a model named {new_name!r} already. Choose another name.")
-        path.rename(place / f"{new_name}{SUFFIX}")
+        move(path, place / f"{new_name}{SUFFIX}")
     return new_name
 
 

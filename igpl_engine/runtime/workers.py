@@ -1,4 +1,4 @@
-"""The threads that share a job's work on the CPU."""
+"""The threads that share one call's work on the CPU."""
 
 import os
 from collections.abc import Callable, Sequence

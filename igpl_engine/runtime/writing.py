@@ -2,14 +2,18 @@
 
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from secrets import token_hex
+from tempfile import TemporaryFile
 
 from igpl_engine.errors import IgplError
 
 UNFINISHED = ".unfinished-"
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0)  # seconds
 
 
 @contextmanager
@@ -17,16 +21,31 @@ def written_whole(target: Path) -> Iterator[Path]:
     """A path at which to make a file or a folder, which becomes `target` if the block ends well."""
     with _explained(target):
         target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=UNFINISHED, dir=target.parent, ignore_cleanup_errors=True) as folder:
-            draft = Path(folder, target.name)
+        # Not a TemporaryDirectory: on Windows, what is made in one stays readable by its owner alone.
+        folder = target.with_name(f"{UNFINISHED}{token_hex(4)}")
+        folder.mkdir()
+        try:
+            draft = folder / target.name
             yield draft
             for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
                 with path.open("r+b") as file:
-                    os.fsync(file.fileno())
+                    _flush(file.fileno())
             if draft.is_dir():
                 sync_folder(draft)
-            draft.replace(target)
+            move(draft, target)
             sync_folder(target.parent)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, over `target` if it is a file. Windows refuses for as long as a virus scanner reads either."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 def write_whole(target: Path, content: bytes) -> None:
@@ -45,7 +64,7 @@ def sync_folder(folder: Path) -> None:
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _flush(descriptor)
         finally:
             os.close(descriptor)
 
@@ -59,6 +78,16 @@ def check_writable(path: Path, overwrite: bool = False) -> None:
             raise IgplError(f"{path} exists. Choose another name, or allow replacing it.", "overwrite")
         path.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path.parent).close()
+
+
+def _flush(descriptor: int) -> None:
+    if sys.platform == "darwin":  # whose fsync stops at the drive's own cache
+        import fcntl
+
+        with suppress(OSError):  # some network drives cannot
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 @contextmanager

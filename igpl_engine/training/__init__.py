@@ -1,1 +1,1 @@
-"""Recipes, the one training loop and background jobs."""
+"""Recipes, the one training loop, and what lets a run resume or go on in the background."""
