@@ -1,22 +1,21 @@
 import json
 import os
-import time
 
 import psutil
 
 from igpl_engine import IgplError
 from igpl_engine.errors import Cancelled
 from igpl_engine.runtime.jobs import list_jobs, start_job
+from tests.waiting import wait_until
 
 
 def work(arguments, report, should_stop):
     report({"pid": os.getpid()})
     if arguments["plan"] == "complain":
         raise IgplError("Try something else.")
-    for _ in range(600 if arguments["plan"] == "wait" else 0):
-        if should_stop():
-            raise Cancelled
-        time.sleep(0.05)
+    if arguments["plan"] == "wait":
+        wait_until(should_stop)
+        raise Cancelled
     return {"answer": 42}
 
 
@@ -25,10 +24,7 @@ def start(root, plan):
 
 
 def ended(job):
-    for _ in range(1200):
-        if job.outcome().state != "running":
-            break
-        time.sleep(0.05)
+    wait_until(lambda: job.outcome().state != "running")
     return job.outcome()
 
 

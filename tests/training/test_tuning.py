@@ -8,9 +8,11 @@ import torch
 import igpl_engine as igpl
 from igpl_engine.core.dataset import pair_keys
 from igpl_engine.errors import Cancelled
+from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.training.lists import teaching
 from igpl_engine.training.lists.episodes import AGAIN, Mix, draw_episodes
 from igpl_engine.training.recipe import make_recipe
+from igpl_engine.training.state import RunState
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +75,12 @@ def test_a_tuning_that_does_harm_is_not_kept(contrary, monkeypatch):
     )
 
 
-def test_cancel_is_heard_while_the_mixer_learns(contrary):
-    with pytest.raises(Cancelled):
-        tuned(contrary, should_stop=lambda: True)
+def test_cancel_is_heard_while_the_mixer_learns(contrary, monkeypatch):
+    update, steps = RunState.update, []
+    monkeypatch.setattr(RunState, "update", lambda state, *how: steps.append(state) or update(state, *how))
+    with pytest.raises(Cancelled) as raised:
+        tuned(contrary, should_stop=lambda: any(isinstance(state.network, Mixer) for state in steps))
+    assert "run_steps" in [entry.name for entry in raised.traceback]  # and not by a later stage
 
 
 def test_clicks_train_from_scratch(contrary):
