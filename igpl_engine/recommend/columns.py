@@ -53,7 +53,7 @@ class Column:
             items, texts = pc.list_parent_indices(lists).to_numpy(), lists.flatten()
         found = pc.utf8_trim_whitespace(texts).fill_null("").dictionary_encode()
         spellings = np.array(found.dictionary.to_pylist(), object)
-        merged, keys = pd.factorize(np.array([_folded(one) or None for one in spellings], object))
+        merged, keys = pd.factorize(np.array([folded(one) or None for one in spellings], object))
         codes, width = merged[found.indices.to_numpy()], max(len(keys), 1)
         items, codes = np.divmod(pd.unique((items * width + codes)[codes >= 0]), width)
         kinds, firsts = np.unique(merged, return_index=True)
@@ -96,14 +96,14 @@ class Column:
 
     def _key(self, value: Any) -> Any:
         if not self.is_numeric:
-            return _folded(str(value))
+            return folded(str(value))
         try:
             return float(value)
         except ValueError:
             return None
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     text = text.strip().casefold()
     return text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
 

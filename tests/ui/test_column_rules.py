@@ -7,8 +7,16 @@ from playwright.sync_api import expect
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
 from igpl_engine.ui.choices import Choices
+from igpl_engine.ui.recommend.column_rules import value_meant
 from tests.builders import random_dataset
 from tests.ui.driving import choose, expect_items, press, type_in
+
+
+def test_a_typed_name_finds_the_best_known_that_holds_it(bundled):
+    people = bundled.items.item.map({"1": "Ryûsuke Hamaguchi|Ann Lee", "108": "Jo Hamaguchi|Ann"})
+    films = replace(bundled, items=bundled.items.assign(directors=people))
+    meant = [value_meant(films, "people", typed) for typed in ("hamaguchi", "ryusuke", "ANN", "Nobody")]
+    assert meant == ["Ryûsuke Hamaguchi", "Ryûsuke Hamaguchi", "Ann", "Nobody"]
 
 
 def test_where_at_most_boost_and_buying_again(page, server, store):

@@ -13,7 +13,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import renown
 from igpl_engine.core.prepared import derived
 from igpl_engine.graph.events import events_of
-from igpl_engine.recommend.columns import PEOPLE, ROLES, SERIES, column_names, column_of
+from igpl_engine.recommend.columns import PEOPLE, ROLES, SERIES, column_names, column_of, folded
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.choices import Choices
 from igpl_engine.ui.text import plain
@@ -21,7 +21,7 @@ from igpl_engine.ui.text import plain
 CHOICES = ("where", "at_most", "boost")
 _OFFERED = 2000  # values in a menu; any other can be typed
 _NOT_HERE = (ITEM, TITLE, IMDB_ID, POPULARITY, RUNTIME)
-_FILM_LABELS = {PEOPLE: "director, writer or actor", AVERAGE_RATING: "IMDb's average"}
+_FILM_LABELS = {PEOPLE: "person", AVERAGE_RATING: "IMDb average"}
 _FACTORS = {"Much less": 0.2, "Less": 0.5, "More": 2.0, "Much more": 5.0}
 
 
@@ -40,9 +40,16 @@ def _menu(dataset: Dataset, name: str) -> list[str]:
     def build() -> list[str]:
         column = column_of(dataset, name)
         weights = column.sums(1 + renown(dataset.items, events_of(dataset).item_counts))
-        return [column.values[code] for code in np.argsort(-weights, kind="stable")[:_OFFERED]]
+        return [column.values[code] for code in np.argsort(-weights, kind="stable")]
 
     return dataset.prepared.get((_menu, name), build)
+
+
+def value_meant(dataset: Dataset, name: str, typed: str) -> str:
+    """The value that is spelled so or else, as for a surname, the best-known one that holds the text."""
+    text = folded(typed)
+    holding = [value for value in _menu(dataset, name) if text in folded(value)]
+    return min(holding, key=lambda value: folded(value) != text, default=typed)
 
 
 def label_of(dataset: Dataset, name: str) -> str:
@@ -114,9 +121,15 @@ class ColumnRules:
 
     def _show_values(self, choice: str, name: str, label: str) -> None:
         chosen = self._saved(choice).get(f"any {name}", [])
-        options = list(dict.fromkeys([*_menu(self.dataset, name), *chosen]))
-        kept = self._control(choice, f"any {name}", [])
-        st.multiselect(label, options, placeholder="Choose or type", accept_new_options=True, **kept)
+        options = list(dict.fromkeys([*_menu(self.dataset, name)[:_OFFERED], *chosen]))
+
+        def save(typed: list[str]) -> None:
+            meant = dict.fromkeys(value_meant(self.dataset, name, one) for one in typed)
+            self._save(choice, f"any {name}", list(meant))
+
+        kept = self._control(choice, f"any {name}", [], save)
+        hint = "A director, writer or actor" if name == PEOPLE else "Choose or type"
+        st.multiselect(label, options, placeholder=hint, accept_new_options=True, **kept)
 
     def _column_control(self, choice: str, columns: list[str]) -> dict[str, Any]:
         chosen, save = self._saved(choice).get("column"), partial(self._save, choice, "column")
