@@ -1,5 +1,6 @@
 """Inductive recommendation: a graph neural network rates a pair from the subgraph around it."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,10 @@ from igpl_engine.errors import IgplError as IgplError
 from igpl_engine.errors import UnknownItemsWarning as UnknownItemsWarning
 
 __version__ = "0.2.0"
+
+# torch's threads would spin while they wait for each other, and on a busy machine take the core from the one
+# that they wait for. OpenMP reads this when torch is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset as Dataset

@@ -1,5 +1,6 @@
 """What a checkpoint says about itself. Nothing here imports torch."""
 
+import math
 from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, field_validator
@@ -14,6 +15,7 @@ from igpl_engine.settings import Settings
 ARCHITECTURES = {name: architecture.label for name, architecture in BUILT_IN.items()}
 DEFAULT_MODEL = IGPL_PLUS.name
 FORMAT_VERSION = 3
+_FEW_CORES = 0.75  # on a machine of its own, a run keeps at least one busy
 
 
 class TrainingData(Settings):
@@ -47,12 +49,24 @@ class Card(Settings):
     validation: dict[str, float]  # empty where nothing was held out
     steps: int
     seconds: float
+    cores: float | None = None  # that the run kept busy, on average
 
     @field_validator("design", mode="before")
     @classmethod
     def _of_its_architecture(cls, design: Any) -> Any:
         return (
             find_architecture(design["architecture"]).design(**design) if isinstance(design, dict) else design
+        )
+
+    @property
+    def caution(self) -> str:
+        """What to tell the user if other programs took the time that the run was given, or else nothing."""
+        budget = 60 * (self.recipe.get("minutes") or math.inf)
+        if self.cores is None or self.cores >= _FEW_CORES or self.seconds < budget / 2:
+            return ""
+        return (
+            f"The machine was busy: training got only {self.cores:.0%} of one core, so it learned less than "
+            "it could in its time. Train again when the machine is idle, or allow more time."
         )
 
     @property

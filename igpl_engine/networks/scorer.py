@@ -14,8 +14,9 @@ from igpl_engine.graph.enclosing import check_reach, extract_one
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import Pairs, RatingGraph, graph_of
 from igpl_engine.networks.network import CORRECTION, EVIDENCE, RATING, Network, readable_part
+from igpl_engine.runtime.cores import thread_count
 from igpl_engine.runtime.devices import memory_explained
-from igpl_engine.runtime.workers import is_worker, share_out, thread_count
+from igpl_engine.runtime.workers import is_worker, share_out
 
 # Nodes in one batch: on the CPU, few enough for the processor's cache.
 _BATCH_NODES = {"cpu": 5000, "cuda": 200_000}

@@ -10,18 +10,11 @@ from typing import TypeVar
 import numpy as np
 import torch
 
+from igpl_engine.runtime.cores import thread_count
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 _thread = local()
-
-
-@cache
-def thread_count() -> int:
-    """IGPL_THREADS, or else the cores that this process may use."""
-    wanted = os.environ.get("IGPL_THREADS", "")
-    if wanted.isdecimal() and int(wanted) > 0:
-        return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

@@ -1,5 +1,6 @@
 """From a data set and a recipe to a trained model."""
 
+import logging
 import math
 import os
 import time
@@ -19,6 +20,7 @@ from igpl_engine.networks.design import DEFAULT_MODEL, Card, TrainingData
 from igpl_engine.networks.learned import inherited
 from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.network import Network
+from igpl_engine.runtime.cores import core_meter
 from igpl_engine.runtime.devices import choose_device
 from igpl_engine.training.lists.teaching import teach_mixer
 from igpl_engine.training.objectives import RatingObjective
@@ -84,6 +86,7 @@ def train(
     rescue = Rescue(state, keep)
     if (waiting := rescue.waiting(network.own_class)) and _is_result_of(waiting.card, dataset, recipe, start):
         return rescue.keep(waiting)
+    cores = core_meter()
     if share:
         _train_network(split, state, stage, where, share, on_progress, should_stop)
     result, later = _finish(split, state, recipe, start, share, device, on_progress, should_stop)
@@ -102,7 +105,10 @@ def train(
         validation=result.figures,
         steps=state.step,
         seconds=state.seconds + later,
+        cores=cores(),
     )
+    if card.caution:
+        logging.getLogger(__name__).warning(card.caution)
     learned = inherited(start, dataset)
     learned = learned.adding(source, dataset) if result.is_new else learned
     model = Model(card, result.networks, learned, result.mixer)

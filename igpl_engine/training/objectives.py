@@ -12,7 +12,8 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.rating_graph import RatingGraph, graph_of, graph_rows
 from igpl_engine.networks.network import Gradient, Network, Noise
 from igpl_engine.networks.scorer import split_by_size
-from igpl_engine.runtime.workers import begin, thread_count
+from igpl_engine.runtime.cores import thread_count
+from igpl_engine.runtime.workers import begin
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.steps import Share
 

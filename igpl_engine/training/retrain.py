@@ -41,7 +41,8 @@ def latest_retraining(jobs: Path) -> Job | None:
 def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Callable[[], bool]) -> Record:
     """The job's `Work`. It reports `Progress`, and gives the new model's name.
 
-    Tuning that was no better gives "unchanged" instead, and adds no model.
+    Tuning that was no better gives "unchanged" instead, and adds no model. A run that got little of the
+    processor also gives a "caution".
 
     After a failure, such as a full disk, the same training goes on from its last save.
     """
@@ -56,6 +57,8 @@ def retrain(arguments: Record, report: Callable[[Record], None], should_stop: Ca
     run = saved_run(folder / "unfinished", recipe, dataset, start.card if start else None)
 
     def keep(model: "Model") -> None:
+        if model.card.caution:
+            result["caution"] = model.card.caution
         if model.card.is_unchanged:
             result["unchanged"] = True
             return

@@ -13,8 +13,9 @@ from torch import Tensor
 
 from igpl_engine.errors import IgplError
 from igpl_engine.networks.network import Gradient
+from igpl_engine.runtime.cores import thread_count
 from igpl_engine.runtime.devices import memory_explained
-from igpl_engine.runtime.workers import begin, on_worker, thread_count
+from igpl_engine.runtime.workers import begin, on_worker
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.state import RunState
 

@@ -135,6 +135,8 @@ def _show_outcome(session: Session, job: Job) -> None:
                 if outcome.state == "cancelled"
                 else "Its model was renamed or deleted."
             )
+        if caution := result.get("caution"):
+            st.warning(caution)
         if name:
             _curve([Progress(**record) for record in job.progress()])
         with st.container(horizontal=True, gap="xsmall"):

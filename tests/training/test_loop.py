@@ -95,6 +95,16 @@ def test_a_time_budget_ends_a_long_run():
     assert igpl.train(RANDOM, epochs=10_000, minutes=0.002).card.steps < 10_000
 
 
+@pytest.mark.parametrize(
+    ("cores", "length", "is_said"),
+    [(0.2, {"minutes": 0.002}, True), (1.5, {"minutes": 0.002}, False), (0.2, {"epochs": 1}, False)],
+)
+def test_a_run_whose_time_went_to_other_programs_says_so(cores, length, is_said, monkeypatch, caplog):
+    monkeypatch.setattr("igpl_engine.training.loop.core_meter", lambda: lambda: cores)
+    card = igpl.train(RANDOM, "igmc", **length).card
+    assert ("only 20% of one core" in caplog.text) == bool(card.caution) == is_said
+
+
 def test_going_on_from_a_model_leaves_it_unchanged():
     start = igpl.load_model()
     before = [parameter.clone() for parameter in start.networks[0].parameters()]

@@ -78,7 +78,7 @@ def run_locally(work: BatchWork, parts: list[range]) -> Results:
 
     Where forking is unsafe (off Linux, or with a GPU), each list is split over the threads instead.
     """
-    from igpl_engine.runtime.workers import thread_count
+    from igpl_engine.runtime.cores import thread_count
 
     workers = min(thread_count(), len(parts))
     if workers == 1 or sys.platform != "linux" or work.recommender.ranker.scorer.device.type != "cpu":
@@ -98,7 +98,7 @@ def run_locally(work: BatchWork, parts: list[range]) -> Results:
 
 def keep_to_one_core() -> None:
     """For a worker process, before it scores anything."""
-    from igpl_engine.runtime.workers import thread_count
+    from igpl_engine.runtime.cores import thread_count
 
     os.environ["IGPL_THREADS"] = "1"
     thread_count.cache_clear()
