@@ -37,6 +37,9 @@ def launch(
     if port:
         _check_free(port)
         flags.append(f"--server.port={port}")
+    from igpl_engine.runtime.precompile import compile_ahead
+
+    compile_ahead()
     from streamlit.web.cli import main as streamlit
 
     has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))

@@ -65,6 +65,8 @@ def announce_compiling() -> None:
     """From now on, say so if a kernel has to be compiled, so that the wait does not look like a hang."""
     from numba.core import event
 
+    from igpl_engine.runtime.precompile import compile_ahead
+
     class Notice(event.Listener):
         given = False
 
@@ -72,6 +74,7 @@ def announce_compiling() -> None:
             if not self.given:
                 self.given = True
                 say("Compiling the graph kernels. This can take a minute, and later runs skip it.")
+                compile_ahead()
 
         def on_end(self, _: object) -> None:
             """Nothing more needs saying."""

@@ -30,10 +30,15 @@ def _source_hash(file: Path) -> str:
     return hashlib.sha256(source + "".join(map(_source_hash, imported)).encode()).hexdigest()[:12]
 
 
+def cache_folder(file: Path, name: str) -> Path:
+    """Where the machine code of a file's kernel is kept."""
+    return _CACHE / _source_hash(file) / name
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, and keep the machine code on disk where a folder is writable."""
     dispatcher = numba.njit(**_OPTIONS)(function)
-    keep_on_disk(dispatcher, _CACHE / _source_hash(Path(function.__code__.co_filename)) / function.__name__)
+    keep_on_disk(dispatcher, cache_folder(Path(function.__code__.co_filename), function.__name__))
     return dispatcher
 
 

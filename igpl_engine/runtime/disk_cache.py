@@ -3,16 +3,19 @@
 numba would unpickle and run whatever it finds, so each of its files gets a mark named after its checksum.
 """
 
+import os
 import zlib
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import RLock
 from typing import Any
 
 import numba
+from filelock import BaseFileLock, FileLock
 
 _compiling = RLock()  # numba reads the folder from a global setting
+_LONGEST_WAIT = 30  # seconds, for another process that is compiling the same kernel
 
 
 def keep_on_disk(dispatcher: Any, folder: Path) -> None:
@@ -21,7 +24,9 @@ def keep_on_disk(dispatcher: Any, folder: Path) -> None:
 
     def guarded(signature: Any) -> Any:
         nonlocal is_new
-        with _compiling:
+        with _compiling, ExitStack() as held:
+            with suppress(OSError, NotImplementedError):  # a wait that ran out, or a disk with no locks
+                held.enter_context(lock_of(folder).acquire(_LONGEST_WAIT))
             if is_new:
                 is_new = False
                 with suppress(OSError):
@@ -35,6 +40,20 @@ def keep_on_disk(dispatcher: Any, folder: Path) -> None:
                     _mark_files(Path(dispatcher.stats.cache_path))
 
     dispatcher.compile = guarded
+
+
+def lock_of(folder: Path) -> BaseFileLock:
+    """Held by the process that is compiling the folder's kernel."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / "lock", is_singleton=True)
+
+
+def is_wanting(folder: Path) -> bool:
+    """Whether the folder has no machine code yet, and could take some."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK) and not any(folder.rglob("*.nbc.*"))
+    return False
 
 
 def _enable_caching(dispatcher: Any, folder: Path) -> None:

@@ -91,11 +91,11 @@ def start_job(root: Path, work: str, arguments: Record) -> Job:
 def start_politely(
     module: str, arguments: list[str], variables: dict[str, str], politeness: int, **options: Any
 ) -> subprocess.Popen[bytes]:
-    """Run one of the engine's modules at low priority. `options` are those of `Popen`."""
+    """Run one of the engine's modules at a priority lower by `politeness`. `options` are those of `Popen`."""
     package_root = str(Path(__file__).resolve().parents[2])  # a checkout need not be installed
     search_path = os.pathsep.join(filter(None, [package_root, os.environ.get("PYTHONPATH")]))
     environment = os.environ | variables | {"PYTHONPATH": search_path}
-    if sys.platform == "win32":
+    if sys.platform == "win32" and politeness:
         options["creationflags"] = options.get("creationflags", 0) | _LOW_PRIORITY
     process = subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)
     if sys.platform != "win32":

@@ -85,7 +85,9 @@ def _warmed(dataset: Dataset, checkpoint: Path, device: str, loading: Loading) -
     from igpl_engine.films.series import series_of
     from igpl_engine.graph.events import events_of
     from igpl_engine.graph.rating_graph import graph_of
+    from igpl_engine.runtime.precompile import compile_ahead
 
+    compile_ahead()
     # The graph is built by kernels, which leave the interpreter free for the imports and the series.
     events, building = events_of(dataset), Thread(target=graph_of, args=[dataset], daemon=True)
     building.start()
