@@ -1,4 +1,4 @@
-"""Which film follows which, as far as titles, years, genres and audiences tell."""
+"""Which film follows which, as far as titles, years, genres, people and audiences tell."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,6 +23,7 @@ _AGAIN = re.compile(
 _FEWEST_LETTERS = 3
 _RARE, _RARE_SHARE = 6, 0.002  # a word may be a name if no more titles than either of these hold it
 _MOST_TRIED = 40  # earlier films, for each key
+_SAME_TEAM = 2  # people. One star is in many films whose titles begin alike.
 _YEARS_FOR_A_FACTOR_OF_E = 6  # of renown, in choosing among namesakes
 
 
@@ -31,9 +32,11 @@ class Clue(NamedTuple):
 
     alike: float  # the share of their genres that two films must have in common, unless their audiences tell
     years: int  # the longest gap between them
+    people: int  # how many they must share, where the people of both are known
 
 
-NUMBER, SUBTITLE, LONGER_TITLE, WORD = Clue(0.15, 45), Clue(0.33, 36), Clue(0.5, 14), Clue(inf, 10)
+NUMBER, SUBTITLE, LONGER_TITLE = Clue(0.15, 45, 0), Clue(0.33, 36, 0), Clue(0.5, 14, 1)
+RARE_WORD, ANY_WORD = Clue(inf, 10, 1), Clue(inf, 20, 3)
 
 
 class Film(NamedTuple):
@@ -41,6 +44,7 @@ class Film(NamedTuple):
     year: int
     genres: frozenset[str]
     renown: float
+    people: frozenset[str] = frozenset()  # empty unless its cast is known
 
 
 class Link(NamedTuple):
@@ -60,7 +64,12 @@ def find_links(films: list[Film], shares_audience: Callable[[int, int], bool]) -
 
     def follows(first: int, second: int, clue: Clue) -> bool:
         one, other = films[first], films[second]
-        if other.year - one.year > clue.years or titles[first][0].whole == titles[second][0].whole:
+        in_both, has_people = len(one.people & other.people), bool(one.people and other.people)
+        if (has_people or clue is ANY_WORD) and in_both < clue.people:
+            return False
+        if titles[first][0].whole == titles[second][0].whole:
+            return False
+        if other.year - one.year > clue.years and in_both < _SAME_TEAM + clue.people:
             return False
         if ("Documentary" in one.genres) != ("Documentary" in other.genres):  # a film about a film
             return False
@@ -68,14 +77,16 @@ def find_links(films: list[Film], shares_audience: Callable[[int, int], bool]) -
             return clue is NUMBER and not (one.genres and other.genres)
         says_little = clue is LONGER_TITLE and shared <= {"Drama", "Documentary"}
         is_alike = len(shared) >= clue.alike * len(one.genres | other.genres) and not says_little
-        return is_alike or shares_audience(first, second)
+        return is_alike or in_both >= _SAME_TEAM or shares_audience(first, second)
 
     earlier: dict[str, list[int]] = defaultdict(list)  # by their whole titles, their stems, and "^name"
     links = {}
     for place in range(len(films)):
-        name = titles[place][0].whole.partition(" ")[0]
-        keys = [f"^{name}"] if name in rare else []
-        clues = [*(pair for title in titles[place] for pair in title.clues(rare)), *((k, WORD) for k in keys)]
+        name, _, rest = titles[place][0].whole.partition(" ")
+        is_a_name = name in rare and not rest.startswith("of ")  # not the Lord of "Lord of War"
+        keys = [f"^{name}"] if is_a_name or (films[place].people and name not in _JOINING) else []
+        clues = [pair for title in titles[place] for pair in title.clues(rare)]
+        clues += [(key, RARE_WORD if is_a_name else ANY_WORD) for key in keys]
         for key, clue in clues:
             fitting = [one for one in earlier.get(key, ())[-_MOST_TRIED:] if follows(one, place, clue)]
             if fitting:
@@ -112,7 +123,7 @@ class _Title(NamedTuple):
             for some in (words[:length], words[-length:]):
                 if some[-1] not in _JOINING:
                     yield " ".join(some), LONGER_TITLE
-        yield from ((word, WORD) for word in (words[0].removesuffix("s"), words[-1]) if word in rare)
+        yield from ((word, RARE_WORD) for word in (words[0].removesuffix("s"), words[-1]) if word in rare)
 
 
 def _plain(name: str) -> str:

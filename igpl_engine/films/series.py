@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import GENRES, TITLE, YEAR
+from igpl_engine.core.columns import CAST, GENRES, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of, renown
+from igpl_engine.films.imdb.people import ROLES
 from igpl_engine.films.sequels import Film, Link, find_links
 
 _MOST_FILMS = 30_000  # the best known; the others hardly ever meet on a list
@@ -29,7 +30,7 @@ class Series:
         codes, combinations = pd.factorize(items[GENRES].array.take(rows))
         genres = [frozenset(text.split("|")) - {"", "IMAX"} for text in combinations]
         columns = years[rows].astype(int).tolist(), [genres[code] for code in codes], known[rows].tolist()
-        films = list(map(Film, items[TITLE].array.take(rows).tolist(), *columns))
+        films = list(map(Film, items[TITLE].array.take(rows).tolist(), *columns, _people(items, rows)))
         family, series = _labels(films, find_links(films, _Audiences(dataset, rows).are_shared))
         self.family = np.arange(len(items))  # for each item, the row of the family's first film
         self.family[rows] = rows[family]
@@ -81,6 +82,16 @@ class _Audiences:
 def series_of(dataset: Dataset, counts: np.ndarray) -> Series | None:
     """They are found once, and only among films. `counts` are the items' numbers of users."""
     return dataset.prepared.get(Series, lambda: Series(dataset, counts)) if dataset.is_films else None
+
+
+def _people(items: pd.DataFrame, rows: np.ndarray) -> list[frozenset[str]]:
+    """Directors alone tell too little, as most sequels have a new one."""
+    if CAST not in items:
+        return [frozenset()] * len(rows)
+    roles = [
+        items[role].fillna("").astype("str").array.take(rows).tolist() for role in ROLES if role in items
+    ]
+    return [frozenset("|".join(own).split("|") if own[-1] else ()) - {""} for own in zip(*roles, strict=True)]
 
 
 def _labels(films: list[Film], links: dict[int, Link]) -> tuple[np.ndarray, np.ndarray]:

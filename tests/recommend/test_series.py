@@ -71,3 +71,24 @@ def test_most_sequels_in_a_sample_of_ml_32m_are_found_and_few_other_films():
     found = np.flatnonzero(Series(films, counts).family[sample] != sample)
     right = np.isin(found, SEQUELS).sum()
     assert (right, len(found)) == (28, 30)
+
+
+@pytest.mark.parametrize(
+    ("titles", "shared", "is_a_series"),
+    [
+        (("Before Sunrise", "Before Sunset"), 3, True),
+        (("John Carter", "John Wick"), 1, False),
+        (("Your Name", "Call Me by Your Name"), 0, False),
+        (("Rocky", "Rocky II"), 0, True),
+    ],
+)
+def test_people_tell_a_series_from_lookalikes(titles, shared, is_a_series):
+    genres, team = frozenset({"Drama", "Romance"}), {"a", "b", "c"}
+    later = frozenset([*sorted(team)[:shared], "z"])
+    films = [Film(titles[0], 1995, genres, 1, frozenset(team)), Film(titles[1], 2004, genres, 1, later)]
+    assert bool(find_links(films, lambda *_: False)) == is_a_series
+
+
+def test_a_title_that_only_begins_alike_is_no_relative(bundled):
+    series = Series(bundled, np.bincount(bundled.arrays.items, minlength=len(bundled.items)))
+    assert not len(series.relatives(np.flatnonzero(bundled.items["title"] == "Lord of War")))
