@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, POPULARITY, PREDICTED_RATING, RANK, RATING, SCORE, TITLE
+from igpl_engine.films.imdb.people import name_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import as_typed
-from igpl_engine.recommend.details import grounds_of
 from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.recommend.reasons import effects
-from igpl_engine.recommend.wording import in_words, told
+from igpl_engine.recommend.ties import Path, Ties, attribute_columns
+from igpl_engine.recommend.wording import Told, in_words, told
 
 
 def backed_ratings(ranker: Ranker, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
@@ -73,13 +74,13 @@ class Frames:
         columns[SCORE] = picks.scores
         if reasons_from is not None:
             reasons = [
-                told(table, self.dataset.scale)
+                reason
                 for history, one in zip(reasons_from, lists, strict=True)
-                for table in self.explained(history, one.items)
+                for reason in self.reasons(history, one.items)
             ]
             columns["because"] = pd.array([in_words(one.because) for one in reasons], "str")
             columns["despite"] = pd.array([in_words(one.despite) for one in reasons], "str")
-            if POPULARITY in self.dataset.items:
+            if POPULARITY in self.dataset.items or attribute_columns(self.dataset):
                 grounds = [
                     "; ".join(phrases)
                     for history, one in zip(reasons_from, lists, strict=True)
@@ -89,14 +90,30 @@ class Frames:
         return columns
 
     def grounds(self, history: History, items: np.ndarray) -> list[list[str]]:
-        """For each item that nobody has met, what its place rests on. Nothing for the others."""
-        counts = self.ranker.events.item_counts
-        return [[] if counts[item] else grounds_of(self.dataset, history, item) for item in items]
+        return list(map(Ties(self.dataset, history).phrases, items.tolist()))
+
+    def reasons(self, history: History, items: np.ndarray) -> list[Told]:
+        ties = Ties(self.dataset, history)
+
+        def of(item: int, rows: np.ndarray, drops: np.ndarray) -> Told:
+            table, others = self._effects(history, rows, drops), history.items[rows]
+            return told(table, self.dataset.scale, lambda row: ties.are_related(item, others[row]))
+
+        return [of(item, *one) for item, one in zip(items, effects(self.ranker, history, items), strict=True)]
 
     def explained(self, history: History, items: np.ndarray) -> list[pd.DataFrame]:
-        return [
-            pd.DataFrame(
-                {**self.names(history.items[rows]), RATING: as_typed(history.ratings[rows]), EFFECT: drops}
-            )
-            for rows, drops in effects(self.ranker, history, items)
-        ]
+        return [self._effects(history, *one) for one in effects(self.ranker, history, items)]
+
+    def ties(self, history: History, item: int) -> pd.DataFrame:
+        paths = pd.DataFrame(Ties(self.dataset, history).paths(item), columns=Path._fields)
+        liked, between = (paths.pop(column).to_numpy(np.int64) for column in (ITEM, "via_item"))
+        ratings = pd.Series(as_typed(history.ratings), history.items)[liked].to_numpy()
+        via = {f"via_{key}": np.where(between < 0, "", own) for key, own in self.names(between).items()}
+        for column in ("value", "via_value"):
+            paths[column] = [name_of(value) or value for value in paths[column]]
+        return pd.DataFrame({**self.names(liked), RATING: ratings}).join(paths).assign(**via)
+
+    def _effects(self, history: History, rows: np.ndarray, drops: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(
+            {**self.names(history.items[rows]), RATING: as_typed(history.ratings[rows]), EFFECT: drops}
+        )

@@ -30,6 +30,7 @@ from igpl_engine.recommend.requests import check_count, check_page, find_items, 
 from igpl_engine.recommend.self_check import SelfCheck, how_well
 from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
 from igpl_engine.recommend.surroundings import subgraph_around
+from igpl_engine.recommend.wording import Told
 from igpl_engine.runtime.devices import choose_device
 from igpl_engine.signals.store import Preparation
 
@@ -203,9 +204,21 @@ class Recommender:
         tables = self.frames.explained(person.history, find_items(self.dataset, items))
         return [reporting(table, person.unknown) for table in tables]
 
+    def reasons(self, who: Who, items: Iterable[str], *, filters: Filters | None = None) -> list[Told]:
+        """For each item, the rows of `explain` that a person would agree with: `because` and `despite`."""
+        return self.frames.reasons(self._person(who, filters).history, find_items(self.dataset, items))
+
     def grounds(self, who: Who, items: Iterable[str]) -> list[list[str]]:
-        """For each item that nobody has met, phrases that say what its place rests on."""
+        """For each item, phrases that say what it has in common with those that the person liked."""
         return self.frames.grounds(self._person(who, None).history, find_items(self.dataset, items))
+
+    def ties(self, who: Who, item: str) -> pd.DataFrame:
+        """The paths from liked items to this one: item, title, rating, and the column and value they share.
+
+        A longer path leads on from that value to via_item and via_title, and from there by via_column and
+        via_value. These are empty in a direct one.
+        """
+        return self.frames.ties(self._person(who, None).history, int(find_items(self.dataset, [item])[0]))
 
     def subgraph(self, who: Who, item: str) -> Subgraph:
         """The enclosing subgraph that the pair's score is read from."""

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from igpl_engine.core.columns import YEAR
 from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.named import BEST_EDITION, EDITIONS, FILMS, NAMED, film_sources, installed_sources
-from igpl_engine.films.imdb.copies import CREDIT, IMDB
+from igpl_engine.films.imdb.copies import CREDIT, IMDB, has_imdb
 from igpl_engine.ui import downloads
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain
@@ -69,7 +69,7 @@ def offer_for_years(session: Session, first: int | None, last: int | None) -> No
 
 def show_credit(session: Session) -> None:
     """IMDb's terms ask for this line wherever its data is shown."""
-    if session.dataset.edition.endswith(f"+{IMDB}"):
+    if has_imdb(session.dataset):
         st.caption(plain(CREDIT))
 
 

@@ -12,7 +12,7 @@ def words(*rows):
 
 
 @pytest.mark.parametrize(
-    ("scale", "ratings"), [(HALF_STARS, [2.5, 3, 3.5]), (STARS, [2, 3, 4]), (Scale(-10, 10), [-1, 0, 4])]
+    ("scale", "ratings"), [(HALF_STARS, [2.5, 3.5, 4]), (STARS, [2, 3, 4]), (Scale(-10, 10), [-1, 0, 5])]
 )
 def test_ratings_are_felt_alike_on_any_scale(scale, ratings):
     assert feelings([*ratings, np.nan], scale).tolist() == [-1, 0, 1, 0]

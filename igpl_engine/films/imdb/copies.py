@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.runtime.paths import data_dir
 from igpl_engine.runtime.writing import written_whole
@@ -68,6 +69,11 @@ class ImdbCopy:
             raise IgplError(
                 f"IMDb's films are damaged. Run `igpl datasets download imdb`, or delete {self.path.parent}."
             ) from error
+
+
+def has_imdb(dataset: Dataset) -> bool:
+    """Whether its catalogue is joined to IMDb's, whose votes and averages it then has."""
+    return dataset.edition.endswith(f"+{IMDB}")
 
 
 def copies() -> list[ImdbCopy]:

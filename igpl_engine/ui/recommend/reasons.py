@@ -1,13 +1,14 @@
 """The lines under each card of the list. They follow it to the browser, so that it need not wait for them."""
 
 import math
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, RATING, TITLE
 from igpl_engine.recommend.requests import find_items
-from igpl_engine.recommend.wording import feelings, told
+from igpl_engine.recommend.wording import Told, feelings
 from igpl_engine.ui.recommend.audience import Audience
 from igpl_engine.ui.recommend.cards import has_stars, rounded
 from igpl_engine.ui.session import Session
@@ -21,39 +22,56 @@ Line = dict[str, Any]  # its kind, the words that lead it, and its chips
 def reasons_for(
     session: Session, recommender: "Recommender", audience: Audience, listed: pd.DataFrame
 ) -> dict[str, list[Line]]:
-    items = listed[ITEM].tolist()
-    if audience.is_group:
-        lines = [_each_rating(session, row, audience) for row in listed.to_dict("records")]
-    else:
-        tables = recommender.explain_many(audience.first, items, filters=audience.steering.filters)
-        lines = [_because_and_despite(session, table) for table in tables]
-    return dict(zip(items, lines, strict=True))
+    items, filters = listed[ITEM].tolist(), audience.steering.filters
+    each = {name: recommender.reasons(who, items, filters=filters) for name, who in audience.people.items()}
+    if not audience.is_group:
+        (own,) = each.values()
+        return {item: _because_and_despite(session, told) for item, told in zip(items, own, strict=True)}
+    lines = {row[ITEM]: _each_rating(session, row, audience) for row in listed.to_dict("records")}
+    for name, own in each.items():
+        for item, (because, _) in zip(items, own, strict=True):
+            if len(best := because[:1]):
+                lead = f"{name} {_verb(session, best)}"
+                lines[item].append({"kind": "for", "lead": lead, "chips": _chips(session, best)})
+    return lines
 
 
 def notes_for(
     session: Session, recommender: "Recommender", audience: Audience, items: list[str]
 ) -> dict[str, str]:
-    """For each item that nobody in the data has met, what its place rests on."""
-    counts, rows = recommender.ranker.events.item_counts, find_items(session.dataset, items)
-    unmet = [item for item, row in zip(items, rows, strict=True) if not counts[row]]
-    if not unmet or audience.is_group:
-        return {}
-    lead = "No ratings here yet" if session.has_ratings else "Nobody has had it yet"
-    grounds = recommender.grounds(audience.first, unmet)
-    return {item: " · ".join([lead, *phrases]) for item, phrases in zip(unmet, grounds, strict=True)}
+    """What each item has in common with what was liked. In a group, each person gets one phrase."""
+    counts = recommender.ranker.events.item_counts[find_items(session.dataset, items)]
+    grounds = {name: recommender.grounds(who, items) for name, who in audience.people.items()}
+    unknown = "No ratings here yet" if session.has_ratings else "Nobody has had it yet"
+    notes = {}
+    for place, item in enumerate(items):
+        said = {name: own[place] for name, own in grounds.items() if own[place]}
+        if audience.is_group:
+            names = defaultdict(list)
+            for name, (first, *_) in said.items():
+                names[first].append(name)
+            phrases = [f"{' and '.join(own)}: {phrase}" for phrase, own in names.items()]
+        else:
+            phrases = [phrase[0].upper() + phrase[1:] for own in said.values() for phrase in own]
+        notes[item] = " · ".join(phrases + [unknown] * (not counts[place]))
+    return notes
 
 
-def _because_and_despite(session: Session, explained: pd.DataFrame) -> list[Line]:
-    scale, they = session.dataset.scale, "they" if session.is_for_user else "you"
-    because, despite = told(explained, scale)
-    verb = "liked" if (feelings(because[RATING], scale) > 0).all() else session.words.met
-    lead = f"Because {they} {verb}" if len(because) else f"No one {session.noun} in the history stands out"
+def _because_and_despite(session: Session, told: Told) -> list[Line]:
+    they, (because, despite) = "they" if session.is_for_user else "you", told
+    lead = f"Because {they} {_verb(session, because)}"
+    if because.empty:
+        lead = f"No one {session.noun} in the history stands out"
     lines = [{"kind": "for", "lead": lead, "chips": _chips(session, because)}]
     if len(despite):
         lines.append(
             {"kind": "against", "lead": f"though {they} disliked", "chips": _chips(session, despite[:1])}
         )
     return lines
+
+
+def _verb(session: Session, because: pd.DataFrame) -> str:
+    return "liked" if (feelings(because[RATING], session.dataset.scale) > 0).all() else session.words.met
 
 
 def _chips(session: Session, reasons: pd.DataFrame) -> list[dict[str, str]]:

@@ -1,0 +1,208 @@
+"""What an item has in common with those that a person liked: a director, an actor, a brand. No torch here.
+
+A value ties two items the more, the rarer it is and the fewer others share its cell: a film's one director
+says more than the sixth of its actors. Genres are too broad to tie anything, and are spoken of as a liking.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from math import log, sqrt
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, ITEM, POPULARITY, TITLE
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.items import renown
+from igpl_engine.core.liking import is_disliked, is_liked
+from igpl_engine.core.prepared import derived
+from igpl_engine.films.imdb.copies import has_imdb
+from igpl_engine.films.imdb.people import name_of
+from igpl_engine.films.words import CREDITS, NAMELESS_CREDITS
+from igpl_engine.graph.events import events_of
+from igpl_engine.graph.history import History
+from igpl_engine.recommend.columns import column_of
+from igpl_engine.titles.spelling import names, words
+
+_SAMPLE = 2000  # items, which is enough to tell a common value from a rare one
+_COMMON, _NARROW_GENRE = 0.3, 0.12  # shares of the catalogue
+_FEWEST_RATERS = 3  # with fewer, an item's score comes from its facts and not from its audience
+_NAMED = 2  # ties of an item, values and items of a tie, and genres
+_USUAL_GENRE = 0.15  # of the items that the person liked
+_MOST_PATHS = 8
+
+
+class Tie(NamedTuple):
+    column: str
+    value: str
+    items: list[int]  # those with this value that the person liked, the favourite first
+    strength: float
+
+
+class Path(NamedTuple):
+    """From a liked item to another: by one value, or by way of a third item and a second value."""
+
+    item: int
+    column: str
+    value: str
+    via_item: int = -1
+    via_column: str = ""
+    via_value: str = ""
+
+
+@derived
+def attribute_columns(dataset: Dataset) -> list[str]:
+    plain = ITEM, TITLE, IMDB_ID, GENRES
+    return [
+        str(name)
+        for name, cells in dataset.items.items()
+        if name not in plain and pd.api.types.is_string_dtype(cells.dtype)
+    ]
+
+
+class Ties:
+    """One person's ties to any item."""
+
+    def __init__(self, dataset: Dataset, history: History) -> None:
+        self._dataset, self._columns = dataset, attribute_columns(dataset)
+        best_first = np.argsort(-np.nan_to_num(history.ratings, nan=dataset.scale.low), kind="stable")
+        items, ratings = history.items[best_first], history.ratings[best_first]
+        self._liked = items[is_liked(ratings, dataset.scale)]
+        self._disliked = items[is_disliked(ratings, dataset.scale)]
+
+    def of(self, item: int) -> list[Tie]:
+        """The strongest first. A director who also wrote the film is there once."""
+        found: dict[str, Tie] = {}
+        for column, value, weight in self._telling(item):
+            if liked := [other for other in self._favoured.get((column, value), ()) if other != item]:
+                found.setdefault(value, Tie(column, value, liked, weight * sqrt(len(liked))))
+        return sorted(found.values(), key=lambda tie: -tie.strength)
+
+    def paths(self, item: int) -> list[Path]:
+        """Direct ties, and then longer ones, each by way of the best-known item that makes it."""
+        ties = self.of(item)
+        paths = [Path(other, *tie[:2]) for tie in ties for other in tie.items[:_NAMED]]
+        tied = {tie.value for tie in ties}
+        fame = renown(self._dataset.items, events_of(self._dataset).item_counts)
+        for column, value, _ in sorted(self._telling(item), key=lambda one: -one[2]):
+            if value not in tied and len(paths) < _MOST_PATHS:
+                tied.add(value)
+                (others,) = column_of(self._dataset, column).having([value])
+                others = others[np.argsort(-fame[others], kind="stable")[:_SAMPLE]].tolist()
+                longer = (
+                    Path(tie.items[0], tie.column, tie.value, other, column, value)
+                    for other in others
+                    if other != item and other not in self._liked
+                    for tie in self.of(other)
+                    if tie.value not in tied and tie.items[0] != item
+                )
+                paths += islice(longer, 1)
+        return paths[:_MOST_PATHS]
+
+    def phrases(self, item: int) -> list[str]:
+        """As in "directed by Ridley Scott, like Alien". An item with no events has its other grounds too."""
+        alike = defaultdict(list)
+        for tie in self.of(item):
+            alike[tie.column, *tie.items[:_NAMED]].append(tie.value)
+        phrases = [
+            self._phrase(column, values, items[: 1 if place else _NAMED])
+            for place, ((column, *items), values) in enumerate(islice(alike.items(), _NAMED))
+        ]
+        if events_of(self._dataset).item_counts[item]:
+            return phrases
+        return [*phrases, *self._liking(item), *_standing(self._dataset, item)]
+
+    def are_related(self, item: int, other: int) -> bool:
+        """Whether a person would see why the one speaks for the other. Drama and a decade are not enough."""
+        dataset = self._dataset
+        fewest = _FEWEST_RATERS if dataset.has_ratings else 1
+        if events_of(dataset).item_counts[[item, other]].min() >= fewest:
+            return True
+        if {one[1] for one in self._telling(item)} & {one[1] for one in self._telling(other)}:
+            return True
+        ours, theirs = (set(words(self._title(row))) for row in (item, other))
+        if 2 * len(ours & theirs) > max(min(len(ours), len(theirs)), 2):
+            return True
+        ours, theirs = map(set, _cells(dataset, GENRES, [item, other]))
+        is_narrow = any(_share(dataset, GENRES, genre) <= _NARROW_GENRE for genre in ours & theirs)
+        return is_narrow and 2 * len(ours & theirs) > len(ours | theirs)
+
+    @cached_property
+    def _favoured(self) -> dict[tuple[str, str], list[int]]:
+        """The liked items with each value, unless the person disliked more items that have it."""
+        liked, disliked = defaultdict(list), Counter[tuple[str, str]]()
+        for column in (*self._columns, GENRES):
+            cells = _cells(self._dataset, column, self._liked)
+            for item, values in zip(self._liked.tolist(), cells, strict=True):
+                for value in values:
+                    liked[column, value].append(item)
+            cells = _cells(self._dataset, column, self._disliked)
+            disliked.update((column, value) for values in cells for value in values)
+        return {key: items for key, items in liked.items() if len(items) >= disliked[key]}
+
+    def _telling(self, item: int) -> Iterator[tuple[str, str, float]]:
+        """The item's values that are not common, each with its column and its weight."""
+        for column in self._columns:
+            (values,) = _cells(self._dataset, column, [item])
+            for place, value in enumerate(values):
+                if (share := _share(self._dataset, column, value)) <= _COMMON:
+                    yield column, value, -log(share) / sqrt(len(values) + place)
+
+    def _phrase(self, column: str, values: list[str], items: list[int]) -> str:
+        titles = " and ".join(map(self._title, items))
+        if column not in CREDITS:
+            return f"the same {column.replace('_', ' ')} ({' and '.join(values[:_NAMED])}) as {titles}"
+        if people := " and ".join(filter(None, map(name_of, values[:_NAMED]))):
+            return f"{CREDITS[column]} {people}, like {titles}"
+        return f"{NAMELESS_CREDITS[column]} {titles}"
+
+    def _liking(self, item: int) -> list[str]:
+        lifts = {}
+        for genre in _cells(self._dataset, GENRES, [item])[0]:
+            count, share = len(self._favoured.get((GENRES, genre), ())), _share(self._dataset, GENRES, genre)
+            if share <= _COMMON and count > max(_USUAL_GENRE, share) * len(self._liked):
+                lifts[genre] = count / sqrt(share)
+        usual = sorted(lifts, key=lambda genre: -lifts[genre])[:_NAMED]
+        return [f"a liking for {' and '.join(usual)}"] if usual else []
+
+    def _title(self, item: int) -> str:
+        title = self._dataset.items[TITLE].iat[item]
+        return names(title)[0] if IMDB_ID in self._dataset.items else title
+
+
+def _share(dataset: Dataset, column: str, value: str) -> float:
+    """About what share of the catalogue has this value."""
+    return max(_sampled_counts(dataset)[column, value], 1) / min(len(dataset.items), _SAMPLE)
+
+
+@derived
+def _sampled_counts(dataset: Dataset) -> Counter[tuple[str, str]]:
+    rows = np.random.default_rng(0).permutation(len(dataset.items))[:_SAMPLE]
+    return Counter(
+        (column, value)
+        for column in (*attribute_columns(dataset), GENRES)
+        for values in _cells(dataset, column, rows)
+        for value in values
+    )
+
+
+def _cells(dataset: Dataset, column: str, items: np.ndarray | list[int]) -> list[list[str]]:
+    texts = dataset.prepared.get((_cells, column), lambda: dataset.items[column].fillna("").array)
+    cells = [texts[items[0]]] if len(items) == 1 else texts.take(items).tolist()
+    return [list(dict.fromkeys(filter(None, cell.split("|")))) for cell in cells]
+
+
+def _standing(dataset: Dataset, item: int) -> list[str]:
+    """What the world outside the data set thinks of it."""
+    average, votes = (
+        dataset.items[column].iat[item] if column in dataset.items else None
+        for column in (AVERAGE_RATING, POPULARITY)
+    )
+    if has_imdb(dataset) and pd.notna(votes):
+        return [f"{votes:,.0f} votes on IMDb" + (f", averaging {average:.1f}" if pd.notna(average) else "")]
+    if pd.notna(average):
+        return [f"rated {average:.3g} elsewhere"]
+    return [f"popularity {votes:,g}"] if pd.notna(votes) and votes else []
