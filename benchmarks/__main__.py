@@ -26,6 +26,7 @@ SECTIONS = (
     "tables",
     "commands",
     "app",
+    "imdb",
     "films",
     "matching",
     "service",

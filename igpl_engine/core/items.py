@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_numeric_dtype, is_string_dtype
 
-from igpl_engine.core.columns import ITEM, POPULARITY
+from igpl_engine.core.columns import GENRES, IMDB_ID, ITEM, POPULARITY, TITLE
 
 
 def numbers_of(items: pd.DataFrame, column: str) -> np.ndarray:
@@ -12,6 +12,12 @@ def numbers_of(items: pd.DataFrame, column: str) -> np.ndarray:
     if column not in items:
         return np.full(len(items), np.nan)
     return items[column].to_numpy(np.float64, na_value=np.nan)
+
+
+def attribute_columns(items: pd.DataFrame) -> list[str]:
+    """The columns of text that describe items further than their genres do, such as a brand or the cast."""
+    plain = ITEM, TITLE, IMDB_ID, GENRES
+    return [str(name) for name, kind in items.dtypes.items() if name not in plain and is_string_dtype(kind)]
 
 
 def with_matching_types(known: pd.DataFrame, given: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -7,6 +7,7 @@ from igpl_engine.core.columns import CAST, GENRES, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of, renown
 from igpl_engine.films.imdb.people import ROLES
+from igpl_engine.films.kinds import SERIES, kind_of
 from igpl_engine.films.sequels import Film, Link, find_links
 
 _MOST_FILMS = 30_000  # the best known; the others hardly ever meet on a list
@@ -81,7 +82,9 @@ class _Audiences:
 
 def series_of(dataset: Dataset, counts: np.ndarray) -> Series | None:
     """They are found once, and only among films. `counts` are the items' numbers of users."""
-    return dataset.prepared.get(Series, lambda: Series(dataset, counts)) if dataset.is_films else None
+    if SERIES not in kind_of(dataset).columns:
+        return None
+    return dataset.prepared.get(Series, lambda: Series(dataset, counts))
 
 
 def _people(items: pd.DataFrame, rows: np.ndarray) -> list[frozenset[str]]:

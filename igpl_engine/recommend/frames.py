@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, POPULARITY, PREDICTED_RATING, RANK, RATING, SCORE, TITLE
+from igpl_engine.core.items import attribute_columns
 from igpl_engine.films.imdb.people import name_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import as_typed
 from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.recommend.reasons import effects
-from igpl_engine.recommend.ties import Path, Ties, attribute_columns
+from igpl_engine.recommend.ties import Path, Ties
 from igpl_engine.recommend.wording import Told, in_words, told
 
 
@@ -80,7 +81,7 @@ class Frames:
             ]
             columns["because"] = pd.array([in_words(one.because) for one in reasons], "str")
             columns["despite"] = pd.array([in_words(one.despite) for one in reasons], "str")
-            if POPULARITY in self.dataset.items or attribute_columns(self.dataset):
+            if POPULARITY in self.dataset.items or attribute_columns(self.dataset.items):
                 grounds = [
                     "; ".join(phrases)
                     for history, one in zip(reasons_from, lists, strict=True)

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, ITEM, POPULARITY, TITLE
+from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, POPULARITY, TITLE
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.items import renown
+from igpl_engine.core.items import attribute_columns, renown
 from igpl_engine.core.liking import is_disliked, is_liked
 from igpl_engine.core.prepared import derived
 from igpl_engine.films.imdb.copies import has_imdb
@@ -53,21 +53,11 @@ class Path(NamedTuple):
     via_value: str = ""
 
 
-@derived
-def attribute_columns(dataset: Dataset) -> list[str]:
-    plain = ITEM, TITLE, IMDB_ID, GENRES
-    return [
-        str(name)
-        for name, cells in dataset.items.items()
-        if name not in plain and pd.api.types.is_string_dtype(cells.dtype)
-    ]
-
-
 class Ties:
     """One person's ties to any item."""
 
     def __init__(self, dataset: Dataset, history: History) -> None:
-        self._dataset, self._columns = dataset, attribute_columns(dataset)
+        self._dataset, self._columns = dataset, attribute_columns(dataset.items)
         best_first = np.argsort(-np.nan_to_num(history.ratings, nan=dataset.scale.low), kind="stable")
         items, ratings = history.items[best_first], history.ratings[best_first]
         self._liked = items[is_liked(ratings, dataset.scale)]
@@ -183,7 +173,7 @@ def _sampled_counts(dataset: Dataset) -> Counter[tuple[str, str]]:
     rows = np.random.default_rng(0).permutation(len(dataset.items))[:_SAMPLE]
     return Counter(
         (column, value)
-        for column in (*attribute_columns(dataset), GENRES)
+        for column in (*attribute_columns(dataset.items), GENRES)
         for values in _cells(dataset, column, rows)
         for value in values
     )
@@ -201,7 +191,7 @@ def _standing(dataset: Dataset, item: int) -> list[str]:
         dataset.items[column].iat[item] if column in dataset.items else None
         for column in (AVERAGE_RATING, POPULARITY)
     )
-    if has_imdb(dataset) and pd.notna(votes):
+    if has_imdb(dataset) and pd.notna(votes) and votes:
         return [f"{votes:,.0f} votes on IMDb" + (f", averaging {average:.1f}" if pd.notna(average) else "")]
     if pd.notna(average):
         return [f"rated {average:.3g} elsewhere"]

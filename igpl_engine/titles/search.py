@@ -12,9 +12,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.items import attribute_columns
 from igpl_engine.core.prepared import derived
 from igpl_engine.titles import spelling as titles
 from igpl_engine.titles.matching import matcher_for
+from igpl_engine.titles.names import name_of
 
 _LONGEST_QUERY, _MOST_WORDS = 200, 10
 _TELLING = 6  # letters, from which a text is in few enough lines to check them one by one
@@ -24,10 +26,23 @@ def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
     """The rows of `dataset.items` that best fit the query; among equal fits, the best known first.
 
     A whole title fits best, then words in their order, words in any order, parts of words, and last
-    of all misspelt words. An empty query gives the best known.
+    of all misspelt words. A person or a brand fits next after a title's words in their order. An empty
+    query gives the best known.
     """
     rows = _index_of(dataset).find(query.strip()[:_LONGEST_QUERY], limit)
     return dataset.items.iloc[rows].reset_index(drop=True)
+
+
+def best_known(dataset: Dataset, title: str) -> str | None:
+    """The id of the best-known item of just this name, which is what a person means by a bare title."""
+    matcher, name = matcher_for(dataset), name_of(title, is_alias=False)
+    article = titles.article(title)  # people leave one out, but "The Batman" is not "Batman"
+    namesakes = [
+        (titles.article(one.text) == article, matcher.fame[one.row], one.row)
+        for one in matcher.index.names.called(name.key)
+        if article in ("", titles.article(one.text))
+    ]
+    return matcher.items[max(namesakes)[2]] if namesakes else None
 
 
 def prepare_search(dataset: Dataset) -> None:
@@ -55,6 +70,7 @@ class _Index:
             f" {folded[row]} {years[row] or ''} | {names.spelt[row]} |{keys[row]}|" for row in self.rows
         )
         self.titles = _Lines(f"|{matcher.titles[row]}|" for row in self.rows)
+        self.attributes = _Lines(_attributes(dataset.items).take(self.rows))
         self.vocabulary = [word for word in {*" ".join(folded).split(), *names.vocabulary} if word.isalpha()]
         self.vocabulary.sort()
 
@@ -72,15 +88,18 @@ class _Index:
             yield from self.titles.with_all([query])
             return
         yield from self.titles.with_all([f"|{query}|"])
-        for texts in (
-            [f"|{''.join(plain)}|"],
-            [" " + " ".join(typed)],
-            [f" {word}" for word in typed],
-            [f" {word} " for word in plain],
-            typed,
-            ["".join(plain)],
+        in_order = " " + " ".join(typed)
+        for lines, texts in (
+            (self.lines, [f"|{''.join(plain)}|"]),
+            (self.lines, [in_order]),
+            (self.attributes, [in_order + " "]),
+            (self.lines, [f" {word}" for word in typed]),
+            (self.lines, [f" {word} " for word in plain]),
+            (self.attributes, [in_order]),
+            (self.lines, typed),
+            (self.lines, ["".join(plain)]),
         ):
-            yield from self.lines.with_all(texts)
+            yield from lines.with_all(texts)
         for slips in 1, 2:
             if slips > 1 and found:
                 break
@@ -97,6 +116,20 @@ class _Index:
             else []
         )
         return [f" {word}", *(f" {other} " for other, _, _ in near)]
+
+
+def _attributes(items: pd.DataFrame) -> pa.Array:
+    """Each item's people, brand and so on, as in " ridley scott | sigourney weaver "."""
+    lines = pa.array([""] * len(items), pa.large_string())
+    space, bar = pa.scalar(" ", lines.type), pa.scalar(" | ", lines.type)
+    for column in attribute_columns(items):
+        cells = pa.chunked_array(pa.array(items[column].fillna(""), lines.type)).combine_chunks()
+        lists = pc.split_pattern(cells, "|")
+        values = lists.flatten().dictionary_encode()
+        folded = pa.array(titles.fold_all(values.dictionary.to_pylist()), lines.type).take(values.indices)
+        joined = pc.binary_join(pa.ListArray.from_arrays(lists.offsets, folded), bar)
+        lines = pc.binary_join_element_wise(lines, joined, pa.scalar("|", lines.type), space)
+    return lines
 
 
 class _Lines:

@@ -10,7 +10,9 @@ from streamlit.delta_generator import DeltaGenerator
 from igpl_engine.core.columns import YEAR
 from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.named import BEST_EDITION, EDITIONS, FILMS, NAMED, film_sources, installed_sources
+from igpl_engine.films import tmdb
 from igpl_engine.films.imdb.copies import CREDIT, IMDB, has_imdb
+from igpl_engine.films.kinds import kind_of
 from igpl_engine.ui import downloads
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain
@@ -68,9 +70,11 @@ def offer_for_years(session: Session, first: int | None, last: int | None) -> No
 
 
 def show_credit(session: Session) -> None:
-    """IMDb's terms ask for this line wherever its data is shown."""
+    """IMDb's and TMDB's terms ask for these lines wherever their data is shown."""
     if has_imdb(session.dataset):
         st.caption(plain(CREDIT))
+    if kind_of(session.dataset).is_on_film_sites and tmdb.saved_account():
+        st.caption(tmdb.CREDIT)
 
 
 def _offer_newer(session: Session, place: str, reason: str) -> None:

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import igpl_engine as igpl
+from igpl_engine.films.links import film_links
 from igpl_engine.recommend.columns import first_new_year
-from igpl_engine.recommend.details import film_links
 
 FELLOWSHIP, TOWERS, KING = RINGS = ["4993", "5952", "7153"]
 FANTASY = {"4896": 5, "2571": 5, "6539": 4.5, "260": 5, "4306": 4}
@@ -98,7 +98,7 @@ def test_a_year_that_has_hardly_begun_does_not_push_out_the_new_releases(bundled
 def test_a_pick_with_no_ratings_says_what_it_rests_on(with_new_films):
     listed = with_new_films.rank(FANTASY, ["tt1", "tt2", "1"], reasons=True).set_index("item")
     assert listed.rests_on.to_dict() == {
-        "tt1": "41,000 votes on IMDb; the same director as The Matrix; a liking for Sci-Fi",
+        "tt1": "the same director as The Matrix; a liking for Sci-Fi; 41,000 votes on IMDb",
         "tt2": "",
         "1": "",
     }

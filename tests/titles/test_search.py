@@ -4,8 +4,9 @@ from threading import Event, current_thread
 import pandas as pd
 import pytest
 
+from igpl_engine.profiles.lists import paste_list
 from igpl_engine.titles.matching import matcher_for
-from igpl_engine.titles.search import prepare_search, search
+from igpl_engine.titles.search import best_known, prepare_search, search
 
 
 @pytest.mark.parametrize(
@@ -73,3 +74,21 @@ def test_a_search_uses_the_index_that_is_being_prepared(bundled, monkeypatch):
     prepare_search(fresh)
     assert search(fresh, "matrix")["item"][0] == "2571"
     assert len(builders) == 1 and current_thread() not in builders
+
+
+def test_a_person_or_a_brand_is_found_after_the_titles(bundled):
+    people = {"2571": "Émile Fargo|Someone Else", "1": "Emil Other", "296": "Émile Fargo"}
+    dataset = replace(bundled, items=bundled.items.assign(cast=bundled.items["item"].map(people)))
+    assert search(dataset, "emile fargo")["item"].tolist() == ["296", "2571"]
+    assert search(dataset, "Fargo")["item"].tolist()[:3] == ["608", "296", "2571"]
+    assert search(dataset, "someone el")["item"][0] == "2571"
+    assert "2571" not in search(dataset, "fargo someone")["item"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("title", "item"),
+    [("King Kong", "41569"), ("sabrina", "7"), ("Matrix", "2571"), ("The Heat", "103372"), ("Matr", None)],
+)
+def test_a_bare_title_means_the_best_known_of_that_name(bundled, title, item):
+    assert best_known(bundled, title) == item
+    assert paste_list(title, bundled).items == [item] * bool(item)

@@ -6,7 +6,7 @@ let lastClicked = null;
 let awaitsSimilar = false;
 
 function showCards(data, { parentElement }) {
-  const kind = JSON.stringify([data.owner, data.scale, data.buttons]);
+  const kind = JSON.stringify([data.owner, data.scale, data.buttons, data.hasPosters]);
   let list = lists.get(data.name);
   if (list?.root.parentNode !== parentElement || list.kind !== kind) {
     const unsaved = outbox.pending.filter((click) => isFor(data, click));
@@ -67,7 +67,7 @@ function draw(list) {
     list.restored = null;
   }
   showReasons(list);
-  Object.assign(root.dataset, { list: data.name, ratings: data.ratings });
+  Object.assign(root.dataset, { list: data.name, ratings: data.ratings, posters: data.hasPosters });
 }
 
 // The focus goes to a card and never to its stars, where one Enter too many would rate it.
@@ -111,10 +111,12 @@ function buildCard(list, card) {
     const isHard = isRemoval ? action === "rated" || data.name === "mine" : list.data.leavesOn.includes(action);
     if (!isHard) return; // a second click takes it back
     const undo = () => post(data.owner, card.item, action, before, click.key);
-    offerUndo(list, card.item, `${isRemoval ? "Removed" : words}: ${card.title}`, undo);
+    const others = action === "not interested" && !isRemoval && shown.hides ? `. Also hidden: ${shown.hides}` : "";
+    offerUndo(list, card.item, `${isRemoval ? "Removed" : words}: ${card.title}${others}`, undo);
   };
 
-  const tile = make("div", "igpl-tile");
+  const [mark, poster] = [make("span"), data.hasPosters && posterView(data.owner.dataset)];
+  const tile = make("div", "igpl-tile", poster && poster.image, mark);
   tile.style.setProperty("--hue", hue(card.genres.join() || card.title));
   tile.ariaHidden = "true";
   const title = make("div", "igpl-title", make("b", "", card.title), make("span", "", card.year ?? ""));
@@ -135,7 +137,7 @@ function buildCard(list, card) {
     awaitsSimilar = true;
     scrollToSimilar();
   };
-  const facts = [...card.genres, ...(card.runtime ? [`${card.runtime} min`] : [])];
+  const facts = [...card.facts, ...card.genres];
   const more = make("div", "igpl-more", similar, ...Object.entries(card.links).map(link));
   const basis = make("div", "igpl-note");
   const node = make(
@@ -144,7 +146,7 @@ function buildCard(list, card) {
     tile,
     make("div", "igpl-about", title, make("div", "igpl-facts", make("div", "igpl-genres", facts.join(" · ")), more)),
     make("div", "igpl-figure", figure, figureLabel),
-    isTop && make("div", "igpl-grounds", basis, why),
+    (isTop || data.hasPosters) && make("div", "igpl-grounds", poster && poster.plot, isTop && basis, isTop && why),
     make("div", "igpl-actions", rating && rating.node, remove, others),
   );
   Object.assign(node, { tabIndex: -1, ariaLabel: card.title }).dataset.item = card.item;
@@ -152,7 +154,8 @@ function buildCard(list, card) {
   function update(now, index) {
     shown = now;
     const isRated = now.rated !== null;
-    tile.textContent = isTop ? index + 1 : ([...card.title.replace(/^(The|An?) /, "")][0] ?? "");
+    if (poster) poster.show(card.item);
+    mark.textContent = isTop ? index + 1 : ([...card.title.replace(/^(The|An?) /, "")][0] ?? "");
     figure.textContent = now.figure ?? "";
     figureLabel.textContent = now.figure ? list.data.figureLabel : "";
     basis.textContent = now.note;
@@ -160,6 +163,7 @@ function buildCard(list, card) {
     if (remove) remove.hidden = !isRated;
     for (const one of buttons) {
       one.node.hidden = one.untilRated && isRated && !now[one.action];
+      if (one.action === "not interested") one.node.title = now.hides ? `Also hides ${now.hides}` : one.label;
       if (!one.toggles) continue;
       one.node.ariaPressed = now[one.action];
       one.node.lastChild.textContent = (now[one.action] && one.done) || one.label;
@@ -167,7 +171,7 @@ function buildCard(list, card) {
     const isLeaving = list.data.leavesOn.some((action) => (action === "rated" ? isRated : now[action]));
     node.classList.toggle("igpl-leaving", isLeaving);
   }
-  return { node, why, update };
+  return { node, why, poster, update };
 }
 
 function takeReasons(data) {

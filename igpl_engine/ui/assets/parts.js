@@ -3,7 +3,7 @@
 export default function ({ data, parentElement, setStateValue, key }) {
   const send = (value) => setStateValue("sent", value);
   const parts = { identity: keepIdentity, outbox: openOutbox, cards: showCards, reasons: takeReasons };
-  parts.singleClicks = ignoreDoubleClicks;
+  Object.assign(parts, { singleClicks: ignoreDoubleClicks, posters: takePosters });
   parts[data.part](data, { parentElement, send, key });
 }
 

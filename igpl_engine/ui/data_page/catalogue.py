@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.named import FILMS, film_sources, listed
 from igpl_engine.films.imdb.copies import CREDIT, IMDB, TERMS
-from igpl_engine.ui import downloads
+from igpl_engine.ui import downloads, posters
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, counted, plain
@@ -65,6 +65,7 @@ def _show_films(session: Session, about: str, terms: str) -> None:
     with _card(IMDB, about, f"{TERMS} {CREDIT}" if sources.imdb else TERMS)[1], clear_errors():
         _offer_install(session, IMDB, is_installed=bool(sources.imdb))
     downloads.show_job(session, IMDB)
+    posters.show_settings(session)
 
 
 def _size(name: str, is_wanted: bool) -> str:

@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
-from igpl_engine.core.columns import GENRES, RUNTIME
+from igpl_engine.core.columns import GENRES
 from igpl_engine.core.dataset import HALF_STARS, STARS, Scale
+from igpl_engine.films.kinds import kind_of
+from igpl_engine.films.links import film_links
+from igpl_engine.films.tmdb import Film
+from igpl_engine.films.words import facts_of
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.profiles.profile import Profile
-from igpl_engine.recommend.details import film_links
 from igpl_engine.titles.matching import matcher_for
 from igpl_engine.ui.browser import mount
 from igpl_engine.ui.clicks import SKIP, WHY, inbox
+from igpl_engine.ui.posters import current_tmdb, send_posters
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.words import item_name
 
@@ -36,27 +38,35 @@ def show_cards(
     stamp: str | None = None,
     leaves_on: Iterable[Mark] = (),
     notes: Mapping[str, str] | None = None,
+    hides: Mapping[str, str] | None = None,
 ) -> None:
     """`figures` are ratings to show large, NaN for none. `stamp` names the reasons that will follow, if any.
 
     A card `leaves_on` those marks, which are therefore offered an Undo. Nothing can be marked or rated
-    for a user of the data set.
+    for a user of the data set. `hides` names what else "Not interested" removes.
     """
     dataset, is_own = session.dataset, not session.is_for_user
     profile = session.profile if is_own else Profile()
-    catalogue, genres = matcher_for(dataset), dataset.items[GENRES].array
-    runtimes = dataset.items.get(RUNTIME)
+    catalogue = matcher_for(dataset)
+    rows = [catalogue.rows[item] for item in items]
+    films = {
+        item: Film(catalogue.imdb_ids[row], catalogue.titles[row], catalogue.years[row])
+        for item, row in zip(items, rows, strict=True)
+        if kind_of(dataset).is_on_film_sites
+    }
+    has_posters = bool(films and current_tmdb())
     figures = [math.nan] * len(items) if figures is None else figures
     cards = [
         {
             "item": item,
-            "title": item_name(item, catalogue.titles[row := catalogue.rows[item]]),
+            "title": item_name(item, catalogue.titles[row]),
             "year": catalogue.years[row],
-            "genres": [genre for genre in genres[row].split("|") if genre],
-            "runtime": None if runtimes is None or pd.isna(runtimes.iat[row]) else int(runtimes.iat[row]),
+            "genres": [genre for genre in dataset.items[GENRES].iat[row].split("|") if genre],
+            "facts": facts_of(dataset, row),
             "links": film_links(catalogue.titles[row], catalogue.years[row], catalogue.imdb_ids[row])
-            if dataset.is_films
+            if films
             else {},
+            "hides": (hides or {}).get(item, ""),
             "note": (notes or {}).get(item, ""),
             "figure": rounded(figure, dataset.scale),
             Mark.RATED: profile.ratings.get(item),
@@ -64,7 +74,7 @@ def show_cards(
             Mark.WATCHLIST: item in profile.watchlist,
             Mark.DISMISSED: item in profile.dismissed,
         }
-        for item, figure in zip(items, figures, strict=True)
+        for item, row, figure in zip(items, rows, figures, strict=True)
     ]
     mount(
         "cards",
@@ -79,8 +89,11 @@ def show_cards(
         leavesOn=list(leaves_on),
         figureLabel=figure_label,
         stamp=stamp,
+        hasPosters=has_posters,
         cards=cards,
     )
+    if has_posters:
+        send_posters(name, session.dataset_name, films)
 
 
 def rounded(rating: float, scale: Scale) -> str | None:

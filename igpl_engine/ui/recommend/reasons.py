@@ -4,11 +4,16 @@ import math
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, RATING, TITLE
+from igpl_engine.films.series import series_of
+from igpl_engine.graph.events import events_of
 from igpl_engine.recommend.requests import find_items
 from igpl_engine.recommend.wording import Told, feelings
+from igpl_engine.titles.matching import matcher_for
+from igpl_engine.titles.spelling import names, with_year
 from igpl_engine.ui.recommend.audience import Audience
 from igpl_engine.ui.recommend.cards import has_stars, rounded
 from igpl_engine.ui.session import Session
@@ -16,6 +21,7 @@ from igpl_engine.ui.session import Session
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
+_HIDDEN_NAMED = 3
 Line = dict[str, Any]  # its kind, the words that lead it, and its chips
 
 
@@ -47,14 +53,35 @@ def notes_for(
     for place, item in enumerate(items):
         said = {name: own[place] for name, own in grounds.items() if own[place]}
         if audience.is_group:
-            names = defaultdict(list)
+            saying = defaultdict(list)
             for name, (first, *_) in said.items():
-                names[first].append(name)
-            phrases = [f"{' and '.join(own)}: {phrase}" for phrase, own in names.items()]
+                saying[first].append(name)
+            phrases = [f"{' and '.join(own)}: {phrase}" for phrase, own in saying.items()]
         else:
             phrases = [phrase[0].upper() + phrase[1:] for own in said.values() for phrase in own]
         notes[item] = " · ".join(phrases + [unknown] * (not counts[place]))
     return notes
+
+
+def hidden_with(session: Session, audience: Audience, items: list[str]) -> dict[str, str]:
+    """For each film of a series, the others that "Not interested" keeps off the list."""
+    dataset, filters, profile = session.dataset, audience.steering.filters, session.profile
+    if audience.listed or filters.names_items or filters.whole_series:
+        return {}
+    if (series := series_of(dataset, events_of(dataset).item_counts)) is None:
+        return {}
+    catalogue, hidden = matcher_for(dataset), {}
+    settled = {*profile.ratings, *profile.seen, *profile.watchlist, *profile.dismissed}
+    for item in items:
+        rows = series.relatives(np.array([catalogue.rows[item]])).tolist()
+        rows = [row for row in rows if catalogue.items[row] != item and catalogue.items[row] not in settled]
+        rows.sort(key=lambda row: -catalogue.fame[row])
+        named = [
+            with_year(names(catalogue.titles[row])[0], catalogue.years[row]) for row in rows[:_HIDDEN_NAMED]
+        ]
+        more = len(rows) - len(named)
+        hidden[item] = ", ".join(named) + f" and {more} more of its series" * bool(more)
+    return hidden
 
 
 def _because_and_despite(session: Session, told: Told) -> list[Line]:

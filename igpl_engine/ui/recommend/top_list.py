@@ -12,6 +12,7 @@ from igpl_engine.core.columns import GENRES, ITEM, PREDICTED_RATING, RANK, TITLE
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.export import to_csv
 from igpl_engine.data.profile_export import letterboxd_csv
+from igpl_engine.films.kinds import kind_of
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.recommend.details import with_details
 from igpl_engine.recommend.filters import Filters
@@ -22,7 +23,7 @@ from igpl_engine.ui.recommend.audience import Audience, read_audience
 from igpl_engine.ui.recommend.cards import show_cards
 from igpl_engine.ui.recommend.overview import overview_of
 from igpl_engine.ui.recommend.rating import offer_example
-from igpl_engine.ui.recommend.reasons import Line, notes_for, reasons_for
+from igpl_engine.ui.recommend.reasons import Line, hidden_with, notes_for, reasons_for
 from igpl_engine.ui.recommend.steering import Steering, clear_filters, filter_words, show_steering
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, counted, plain
@@ -85,7 +86,7 @@ def _show_downloads(dataset: Dataset, frame: pd.DataFrame) -> None:
     offer = partial(st.download_button, mime="text/csv", on_click="ignore", icon=":material/download:")
     with st.container(horizontal=True, gap="xsmall"):
         offer("This list as CSV", lambda: to_csv(_described(frame, dataset)), "recommendations.csv")
-        if dataset.is_films:
+        if kind_of(dataset).is_on_film_sites:
             about = "On Letterboxd, choose Import in a new list or in your watchlist."
             offer(
                 "For Letterboxd", partial(letterboxd_csv, frame[ITEM], dataset), "letterboxd.csv", help=about
@@ -173,7 +174,18 @@ def _show_list(session: Session, top: TopList) -> None:
         leaves_on = []
     notes = notes_for(session, top.recommender, audience, items) if top.recommender else None
     stamp = top.stamp if audience.is_personal else None
-    show_cards(session, "top", items, buttons, figures, label, stamp=stamp, leaves_on=leaves_on, notes=notes)
+    show_cards(
+        session,
+        "top",
+        items,
+        buttons,
+        figures,
+        label,
+        stamp=stamp,
+        leaves_on=leaves_on,
+        notes=notes,
+        hides=hidden_with(session, audience, items),
+    )
 
 
 def _described(frame: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
