@@ -142,12 +142,13 @@ def _add_boost(boost: Fields, text: str) -> None:
 
 def settle_filters(fields: Fields, dataset: "Dataset", format: ListFormat, links: bool) -> "Filters":
     """Read the lists of items, and refuse what the data cannot serve before the wait for torch."""
+    from igpl_engine.films.links import check_has_links
     from igpl_engine.recommend.columns import column_of
     from igpl_engine.recommend.filters import Filters
     from igpl_engine.recommend.rules.general import Where
 
-    if (format == "letterboxd" or links) and not dataset.is_films:
-        raise IgplError(f"Letterboxd and IMDb are for films, and {dataset.name} is not known to hold films.")
+    if format == "letterboxd" or links:
+        check_has_links(dataset)
     named: Fields = {
         name: named_items(fields[name], dataset) for name in ("only", "without") if name in fields
     }

@@ -11,17 +11,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from igpl_engine.core.columns import CAST, DIRECTORS, ITEM, TITLE, WRITERS, YEAR
+from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of
 from igpl_engine.core.prepared import derived
 from igpl_engine.errors import IgplError
+from igpl_engine.films.imdb.people import ROLES
+from igpl_engine.films.kinds import PEOPLE, kind_of
 from igpl_engine.films.series import series_of
 from igpl_engine.graph.events import events_of
 from igpl_engine.recommend.requests import look_up
 
-SERIES, PEOPLE = "series", "people"  # columns that films have besides those of `Dataset.items`
-ROLES = (DIRECTORS, WRITERS, CAST)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NEW_YEARS = 2
 _FULL_YEAR = 0.25  # of the items of the fullest among the five years before it
@@ -123,10 +123,9 @@ class _Ids(Column):
 
 
 def column_names(dataset: Dataset) -> list[str]:
-    names = list(dataset.items)
-    if dataset.is_films:
-        names += [SERIES, *[PEOPLE] * any(role in names for role in ROLES)]
-    return list(dict.fromkeys(names))
+    has_people = any(role in dataset.items for role in ROLES)
+    further = [name for name in kind_of(dataset).columns if has_people or name != PEOPLE]
+    return list(dict.fromkeys([*dataset.items, *further]))
 
 
 def column_of(dataset: Dataset, name: str, option: str | None = None) -> Column:

@@ -14,6 +14,7 @@ from pandas.api.typing import NAType
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.prepared import derived
 from igpl_engine.errors import IgplError, UnknownItemsWarning
+from igpl_engine.films.kinds import kind_of
 from igpl_engine.reading.ids import as_ids, find_ids
 
 UNKNOWN = "unknown"  # the key in a frame's attrs
@@ -73,7 +74,7 @@ def find_items(dataset: Dataset, ids: object) -> np.ndarray:
     rows, unknown = look_up(dataset, ids)
     if unknown:
         raise IgplError(
-            f"There is no {'film' if dataset.is_films else 'item'} with the id {unknown[0]!r} in "
+            f"There is no {kind_of(dataset).noun} with the id {unknown[0]!r} in "
             f"{dataset.name}. Use an id from its items, or let read_profile match titles."
         )
     return rows

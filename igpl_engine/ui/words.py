@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.films.kinds import FILMS, kind_of
 from igpl_engine.profiles.entries import Mark
 
 
@@ -75,4 +76,4 @@ def item_name(item: str, title: str) -> str:
 def words_for(dataset: Dataset) -> Words:
     if not dataset.has_ratings:
         return _UNRATED_ITEMS
-    return _FILMS if dataset.is_films else _RATED_ITEMS
+    return _FILMS if kind_of(dataset) is FILMS else _RATED_ITEMS

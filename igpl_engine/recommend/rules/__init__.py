@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.films.kinds import SERIES
 from igpl_engine.films.series import series_of
 from igpl_engine.graph.events import events_of
-from igpl_engine.recommend.columns import SERIES
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.recommend.rules.base import Draft, Rule
 from igpl_engine.recommend.rules.gems import EnoughRatings, Gems

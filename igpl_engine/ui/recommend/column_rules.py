@@ -12,8 +12,11 @@ from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, ITEM, POPU
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import renown
 from igpl_engine.core.prepared import derived
+from igpl_engine.films.imdb.copies import has_imdb
+from igpl_engine.films.imdb.people import ROLES
+from igpl_engine.films.kinds import PEOPLE, SERIES, kind_of
 from igpl_engine.graph.events import events_of
-from igpl_engine.recommend.columns import PEOPLE, ROLES, SERIES, column_names, column_of, folded
+from igpl_engine.recommend.columns import column_names, column_of, folded
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.choices import Choices
 from igpl_engine.ui.text import plain
@@ -21,7 +24,6 @@ from igpl_engine.ui.text import plain
 CHOICES = ("where", "at_most", "boost")
 _OFFERED = 2000  # values in a menu; any other can be typed
 _NOT_HERE = (ITEM, TITLE, IMDB_ID, POPULARITY, RUNTIME)
-_FILM_LABELS = {PEOPLE: "person", AVERAGE_RATING: "IMDb average"}
 _FACTORS = {"Much less": 0.2, "Less": 0.5, "More": 2.0, "Much more": 5.0}
 
 
@@ -53,7 +55,9 @@ def value_meant(dataset: Dataset, name: str, typed: str) -> str:
 
 
 def label_of(dataset: Dataset, name: str) -> str:
-    return (dataset.is_films and _FILM_LABELS.get(name)) or name.replace("_", " ")
+    if name == AVERAGE_RATING and has_imdb(dataset):
+        return "IMDb average"
+    return "person" if name == PEOPLE and name not in dataset.items else name.replace("_", " ")
 
 
 def rule_words(dataset: Dataset, filters: Filters) -> list[str]:
@@ -95,7 +99,7 @@ class ColumnRules:
     def show(self) -> None:
         columns, label = _columns(self.dataset), partial(label_of, self.dataset)
         # Genres and years have their own controls, and one box finds a person in any role.
-        elsewhere = (GENRES, YEAR, *((SERIES, *ROLES) if self.dataset.is_films else ()))
+        elsewhere = (GENRES, YEAR, *((SERIES, *ROLES) if PEOPLE in kind_of(self.dataset).columns else ()))
         for name, is_numeric in columns.items():
             title = plain(label(name)[:1].upper() + label(name)[1:])
             if name not in elsewhere and is_numeric:

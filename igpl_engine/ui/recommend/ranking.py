@@ -8,6 +8,7 @@ import streamlit as st
 
 from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.errors import IgplError
+from igpl_engine.films.kinds import kind_of
 from igpl_engine.profiles.entries import CANDIDATES
 from igpl_engine.profiles.importing import MAX_BYTES
 from igpl_engine.profiles.lists import ItemList, paste_list, read_list
@@ -50,21 +51,21 @@ def listed_items(session: Session) -> tuple[str, ...]:
 
 
 def show_ranking(session: Session) -> None:
-    given, is_films = _given(session), session.dataset.is_films
+    given, kind = _given(session), kind_of(session.dataset)
     text_key, file_key = f"pasted-{given.key}", f"list-file-{given.key}"
     st.markdown(f"See any list of {session.noun}s in your order. Your profile stays as it is.")
     with st.form("paste", border=False):
         st.text_area(
-            "Titles, one on each line" if is_films else "Names or ids, one on each line",
+            f"{kind.pasted}, one on each line",
             given.text,
             key=text_key,
             height=170,
             max_chars=_MOST_TEXT,
-            placeholder="Heat (1995)\nParis, Texas\nSpirited Away" if is_films else None,
+            placeholder=kind.pasted_example,
         )
         st.form_submit_button("Rank these", type="primary", on_click=_take_text, args=(text_key,))
     st.file_uploader(
-        "Or a list exported from Letterboxd or IMDb" if is_films else "Or a file",
+        f"Or {kind.list_file}",
         key=file_key,
         on_change=_take_file,
         args=(file_key,),

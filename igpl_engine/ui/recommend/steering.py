@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from igpl_engine.core.dataset import DAY
+from igpl_engine.films.kinds import SERIES, kind_of
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.choices import scoped
@@ -121,7 +122,7 @@ def _show_filters(session: Session, steering: Steering) -> None:
             "Taste", [_USUAL, *_RECENCY], required=True, help=about, **saved("recency", level)
         )
     if genres := overview.genres:
-        kinds = "genres" if session.dataset.is_films else "categories"
+        kinds = kind_of(session.dataset).genres
         st.multiselect(
             f"Any of these {kinds}", genres, placeholder="Any", **saved("genres", list(filters.genres))
         )
@@ -149,7 +150,7 @@ def _show_filters(session: Session, steering: Steering) -> None:
             save=lambda on: session.choices.set(**{name: "only" if on else True}),
         )
         st.toggle("Only what is in the history", **only)
-    if session.dataset.is_films:
+    if SERIES in kind_of(session.dataset).columns:
         about = "Otherwise a series takes one place, with its first film that is not in the history."
         st.toggle("List every film of a series", help=about, **saved("whole_series", filters.whole_series))
     length = saved("length", steering.length)

@@ -10,6 +10,7 @@ import streamlit as st
 
 from igpl_engine.core.questions import Question
 from igpl_engine.errors import IgplError
+from igpl_engine.films.kinds import kind_of
 from igpl_engine.profiles.exports import some_names
 from igpl_engine.profiles.importing import MAX_BYTES, WhichList
 from igpl_engine.reading.sources import Upload
@@ -85,8 +86,8 @@ def option_field(session: Session, batch: Batch, option: str, label: str) -> Non
 
 def _introduction(session: Session) -> str:
     dataset = session.dataset
-    sites = "Letterboxd, IMDb, Trakt, Simkl, Netflix, MovieLens, TMDB or Criticker"
-    words = f"Give an export from {sites}, zipped or not, or " if dataset.is_films else "Give "
+    sites = kind_of(dataset).exports
+    words = f"Give an export from {sites}, zipped or not, or " if sites else "Give "
     if dataset.has_ratings:
         words += "your own list with the columns `title,rating` or `item,rating`."
     else:
