@@ -36,21 +36,28 @@ def serve(
         str | None,
         Option(metavar="KEY", envvar="IGPL_API_KEY", help="Callers must send it. The variable is safer."),
     ] = None,
+    root_path: Annotated[
+        str, Option(metavar="PATH", help="The path under which a proxy shows it, such as /lists.")
+    ] = "",
     device: DeviceOption = "auto",
     table: Fields,
 ) -> None:
     """Serve lists over HTTP, and take in events and items."""
     with ExitStack() as stack:
         listener = stack.enter_context(bind(host, port, api_key))
-        served, loaded = _open_table(dataset, table), open_model(model)
+        from igpl_engine.networks.library import find_model
+        from igpl_engine.service.model_file import ModelFile
+
+        served, file = _open_table(dataset, table), ModelFile(find_model(model))
+        loaded = open_model(model)
         from igpl_engine.service.server import answer_requests, kept_live
 
         with progress("Working out the signals", "step") as move:
-            live = stack.enter_context(kept_live(served, loaded, device, move))
+            live = stack.enter_context(kept_live(served, loaded, file, device, move))
         listener.listen()
         url = url_of(listener)
         say(f"Serving {live.generation.dataset.name} at {url}, with its docs at {url}/docs. Ctrl-C stops it.")
-        answer_requests(live, listener, api_key)
+        answer_requests(live, listener, api_key, root_path)
 
 
 def _open_table(source: str | None, options: Fields) -> "ServedTable":

@@ -219,12 +219,16 @@ class Library:
                         table.tidy()
                     raise
             rows = _rows(now.dataset) - _rows(dataset)
-            try:  # even for a stranger, as an earlier call may have been cut short here
-                table.tidy(scrub=True)
-                drop_derived(dataset)
-            except (IgplError, OSError) as error:
-                raise TracesRemain(rows, getattr(error, "strerror", None) or str(error)) from error
+            _clear_traces(
+                table, dataset, rows
+            )  # even for a stranger, as an earlier call may have stopped here
             return rows
+
+    def clear_traces(self, name: str) -> None:
+        """Finish a deletion of a user that ended in `TracesRemain`."""
+        with locked(self.root):
+            table = self._table(name)
+            _clear_traces(table, table.snapshot().dataset, 0)
 
     def _known_items(self, name: str, items: Iterable[str]) -> list[str]:
         ids = [items] if isinstance(items, str) else list(map(str, items))
@@ -268,6 +272,14 @@ def usable_name(text: str) -> str:
     """A table's name made from any text, such as the name of an uploaded file."""
     name = re.sub(r"[^\w -]+", "-", text)[:45].strip(" -_") or "table"
     return f"my-{name}" if name.casefold() in NAMED else name
+
+
+def _clear_traces(table: TableFolder, dataset: Dataset, rows: int) -> None:
+    try:
+        table.tidy(scrub=True)
+        drop_derived(dataset)
+    except (IgplError, OSError) as error:
+        raise TracesRemain(rows, getattr(error, "strerror", None) or str(error)) from error
 
 
 def _changed(snapshot: Snapshot, additions: tuple[PastAddition, ...]) -> Lineage:

@@ -24,7 +24,7 @@ def recent_counts(dataset: Dataset, half_life_days: float = HALF_LIFE_DAYS) -> n
     """Each high rating, or event with no rating, counts 2^(−age / half-life), aged from the last event."""
     events = dataset.arrays
     assert events.timestamps is not None
-    latest = min(events.timestamps.max(), time.time())  # one wrong clock must not make all else old
+    latest = min(events.timestamps.max(initial=0), time.time())  # one wrong clock must not make all else old
     ages = (latest - events.timestamps) / (DAY * half_life_days)
     weights = np.exp2(-ages.clip(0, 1000)) * is_relevant(events.values, dataset.scale)
     return np.bincount(events.items, weights, len(dataset.items))

@@ -35,7 +35,7 @@ class ListMaker:
 
     def __init__(self, ranker: Ranker, filters: Filters = NO_FILTERS, ruled: bool = True) -> None:
         self.ranker, self.dataset, self.filters = ranker, ranker.dataset, filters
-        where = Where(self.dataset, filters)
+        where = Where(self.dataset, filters, ranker.hidden)
         self.passing, self.unknown = where.passing, where.unknown
         self.rules: list[Rule] = (
             rules_for(self.dataset, filters, ranker.enough_ratings()) if ruled else [Untaken()]

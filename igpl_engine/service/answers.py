@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from igpl_engine.core.columns import USER
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.recommend.people import find_person
 from igpl_engine.recommend.recommender import Recommender
-from igpl_engine.recommend.requests import UNKNOWN, find_items, look_up
+from igpl_engine.recommend.requests import UNKNOWN, look_up
 from igpl_engine.service import bodies
 from igpl_engine.service.live import Live
 from igpl_engine.service.problems import Refusal
@@ -27,16 +28,39 @@ def recommend(live: Live, request: bodies.ListRequest) -> Json:
         filters = Filters(**_filters(request))
         # The steps of Recommender.recommend without its frame, which would be a fifth of a request's time.
         lists, person = recommender.lists(filters), find_person(recommender.dataset, who, filters.recency)
+        picks = lists.top(person, request.n, offset=request.offset)
         reasons_from = [person.history] if request.reasons else None
-        columns = recommender.frames.columns([lists.top(person, request.n)], reasons_from)
+        columns = recommender.frames.columns([picks], reasons_from, request.offset)
     return _answer(columns, person.unknown + lists.unknown)
+
+
+def rank(live: Live, request: bodies.RankRequest) -> Json:
+    recommender, who = live.view(request.user, request.history)
+    with _blaming(recommender, request):
+        return _as_json(recommender.rank(who, request.items, filters=Filters(**_filters(request))))
+
+
+def bought_together(live: Live, request: bodies.BasketRequest) -> Json:
+    recommender = live.generation.recommender
+    with _blaming(recommender, request):
+        filters = Filters(**_filters(request))
+        frame = recommender.bought_together(request.items, request.n, filters=filters, offset=request.offset)
+    return _as_json(frame)
+
+
+def audience(live: Live, request: bodies.AudienceRequest) -> Json:
+    recommender, forgotten = live.forgotten_users()
+    _check_item(live, recommender, request.item)
+    frame = recommender.likely_users(request.item, request.n, again=request.again)
+    return {"users": _rows(dict(frame[~frame[USER].isin(forgotten)].items()))}
 
 
 def similar(live: Live, request: bodies.SimilarRequest) -> Json:
     recommender = live.generation.recommender
-    _check_item(recommender, request.item)
+    _check_item(live, recommender, request.item)
     with _blaming(recommender, request):
-        return _as_json(recommender.similar(request.item, request.n, filters=Filters(**_filters(request))))
+        filters = Filters(**_filters(request))
+        return _as_json(recommender.similar(request.item, request.n, filters=filters, offset=request.offset))
 
 
 def predict(live: Live, request: bodies.PredictionRequest) -> Json:
@@ -49,16 +73,14 @@ def predict(live: Live, request: bodies.PredictionRequest) -> Json:
 
 def explain(live: Live, request: bodies.ReasonsRequest) -> Json:
     recommender, who = live.view(request.user, request.history)
-    _check_item(recommender, request.item)
+    _check_item(live, recommender, request.item)
     with _blaming(recommender, request):
         return _as_json(recommender.explain(who, request.item))
 
 
-def _check_item(recommender: Recommender, item: str) -> None:
-    try:
-        find_items(recommender.dataset, [item])
-    except IgplError:
-        raise Refusal(404, "item", f"The graph has no item {item!r}.") from None
+def _check_item(live: Live, recommender: Recommender, item: str) -> None:
+    if live.is_deleted(item) or look_up(recommender.dataset, [item]).unknown:
+        raise Refusal(404, "item", f"The graph has no item {item!r}.")
 
 
 def _filters(request: object) -> Json:
@@ -71,6 +93,8 @@ def _blaming(recommender: Recommender, request: object) -> Iterator[None]:
     try:
         yield
     except IgplError as error:
+        if error.option in bodies.FILTERS:
+            raise Refusal(422, error.option, error.message) from None
         tried = {}
         for name, value in _filters(request).items():
             tried[name] = value
@@ -86,9 +110,12 @@ def _as_json(frame: pd.DataFrame, unknown: tuple[str, ...] = ()) -> Json:
 
 
 def _answer(columns: dict[str, Any], unknown: tuple[str, ...]) -> Json:
+    return {"items": _rows(columns), "unknown": list(dict.fromkeys(unknown))}
+
+
+def _rows(columns: dict[str, Any]) -> list[Json]:
     rows = zip(*(map(_cell, column.tolist()) for column in columns.values()), strict=True)
-    items = [dict(zip(columns, row, strict=True)) for row in rows]
-    return {"items": items, "unknown": list(dict.fromkeys(unknown))}
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _cell(value: object) -> object:

@@ -26,6 +26,7 @@ from igpl_engine.service.metrics import Measured, Metrics
 from igpl_engine.service.problems import Refusal, explain_problems
 
 _KEY = "Idempotency-Key"
+_TRACES = "The user is deleted, and old files are cleared as soon as the disk allows. See /health."
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": bodies.Problem, "description": "The request is wrong, and nothing was changed"},
     "503": {
@@ -43,7 +44,7 @@ Key = Annotated[
 Result = TypeVar("Result")
 
 
-def make_app(live: Live, api_key: str | None = None) -> FastAPI:
+def make_app(live: Live, api_key: str | None = None, root_path: str = "") -> FastAPI:
     app = FastAPIOffline(
         title="IGPL Explorer",
         version=__version__,
@@ -57,7 +58,7 @@ def make_app(live: Live, api_key: str | None = None) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))] if api_key else [],
     )
     metrics = Metrics(live)
-    app.add_middleware(Guard, api_key=api_key)
+    app.add_middleware(Guard, api_key=api_key, root_path=root_path)
     app.add_middleware(Measured, metrics=metrics)
     explain_problems(app)
     _add_questions(app, live)
@@ -75,7 +76,22 @@ def _add_questions(app: FastAPI, live: Live) -> None:
         """A list for a user, for a history, or for both together. A stranger gets what is popular lately."""
         return await answer(answers.recommend, request)
 
-    @app.post("/similar", response_model=Answer[bodies.Listed])
+    @app.post("/rank", response_model=Answer[bodies.Listed])
+    async def rank(request: bodies.RankRequest) -> Response:
+        """Your own items, such as a category or search results, in a person's order. What they have stays."""
+        return await answer(answers.rank, request)
+
+    @app.post("/bought-together", response_model=Answer[bodies.Ranked])
+    async def bought_together(request: bodies.BasketRequest) -> Response:
+        """What is likeliest to join some items in one basket."""
+        return await answer(answers.bought_together, request)
+
+    @app.post("/audience", response_model=bodies.Audience)
+    async def audience(request: bodies.AudienceRequest) -> Response:
+        """The users who are likeliest to want one item."""
+        return await answer(answers.audience, request)
+
+    @app.post("/similar", response_model=Answer[bodies.Ranked])
     async def similar(request: bodies.SimilarRequest) -> Response:
         """The items most like one item."""
         return await answer(answers.similar, request)
@@ -99,7 +115,7 @@ def _add_changes(app: FastAPI, live: Live, metrics: Metrics) -> None:
             return await asyncio.wrap_future(writer.submit(work, *arguments))
         except IgplError as error:
             if error.option == "key":
-                raise Refusal(409, _KEY, error.message) from None
+                raise Refusal(422, _KEY, error.message) from None
             if error.option in ("events", "items"):
                 place = re.match(r"\w+\[\d+][.\w]*", error.message)
                 raise Refusal(422, place[0] if place else error.option, error.message) from None
@@ -117,13 +133,20 @@ def _add_changes(app: FastAPI, live: Live, metrics: Metrics) -> None:
 
     @app.post("/items")
     async def add_items(items: Annotated[bodies.Items, Body()], key: Key = None) -> bodies.Stored:
-        """Store new items, or new details of known ones. Lists have them after the next refresh."""
+        """Store items or their details, which lists have after the next refresh. `hidden` counts at once."""
         return stored(await change(live.add_items, items, key))
 
-    @app.delete("/users/{user:path}")
-    async def delete_user(user: Text) -> bodies.Deleted:
-        """Delete a user from the table, its undo history and the caches."""
-        return bodies.Deleted(table=live.table.name, rows=await change(live.forget, user))
+    @app.delete("/items/{item:path}")
+    async def delete_item(item: Text) -> bodies.Stored:
+        """Delete an item with its events. It is in no list from now on."""
+        return stored(await change(live.delete_item, item))
+
+    @app.delete("/users/{user:path}", responses={202: {"model": bodies.Deleted, "description": _TRACES}})
+    async def delete_user(user: Text, response: Response) -> bodies.Deleted:
+        """Delete a user from the table, the copies kept for undo and the caches."""
+        rows, has_traces = await change(live.forget, user)
+        response.status_code = 202 if has_traces else 200
+        return bodies.Deleted(table=live.table.name, rows=rows)
 
 
 def _add_status(app: FastAPI, live: Live, metrics: Metrics) -> None:
@@ -139,6 +162,8 @@ def _add_status(app: FastAPI, live: Live, metrics: Metrics) -> None:
             problem=problem,
             table=live.table.name,
             model=now.recommender.model.label,
+            model_file=live.model_file and live.model_file.path.name,
+            model_hash=now.recommender.model.card.weights_hash,
             batch=now.batch,
             rows=len(now.dataset.arrays),
             users=len(now.dataset.user_ids),

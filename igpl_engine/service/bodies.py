@@ -10,8 +10,9 @@ from igpl_engine.recommend.filters import Filters
 MOST_BYTES = 4_000_000
 MOST_ROWS = 10_000  # of a history, and of a batch of events or items
 MOST_IDS = 100_000  # in `only` or `without`
-MOST_LISTED, MOST_WITH_REASONS = 1000, 50
-_MOST_GENRES = 100
+MOST_LISTED, MOST_WITH_REASONS = 10_000, 50
+MOST_AUDIENCE = 1000
+_MOST_NAMED = 100  # genres or columns
 
 Row = TypeVar("Row")
 
@@ -24,6 +25,7 @@ def _as_event(value: object) -> object:
 Ids = Annotated[list[Annotated[str, Field(max_length=1000)] | int], Field(max_length=MOST_IDS)]
 Past = Annotated[Interaction, BeforeValidator(_as_event, json_schema_input_type=Text | Interaction)]
 Length = Annotated[int, Field(ge=1, le=MOST_LISTED, description="The length of the list")]
+Offset = Annotated[int, Field(ge=0, le=MOST_LISTED, description="How many to skip, for paging")]
 Events = Annotated[list[Event], Field(max_length=MOST_ROWS)]
 Items = Annotated[list[Item], Field(max_length=MOST_ROWS)]
 
@@ -37,7 +39,9 @@ def _filter_field(name: str) -> tuple[Any, Any]:
     if name in ("only", "without"):
         return Ids | None, Field(None, description=field.description)
     if field.annotation == tuple[str, ...]:
-        return list[Text] | None, Field(None, description=field.description, max_length=_MOST_GENRES)
+        return list[Text] | None, Field(None, description=field.description, max_length=_MOST_NAMED)
+    if name in ("where", "at_most", "boost"):
+        return Annotated[field.annotation, Field(max_length=_MOST_NAMED)], field
     return field.annotation, field
 
 
@@ -60,18 +64,42 @@ class Someone(_Body):
     )
 
 
-class ListRequest(Filtered, Someone):
+class _Page(_Body):
+    n: Length = 10
+    offset: Offset = 0
+
+
+class ListRequest(Filtered, Someone, _Page):
     model_config = ConfigDict(json_schema_extra={"examples": [{"user": "7", "n": 10}]})
 
-    n: Length = 10
     reasons: bool = Field(False, description=f"Add because and despite, for up to {MOST_WITH_REASONS} items")
 
 
-class SimilarRequest(Filtered):
+class RankRequest(Filtered, Someone):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"user": "7", "items": ["1", "2"]}]})
+
+    items: list[Text] = Field(max_length=MOST_LISTED)
+
+
+class BasketRequest(Filtered, _Page):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"items": ["1", "2"], "n": 10}]})
+
+    items: list[Text] = Field(max_length=MOST_LISTED)
+
+
+class SimilarRequest(Filtered, _Page):
     model_config = ConfigDict(json_schema_extra={"examples": [{"item": "1", "n": 10}]})
 
     item: Text
-    n: Length = 10
+
+
+class AudienceRequest(_Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"item": "1", "n": 10}]})
+
+    item: Text
+    n: Annotated[Length, Field(le=MOST_AUDIENCE)] = 10
+    offset: Annotated[Offset, Field(le=MOST_AUDIENCE)] = 0
+    again: bool = Field(False, description="Include those who have the item already")
 
 
 class PredictionRequest(Someone):
@@ -98,15 +126,35 @@ class Scored(Named):
     )
 
 
+class Ranked(Named):
+    rank: int
+    score: float | None
+
+
+class Cause(Named):
+    rating: float | None
+
+
 class Listed(Scored):
     rank: int
     because: str | None = None
     despite: str | None = None
-    rests_on: str | None = Field(None, description="With reasons, for an item that nobody has met")
+    because_items: list[Cause] | None = Field(None, description="The items that `because` names")
+    despite_items: list[Cause] | None = None
+    rests_on: str | None = Field(None, description="With reasons, for an item with no events")
 
 
-class Reason(Named):
-    rating: float | None
+class Likely(BaseModel):
+    rank: int
+    user: str
+    score: float | None
+
+
+class Audience(BaseModel):
+    users: list[Likely]
+
+
+class Reason(Cause):
     effect: float | None = Field(description="How far the item's score drops without this event")
 
 
@@ -127,10 +175,12 @@ class Deleted(BaseModel):
 
 
 class Health(BaseModel):
-    status: Literal["ok", "stale"] = Field(description="Stale while the graph cannot take in new events")
+    status: Literal["ok", "stale"] = Field(description="Stale while a refresh or a new model fails")
     problem: str | None = None
     table: str | None = None
     model: str | None = None
+    model_file: str | None = None
+    model_hash: str | None = Field(default=None, description="Of the weights that serve")
     batch: int | None = Field(default=None, description="The last posted batch that the graph holds")
     rows: int | None = None
     users: int | None = None

@@ -21,13 +21,17 @@ class Guard:
     here, the Host header gives it away.
     """
 
-    def __init__(self, app: ASGIApp, api_key: str | None) -> None:
+    def __init__(self, app: ASGIApp, api_key: str | None, root_path: str = "") -> None:
         self.app, self._key = app, api_key and api_key.encode()
+        self._root = f"/{root_path.strip('/')}".rstrip("/")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        size = 0
+        size, path = 0, scope["path"]
+        if path.startswith(f"{self._root}/"):  # a proxy may pass its path on, or take it off
+            path = path.removeprefix(self._root)
+        scope.update(root_path=self._root, path=self._root + path)
 
         async def receive_within_limit() -> Message:
             nonlocal size
@@ -37,13 +41,13 @@ class Guard:
             return message
 
         try:
-            self._check(scope, Headers(scope=scope))
+            self._check(scope, path, Headers(scope=scope))
         except Refusal as refusal:
             return await answer_to(refusal)(scope, receive, send)
         return await self.app(scope, receive_within_limit, send)
 
-    def _check(self, scope: Scope, headers: Headers) -> None:
-        host, path = headers.get("host", ""), scope["path"]
+    def _check(self, scope: Scope, path: str, headers: Headers) -> None:
+        host = headers.get("host", "")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not self._key and not is_loopback(name):
             raise Refusal(403, "Host", "With no API key, the service answers only to localhost or 127.0.0.1.")

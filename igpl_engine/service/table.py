@@ -34,10 +34,10 @@ class ServedTable:
         return None if self.unsaved else self.library.revision(self.name)
 
     def append(self, events: list[Event], items: list[Item], key: str | None) -> Receipt:
-        if self._feed is None:
-            self._save()
-            self._feed = self.library.feed(self.name)
-        return self._feed.append(events, items, key)
+        return self._opened_feed().append(events, items, key)
+
+    def delete_item(self, item: str) -> Receipt:
+        return self._opened_feed().delete_items([item])
 
     def forget(self, user: str) -> int:
         self._look_for_copy()
@@ -50,11 +50,17 @@ class ServedTable:
         if self._feed:
             self._feed.close()
 
+    def _opened_feed(self) -> Feed:
+        if self._feed is None:
+            self._save()
+            self._feed = self.library.feed(self.name)
+        return self._feed
+
     def _save(self) -> None:
         if (source := self.unsaved) is None:
             return
         try:
-            reading = source.reading | {_COPIED_FROM: _identity(source)}
+            reading = source.reading | {_COPIED_FROM: source.content_hash}
             self.library.save(self.name, replace(source, reading=reading))
             self.unsaved = None
         except IgplError:
@@ -65,7 +71,8 @@ class ServedTable:
     def _look_for_copy(self) -> None:
         if (source := self.unsaved) is None or self.name not in self.library:
             return
-        if self.library.open(self.name).reading.get(_COPIED_FROM) != _identity(source):
+        copied_from = self.library.open(self.name).reading.get(_COPIED_FROM)
+        if copied_from != source.content_hash and copied_from != _as_stored_by_0_2_0(source):
             raise IgplError(
                 f"Events for {source.name} are kept in the saved table {self.name}, which was made from "
                 f"other data than {source.name} now holds. To keep those events, serve {self.name} by "
@@ -75,7 +82,7 @@ class ServedTable:
         self.unsaved = None
 
 
-def _identity(dataset: Dataset) -> str:
+def _as_stored_by_0_2_0(dataset: Dataset) -> str:
     digest = xxh3_64(dataset.fingerprint.encode())
     for ids in (dataset.user_ids, dataset.item_ids):
         digest.update(pd.util.hash_pandas_object(ids, categorize=False).to_numpy().data)

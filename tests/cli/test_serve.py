@@ -37,7 +37,7 @@ def test_a_file_is_served_through_the_death_of_its_builder_a_kill_and_a_restart(
 
     assert "kite" not in igpl("recommend", "--dataset", "served-orders", "--user", "ann", "-n", 99).out
     with served(*options, cwd=root) as service, service.connect() as connection:
-        assert listed(connection, user="ann", only=["kite", "i1"]) == ["i1"]
+        assert listed(connection, user="ann", only=["kite", "i1"], again=False) == ["i1"]
         (builder,) = service.process.children()
         service.process.send_signal(signal.SIGINT)
         assert service.process.wait(60) == 130

@@ -4,14 +4,14 @@ from contextlib import ExitStack, closing
 
 import pytest
 import requests
-import uvicorn
 
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
-from igpl_engine.service.app import make_app
 from igpl_engine.service.generation import build, generation_of
 from igpl_engine.service.listening import bind, url_of
 from igpl_engine.service.live import Live
+from igpl_engine.service.model_file import ModelFile
+from igpl_engine.service.server import Server
 from igpl_engine.service.table import ServedTable
 from tests.service.shops import purchases, ratings
 
@@ -41,16 +41,13 @@ def model():
 
 @pytest.fixture
 def serve(model):
-    def start(source, api_key=None, model=model, build=build):
+    def start(source, api_key=None, model=model, build=build, file=None, root_path=""):
         table = stack.enter_context(closing(ServedTable(Library(), source)))
-        live = Live(
-            table, generation_of(table.unsaved or Library().snapshot(table.name), model, "cpu"), "cpu", build
-        )
+        first = generation_of(table.unsaved or Library().snapshot(table.name), model, "cpu")
+        live = Live(table, first, "cpu", build, file and ModelFile(file))
         listener = stack.enter_context(bind("127.0.0.1", 0, api_key))
         listener.listen()
-        server = uvicorn.Server(
-            uvicorn.Config(make_app(live, api_key), lifespan="off", log_config=None, ws="none")
-        )
+        server = Server(live, api_key, root_path)
         thread = threading.Thread(target=server.run, args=([listener],))
         url, session = url_of(listener), requests.Session()
         session.trust_env = False

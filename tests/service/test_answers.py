@@ -77,7 +77,7 @@ def test_ids_may_be_numbers(serve, bundled):
 
 MISTAKES = [
     ("/recommend", {"n": 0}, 422, "n"),
-    ("/recommend", {"n": 1001}, 422, "n"),
+    ("/recommend", {"n": 10_001}, 422, "n"),
     ("/recommend", {"n": True}, 422, "n"),
     ("/recommend", {"n": 51, "reasons": True}, 422, "n"),
     ("/recommend", {"usr": "u1"}, 422, "usr"),

@@ -75,7 +75,7 @@ def test_a_batch_with_a_key_counts_once_even_after_a_restart(shop, serve):
         True,
     ]
     assert len(rows_of("new")) == 1 and history_of(shop, "new") == [("i1", 0, 1)]
-    assert shop.post("/events", batch * 2, 409, headers=key)["field"] == "Idempotency-Key"
+    assert shop.post("/events", batch * 2, 422, headers=key)["field"] == "Idempotency-Key"
     assert not shop.post("/events", batch, headers={"Idempotency-Key": "order 2"})["repeated"]
 
 
@@ -133,8 +133,8 @@ def test_whatever_is_acknowledged_can_be_taken_in(serve, name):
     scored = shop.post("/predict", {"user": "ann", "items": ["tea", 0, 1, 2, 3]})["items"]
     assert [row["score"] is None for row in scored] == [False] * 5
     shop.call("DELETE", "/users/ann")
-    with pytest.raises(igpl.IgplError, match="no rows left"):
-        shop.live.refresh()
+    shop.live.refresh()
+    assert len(serve("tiny", model=igpl.load_model(name)).listed(history=["tea"])) == 4
     shop.post("/events", [{"user": "cy", "item": "tea", "rating": 3}])
     shop.live.refresh()
     assert len(shop.listed()) == 5

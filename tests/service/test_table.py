@@ -19,7 +19,7 @@ def test_what_is_posted_to_a_file_is_kept_in_a_copy_that_every_service_finds(ser
     assert first.post("/events", [{"user": "new", "item": "i1"}])["table"] == "served-orders"
     second.post("/events", [{"user": "new", "item": "i3"}])
     later = serve(igpl.load_dataset(file))
-    assert later.listed(user="new", only=["i1", "i3", "i5"]) == ["i5"]
+    assert later.listed(user="new", only=["i1", "i3", "i5"], again=False) == ["i5"]
     assert len(igpl.load_dataset("served-orders").events) == 282
     assert file.read_bytes() == content
 

@@ -20,7 +20,7 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.saved_tables.events import with_batches
 from igpl_engine.data.saved_tables.journal import Journal, last_batch, read_batches
 from igpl_engine.errors import IgplError
-from igpl_engine.runtime.writing import remove, sync_folder
+from igpl_engine.runtime.writing import move, remove, sync_folder
 
 PREFIX = "table-"  # so that no name is one that Windows reserves
 MOST_UNDOS, MOST_UNDO_BYTES, MOST_UNDO_BATCHES = 10, 2_000_000_000, 100_000
@@ -195,7 +195,7 @@ class TableFolder:
     def delete(self) -> None:
         """One rename takes the whole table away, or fails and leaves all of it."""
         try:
-            self.path.rename(self.path.with_name(f"{_DELETED}{new_id()}"))
+            move(self.path, self.path.with_name(f"{_DELETED}{new_id()}"))
         except OSError as error:
             raise IgplError(
                 f"Cannot delete {self.name} ({error.strerror}), so it is as it was. "

@@ -1,8 +1,9 @@
-"""From a history to scores: one ranker for a model with a mixer, and one for a subgraph network alone."""
+"""From a history to scores: a ranker for a model with a mixer, for a network alone, and for no events."""
 
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.scorer import Scorer
+from igpl_engine.recommend.rankers.attributes_only import AttributeRanker
 from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.recommend.rankers.subgraph_only import SubgraphRanker
@@ -15,6 +16,8 @@ def ranker_for(
     neighbours: int = NEIGHBOURHOOD,
     preparation: Preparation | None = None,
 ) -> Ranker:
+    if not len(scorer.dataset.arrays):
+        return AttributeRanker(scorer, preparation)
     return (
         MixedRanker(scorer, mixer, preparation) if mixer else SubgraphRanker(scorer, neighbours, preparation)
     )

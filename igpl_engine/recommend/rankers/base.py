@@ -45,6 +45,7 @@ class Ranker(ABC):
 
     is_large = False  # whether a history is ranked among only its `neighbours` most similar users
     neighbours = NEIGHBOURHOOD
+    hidden: np.ndarray | None = None  # a service's newer account of the data set's hidden items
     shares_tries = False  # whether leaving out an event is so dear that all of a list's items share each try
 
     def __init__(self, scorer: Scorer, preparation: Preparation | None = None) -> None:

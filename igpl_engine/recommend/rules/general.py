@@ -23,7 +23,7 @@ _NOUNS = {YEAR: "years", RUNTIME: "running times"}
 class Where:
     """The candidates: a mask by the filters on the items alone. A number that is not known fails a bound."""
 
-    def __init__(self, dataset: Dataset, filters: Filters) -> None:
+    def __init__(self, dataset: Dataset, filters: Filters, hidden: np.ndarray | None = None) -> None:
         size = len(dataset.items)
         self.passing = np.ones(size, bool)
         self.unknown: tuple[str, ...] = ()  # ids that the data set lacks
@@ -33,8 +33,7 @@ class Where:
                 found = look_up(dataset, ids)
                 self.passing &= mask_of(found.known, size) == is_wanted
                 self.unknown += found.unknown
-        if dataset.hidden:
-            self.passing[_hidden(dataset)] = False
+        self.passing[_hidden(dataset) if hidden is None else hidden] = False
         if filters.min_ratings:
             self.passing &= events_of(dataset).item_counts >= filters.min_ratings
         for name, test, value in _conditions(dataset, filters):
@@ -51,7 +50,7 @@ class Where:
 
 @derived
 def _hidden(dataset: Dataset) -> np.ndarray:
-    return look_up(dataset, dataset.hidden).known
+    return look_up(dataset, dataset.hidden).known if dataset.hidden else _NONE
 
 
 def _conditions(dataset: Dataset, filters: Filters) -> Iterator[tuple[str, str, Any]]:

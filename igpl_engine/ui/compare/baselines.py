@@ -21,12 +21,15 @@ def offered(dataset: Dataset) -> dict[str, Method]:
     return {method.name: method for method in baselines_for(dataset) if LISTS in method.outputs}
 
 
-@st.cache_resource(max_entries=8, hash_funcs={Dataset: id}, show_spinner="Fitting a baseline…")
 def fitted(dataset: Dataset, name: str) -> Method:
-    """The result keeps its data set alive, so no other can take that `id` while it is cached."""
+    return dataset.prepared.get((fitted, name), lambda: _fit(dataset, name))
+
+
+def _fit(dataset: Dataset, name: str) -> Method:
     method = offered(dataset)[name]
-    cases = list_cases(at_random(dataset), _VALIDATION_USERS) if method.choices(dataset) else None
-    ready = with_settings(method, *best_settings(method, [cases])).fitted(dataset)
+    with st.spinner("Fitting a baseline…"):
+        cases = list_cases(at_random(dataset), _VALIDATION_USERS) if method.choices(dataset) else None
+        ready = with_settings(method, *best_settings(method, [cases])).fitted(dataset)
     ready.dataset = dataset
     return ready
 

@@ -1,12 +1,13 @@
 """What can be said of a data set's items with no network, and so before torch has loaded."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
 from igpl_engine.core.dataset import Dataset, pair_keys
+from igpl_engine.core.prepared import derived
 from igpl_engine.films.series import series_of
 from igpl_engine.profiles.importing import read_profile
 from igpl_engine.profiles.profile import Profile
@@ -82,4 +83,4 @@ class Overview:
         return dict(zip(dataset.item_ids[own.items], own.values.tolist(), strict=True))
 
 
-overview_of = lru_cache(4)(Overview)
+overview_of = derived(Overview)
