@@ -103,6 +103,22 @@ class ListMaker:
         nobody = Person(History(_NOTHING.items, _NOTHING.ratings), dismissed=np.array([item]))
         return self._page(self.rules, [nobody], best, n, offset)
 
+    def breakdown(self, history: History, item: int) -> dict[str, float]:
+        """The parts of an item's score in a list: the ranker's, then each rule's that changes scores."""
+        items, is_personal = np.array([item]), self.ranker.is_personal(history)
+        if self.by_rating and is_personal:
+            parts = {"predicted rating": float(self._rated(history, items).scores[0])}
+        else:
+            parts = self.ranker.breakdown(history, item)
+        has_ratings = is_personal and self.dataset.has_ratings
+        ratings = self.ranker.ratings(history, items) if has_ratings else np.full(1, np.nan)
+        for rule in self.rules:
+            if rule.penalty is not None:
+                parts[rule.name] = 0.0 - float(rule.penalty[item]) * (self._unit if is_personal else 1.0)
+            if is_personal and (change := rule.change(history, ratings)) is not None:
+                parts[rule.name] = 0.0 + float(change[0]) * self._unit
+        return parts
+
     def _page(
         self,
         rules: Sequence[Rule],
@@ -145,13 +161,13 @@ class ListMaker:
             picks = self.ranker.top(history, allowed, count, self._penalty, exact)
         return self._changed(self.rules, history, picks)
 
+    def _rated(self, history: History, items: np.ndarray) -> Picks:
+        """An item with no predicted rating is ordered as the lowest rating."""
+        ratings = self.ranker.ratings(history, items).astype(np.float64)
+        return Picks(items, np.nan_to_num(ratings, nan=self.dataset.scale.low), ratings)
+
     def _judged(self, history: History, items: np.ndarray) -> Picks:
-        """With their penalties. An item with no predicted rating is ordered as the lowest rating."""
-        if self.by_rating:
-            ratings = self.ranker.ratings(history, items).astype(np.float64)
-            picks = Picks(items, np.nan_to_num(ratings, nan=self.dataset.scale.low), ratings)
-        else:
-            picks = self.ranker.judge(history, items)
+        picks = (self._rated if self.by_rating else self.ranker.judge)(history, items)
         if self._penalty is None:
             return picks
         return picks._replace(scores=picks.scores - self._unit * self._penalty[items])

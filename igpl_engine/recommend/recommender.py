@@ -1,6 +1,7 @@
 """Lists, predictions, reasons and subgraphs: frames out, text ids in."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -70,6 +71,7 @@ class Recommender:
             Preparation(device, on_progress, cache),
         )
         self.frames = Frames(self.ranker)
+        self.switched_off: tuple[str, ...] = ()
 
     def recommend(
         self,
@@ -138,6 +140,7 @@ class Recommender:
         lists, found = self.lists(filters, again=False), look_up(self.dataset, items)
         rows = np.unique(found.known)
         basket = History(rows, np.full(len(rows), np.nan, np.float32), is_basket=True)
+        self.ranker.ready(for_baskets=True)
         frame = self.frames.scored(lists.top(Person(basket), n, offset=offset), offset)
         return reporting(frame, found.unknown + lists.unknown)
 
@@ -219,6 +222,35 @@ class Recommender:
         via_value. These are empty in a direct one.
         """
         return self.frames.ties(self._person(who, None).history, int(find_items(self.dataset, [item])[0]))
+
+    def breakdown(self, who: Who, item: str, *, filters: Filters | None = None) -> pd.DataFrame:
+        """What the item's score in a list with these filters is made of: part, contribution.
+
+        The parts are the model's `parts`, the score of a typical candidate, and the rules that change scores.
+        """
+        lists, person = self.lists(filters), self._person(who, filters)
+        parts = lists.breakdown(person.history, find_items(self.dataset, [item])[0])
+        frame = pd.DataFrame({"part": list(parts), "contribution": list(parts.values())})
+        return reporting(frame, person.unknown + lists.unknown)
+
+    def signals(self, who: Who, items: Iterable[str], *, filters: Filters | None = None) -> pd.DataFrame:
+        """What IGPL+'s mixer reads of these items: item, title, and a column for each signal."""
+        person, rows = self._person(who, filters), find_items(self.dataset, items)
+        columns = [pd.DataFrame(self.frames.names(rows)), self.ranker.features(person.history, rows)]
+        return reporting(pd.concat(columns, axis=1), person.unknown)
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """The model's families of signals and its subgraph network, each with what it says of an item."""
+        return self.ranker.parts
+
+    def without(self, parts: Iterable[str]) -> Self:
+        """A recommender with some of the model's `parts` switched off. This one stays as it is."""
+        names, other = {parts} if isinstance(parts, str) else set(parts), copy(self)
+        other.ranker = self.ranker.without(names)
+        other.switched_off = tuple(sorted({*self.switched_off, *names}))
+        other.frames = Frames(other.ranker)
+        return other
 
     def subgraph(self, who: Who, item: str) -> Subgraph:
         """The enclosing subgraph that the pair's score is read from."""

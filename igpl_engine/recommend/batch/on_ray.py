@@ -32,6 +32,7 @@ class _Parcel(NamedTuple):
     checkpoint: bytes
     own_class: type | None
     neighbours: int
+    switched_off: tuple[str, ...]
     options: dict[str, Any]
 
 
@@ -111,9 +112,8 @@ def _pack(work: BatchWork) -> _Parcel:
         recommender.model.save(path := Path(folder, "model"))
         checkpoint = path.read_bytes()
     lean = dataset.with_split(dataset.arrays)  # with no test split, and none of its cached frames
-    return _Parcel(
-        __version__, lean, checkpoint, recommender.model.own_class, recommender.ranker.neighbours, options
-    )
+    how = recommender.model.own_class, recommender.ranker.neighbours, recommender.switched_off
+    return _Parcel(__version__, lean, checkpoint, *how, options)
 
 
 def _unpack(parcel: _Parcel) -> BatchWork:
@@ -126,7 +126,8 @@ def _unpack(parcel: _Parcel) -> BatchWork:
     with TemporaryDirectory() as folder:
         (path := Path(folder, "model")).write_bytes(parcel.checkpoint)
         model = load_model(path, parcel.own_class)
-    return BatchWork(Recommender(parcel.dataset, model, "cpu", parcel.neighbours), **parcel.options)
+    recommender = Recommender(parcel.dataset, model, "cpu", parcel.neighbours).without(parcel.switched_off)
+    return BatchWork(recommender, **parcel.options)
 
 
 _unpacked: dict[str, BatchWork] = {}  # in a worker: its latest work, by identity

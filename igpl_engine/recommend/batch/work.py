@@ -43,7 +43,14 @@ class BatchWork:
         dataset, card = self.recommender.dataset, self.recommender.model.card
         data = dataset.content_hash, sorted(dataset.hidden)
         model = card.weights_hash, card.design, card.shape, card.ranks, self.recommender.ranker.neighbours
-        options = self.n, self.exact, self.filters, self.reasons, self._part_users
+        options = (
+            self.n,
+            self.exact,
+            self.filters,
+            self.reasons,
+            self._part_users,
+            self.recommender.switched_off,
+        )
         return hashlib.sha256(ascii((__version__, data, model, options)).encode()).hexdigest()
 
     @property
