@@ -64,9 +64,16 @@ class Frames:
         return pd.DataFrame(columns, copy=False)
 
     def columns(
-        self, lists: Sequence[Picks], reasons_from: Sequence[History] | None = None, offset: int = 0
+        self,
+        lists: Sequence[Picks],
+        reasons_from: Sequence[History] | None = None,
+        offset: int = 0,
+        with_ids: bool = False,
     ) -> dict[str, Any]:
-        """Lists, one under another. The history behind each adds the columns because and despite."""
+        """Lists, one under another. The history behind each adds the columns because and despite.
+
+        `with_ids` adds because_items and despite_items, whose cells are rows of `Recommender.explain`.
+        """
         picks = Picks.joined(lists)
         columns = {RANK: offset + np.concatenate([np.arange(1, len(one.items) + 1) for one in lists])}
         columns |= self.names(picks.items)
@@ -81,6 +88,8 @@ class Frames:
             ]
             columns["because"] = pd.array([in_words(one.because) for one in reasons], "str")
             columns["despite"] = pd.array([in_words(one.despite) for one in reasons], "str")
+            for side in ("because", "despite") if with_ids else ():
+                columns[f"{side}_items"] = [getattr(one, side) for one in reasons]
             if POPULARITY in self.dataset.items or attribute_columns(self.dataset.items):
                 grounds = [
                     "; ".join(phrases)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from igpl_engine.core.columns import USER
+from igpl_engine.core.columns import ITEM, RATING, TITLE, USER
 from igpl_engine.errors import IgplError
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.recommend.people import find_person
@@ -30,7 +30,7 @@ def recommend(live: Live, request: bodies.ListRequest) -> Json:
         lists, person = recommender.lists(filters), find_person(recommender.dataset, who, filters.recency)
         picks = lists.top(person, request.n, offset=request.offset)
         reasons_from = [person.history] if request.reasons else None
-        columns = recommender.frames.columns([picks], reasons_from, request.offset)
+        columns = recommender.frames.columns([picks], reasons_from, request.offset, with_ids=True)
     return _answer(columns, person.unknown + lists.unknown)
 
 
@@ -114,9 +114,13 @@ def _answer(columns: dict[str, Any], unknown: tuple[str, ...]) -> Json:
 
 
 def _rows(columns: dict[str, Any]) -> list[Json]:
-    rows = zip(*(map(_cell, column.tolist()) for column in columns.values()), strict=True)
+    rows = zip(
+        *(map(_cell, one if isinstance(one, list) else one.tolist()) for one in columns.values()), strict=True
+    )
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, pd.DataFrame):
+        return _rows({name: value[name] for name in (ITEM, TITLE, RATING)})
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,8 +1,11 @@
 """Data sets and recommenders, loaded once and shared. None of them is ever changed."""
 
+import gc
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
@@ -10,13 +13,14 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.prepared import derived
 from igpl_engine.data.library import Library
 from igpl_engine.datasets.named import FilmSources, load_films, load_named
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
 
-_DATA_SETS, _RECOMMENDERS = 6, 12
+_DATA_SETS, _RECOMMENDERS = 6, 6  # the second for each data set
 _starting = Lock()
 _has_gpu: Future[bool] = Future()  # only torch can tell, so it is known once a first model has loaded
 
@@ -38,9 +42,29 @@ def films(sources: FilmSources) -> Dataset:
     return load_films(sources)
 
 
-@st.cache_resource(max_entries=_DATA_SETS, show_spinner="Loading your table…")
 def saved_table(root: Path, name: str, revision: str) -> Dataset:
-    return Library(root).open(name)
+    """Only a table's latest revision is kept. An earlier one goes, with all that was worked out from it."""
+    latest = _latest(root, name)
+    with latest.lock:
+        if latest.dataset is None or latest.revision != revision:
+            with st.spinner("Loading your table…"):
+                if latest.dataset is not None:
+                    latest.dataset = None
+                    gc.collect()  # a data set and its recommenders refer to each other
+                latest.dataset, latest.revision = Library(root).open(name), revision
+        return latest.dataset
+
+
+@dataclass
+class _Latest:
+    dataset: Dataset | None = None
+    revision: str = ""
+    lock: Lock = field(default_factory=Lock)
+
+
+@st.cache_resource(max_entries=_DATA_SETS, show_spinner=False)
+def _latest(root: Path, name: str) -> _Latest:
+    return _Latest()
 
 
 def devices(chosen: str | None) -> dict[str, str]:
@@ -53,10 +77,14 @@ def recommender_soon(dataset: Dataset, checkpoint: Path, device: str) -> Loading
     """Start loading in the background, unless that has begun already."""
     changed = checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0
     with _starting:
-        return _start(dataset, checkpoint, changed, device)
+        return _starter(dataset)(checkpoint, changed, device)
 
 
-@lru_cache(_RECOMMENDERS)
+@derived
+def _starter(dataset: Dataset) -> Callable[[Path, int, str], Loading]:
+    return lru_cache(_RECOMMENDERS)(partial(_start, dataset))
+
+
 def _start(dataset: Dataset, checkpoint: Path, changed: int, device: str) -> Loading:
     """On a daemon thread, so that Ctrl-C does not wait for the compiler."""
     loading = Loading()
@@ -68,7 +96,7 @@ def _start(dataset: Dataset, checkpoint: Path, changed: int, device: str) -> Loa
             loading.set_exception(error)
         _look_for_gpu()
 
-    Thread(target=run, daemon=True).start()
+    Thread(target=run, name="loading", daemon=True).start()
     return loading
 
 
@@ -99,7 +127,7 @@ def _warmed(dataset: Dataset, checkpoint: Path, device: str, loading: Loading) -
     device = "auto" if device == "cuda" and not _look_for_gpu() else device
     recommender = Recommender(dataset, load_model(checkpoint), device, on_progress=loading.report).ready()
     loading.signals = None
-    item = dataset.item_ids[dataset.arrays.items[0]]
+    item = dataset.item_ids[dataset.arrays.items[0] if len(dataset.arrays) else 0]
     history = {item: dataset.scale.high} if dataset.has_ratings else [item]
     if recommender.model.card.ranks:
         recommender.recommend(history, 1)

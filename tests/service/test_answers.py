@@ -1,5 +1,8 @@
+import itertools
 import time
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import igpl_engine as igpl
@@ -9,7 +12,8 @@ from tests.service.shops import purchase_rows, ratings
 
 def same(answer, frame):
     rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return len(rows) > 0 and answer["items"] == [pytest.approx(row, abs=1e-4) for row in rows]
+    given = [{key: row[key] for key in row if not key.endswith("_items")} for row in answer["items"]]
+    return len(rows) > 0 and given == [pytest.approx(row, abs=1e-4) for row in rows]
 
 
 @pytest.mark.parametrize("name", ["igpl-plus", "igmc"])
@@ -34,6 +38,16 @@ def test_every_answer_is_the_recommenders(serve, name):
         )
         shop.post("/events", [])
         shop.live.refresh()
+
+
+def test_reasons_come_as_items_too(serve, bundled):
+    shop, own = serve(bundled), {"2571": 5, "1": 4.5, "296": 5, "780": 0.5}
+    history = [{"item": item, "rating": rating} for item, rating in own.items()]
+    listed = shop.post("/recommend", {"history": history, "reasons": True})["items"]
+    assert any(row["because_items"] for row in listed)
+    for row, side in itertools.product(listed, ("because", "despite")):
+        causes = row[f"{side}_items"]
+        assert "; ".join(f"{one['title']} ({own[one['item']]:g})" for one in causes) == row[side]
 
 
 def test_only_and_without(shop):
@@ -135,3 +149,32 @@ def test_health_and_metrics(shop):
     health = shop.call("GET", "/health").json()
     assert (health["status"], health["table"], health["batch"], health["rows"]) == ("ok", "shop", 1, 282)
     assert "igpl_waiting_events 0.0" in shop.call("GET", "/metrics").text
+
+
+def test_the_general_rules_and_pages_are_the_recommenders(serve):
+    names = pd.DataFrame({"item": [f"i{n}" for n in range(2100)]})
+    names = names.assign(title=names["item"] + " tea", brand=list("abc") * 700, price=np.arange(2100) / 4)
+    dataset = igpl.load_dataset(purchase_rows(), item_names=names)
+    shop, recommender = serve(dataset), igpl.Recommender(dataset)
+    rules = {"where": {"price": {"max": 9}}, "at_most": {"brand": 4}, "boost": {"brand": {"a": 3}}}
+    filters, page = igpl.Filters(**rules), {"n": 4, "offset": 4}
+    asked = {
+        "/recommend": ({"user": "u0", **page}, recommender.recommend("u0", filters=filters, **page)),
+        "/similar": ({"item": "i1", **page}, recommender.similar("i1", filters=filters, **page)),
+        "/bought-together": (
+            {"items": ["i1"], **page},
+            recommender.bought_together(["i1"], filters=filters, **page),
+        ),
+        "/rank": (
+            {"user": "u0", "items": ["i1", "i2"]},
+            recommender.rank("u0", ["i1", "i2"], filters=filters),
+        ),
+    }
+    for path, (request, frame) in asked.items():
+        assert same(shop.post(path, request | rules), frame), path
+    audience = shop.post("/audience", {"item": "i1", "n": 5})["users"]
+    assert same({"items": audience}, recommender.likely_users("i1", 5))
+    own = set(purchase_rows().query("user == 'u0'")["item"])
+    assert set(shop.listed(user="u0", again="only", n=99)) == own
+    category = names["item"][:2000].tolist()
+    assert sorted(shop.listed(user="u0", only=category, n=2000)) == sorted(category)

@@ -8,10 +8,12 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
+from igpl_engine.data.saved_tables.catalogue import load_catalogue
+from igpl_engine.data.saved_tables.journal import Journal
 from igpl_engine.recommend.people import find_person
 from igpl_engine.service import generation, live, retries
 from tests.builders import table_of
-from tests.service.shops import LAST_DAY, purchases, wait_until
+from tests.service.shops import LAST_DAY, purchases, ratings, wait_until
 
 
 def rows_of(user, table="shop"):
@@ -176,3 +178,113 @@ def test_a_deleted_user_is_a_stranger_at_once_and_is_in_no_file(shop, igpl_home)
     assert history_of(shop, user) == [("i3", 0, 1)]
     shop.live.refresh()
     assert history_of(shop, user) == [("i3", 0, 1)]
+
+
+def every_list(shop):
+    asked = [
+        ("/recommend", {"n": 99}),
+        ("/recommend", {"user": "u0", "again": True, "n": 99}),
+        ("/recommend", {"user": "u1", "only": ["i2", "i4"]}),
+        ("/rank", {"user": "u0", "items": ["i2", "i4"]}),
+        ("/similar", {"item": "i0", "n": 99}),
+        ("/bought-together", {"items": ["i0"], "n": 99}),
+    ]
+    return {"i2" in [row["item"] for row in shop.post(*one)["items"]] for one in asked}
+
+
+def test_hiding_and_showing_count_in_the_next_request_and_last(shop, serve):
+    for is_hidden in (True, False, True):
+        shop.post("/items", [{"item": "i2", "hidden": is_hidden}])
+        assert every_list(shop) == {not is_hidden}
+        shop.live.refresh()
+        assert every_list(shop) == {not is_hidden}
+    assert every_list(serve("shop")) == {False}
+    assert "i2" not in igpl.Recommender(igpl.load_dataset("shop")).recommend("u1", 99)["item"].tolist()
+    Library().hide_items("shop", ["i2"], hidden=False)
+    shop.live.refresh()
+    assert every_list(shop) == {True}
+
+
+def test_a_deleted_item_is_gone_at_once_and_no_event_brings_it_back(shop):
+    shop.call("DELETE", "/items/i2")
+    shop.post("/events", [{"user": "u0", "item": "i2"}])
+    shop.post("/items", [{"item": "i2", "hidden": False}])
+    for _ in range(2):
+        assert every_list(shop) == {False}
+        shop.post("/similar", {"item": "i2"}, 404)
+        shop.live.refresh()
+    shop.post("/items", [{"item": "i2", "title": "Back again"}])
+    shop.live.refresh()
+    assert every_list(shop) == {True} and "i2" not in Library().open("shop").events["item"].tolist()
+
+
+def test_a_refund_counts_at_once(shop):
+    order = [{"user": "new", "item": item, "event": "purchase", "basket": "A1"} for item in ("i1", "i3")]
+    shop.post("/events", order)
+    shop.live.refresh()
+    shop.post(
+        "/events", [order[0] | {"event": "refund"}, {"user": "new", "item": "i5", "event": "impression"}]
+    )
+    for _ in range(2):
+        assert history_of(shop, "new") == [("i3", 0, 1)]
+        shop.live.refresh()
+
+
+def test_events_count_at_once_after_the_table_is_replaced(shop):
+    for item in ("i1", "i3"):
+        shop.post("/events", [{"user": "old", "item": item}])
+    shop.live.refresh()
+    Library().save("shop", purchases(), overwrite=True, discard=True)
+    shop.post("/events", [{"user": "new", "item": "i1"}])
+    assert history_of(shop, "new") == [("i1", 0, 1)]
+    shop.live.refresh()
+    assert (history_of(shop, "new"), history_of(shop, "old")) == ([("i1", 0, 1)], [])
+
+
+def test_a_deletion_whose_traces_cannot_be_cleared_is_done_and_finished_later(shop, monkeypatch):
+    def full(_):
+        raise igpl.IgplError("The disk is full.")
+
+    shop.post("/events", [{"user": "u0", "item": "i1"}])
+    monkeypatch.setattr(live, "_REST_AFTER_FAILURE", 0.1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "scrub", full)
+        assert shop.call("DELETE", "/users/u0", 202).json()["rows"] > 0
+        assert history_of(shop, "u0") == []
+        assert "u0" not in str(shop.post("/audience", {"item": "i29", "n": 99, "again": True}))
+        shop.live.start()
+        wait_until(lambda: "traces" in shop.call("GET", "/health").json().get("problem", ""))
+    wait_until(lambda: shop.call("GET", "/health").json()["status"] == "ok")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_a_new_model_is_taken_up_and_a_damaged_one_is_not(serve, model, tmp_path, is_saved):
+    def health():
+        assert len(shop.listed(user="u3")) == 10
+        return shop.call("GET", "/health").json()
+
+    model.save(file := tmp_path / "mine.safetensors")
+    shop = serve(Library().save("rated", ratings()).name if is_saved else ratings(), file=file)
+    shop.live.start()
+    file.write_bytes(file.read_bytes()[:999])
+    wait_until(lambda: "damaged" in health().get("problem", ""))
+    assert (health()["model_file"], health()["model_hash"]) == (file.name, model.card.weights_hash)
+    (other := igpl.load_model("igmc")).save(file)
+    wait_until(lambda: health()["model_hash"] == other.card.weights_hash)
+    assert (health()["status"], health()["model"]) == ("ok", "IGMC")
+    assert shop.listed(user="u3") == igpl.Recommender(ratings(), other).recommend("u3")["item"].tolist()
+
+
+def test_a_shop_starts_from_its_catalogue(serve):
+    titles = {"a": "green tea", "b": "fig jam", "c": "black tea", "d": "red jam"}
+    Library().save("new", load_catalogue(pd.DataFrame(titles.items(), columns=["item", "title"])))
+    shop = serve("new")
+    assert len(shop.listed()) == 4 and shop.post("/similar", {"item": "b"})["items"][0]["item"] == "d"
+    shop.post("/events", [{"user": "ann", "item": "a", "event": "purchase", "basket": 1}] * 2)
+    assert shop.listed(user="ann")[0] == "c"
+    shop.live.refresh()
+    assert history_of(shop, "ann") == [("a", 0, 10)] and len(shop.listed(user="ann")) == 3
+    shop.call("DELETE", "/users/ann")
+    assert len(serve("new").listed(user="ann")) == 4
+    shop.post("/events", [{"user": "bob", "item": "a", "rating": 4}], 422)
