@@ -11,7 +11,8 @@ import numpy as np
 
 import igpl_engine as igpl
 from benchmarks.timing import show
-from igpl_engine.core.metrics import is_relevant, list_gains
+from igpl_engine.core.liking import is_liked
+from igpl_engine.core.metrics import list_gains
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.recommend.first_to_rate import first_to_rate
@@ -58,7 +59,7 @@ def _interview(ranker: Ranker, history: History, orders: list[np.ndarray], given
     answered = [order[own] for order, own in zip(orders, places, strict=True)]
     allowed = np.ones(len(ranker.dataset.items), bool)
     allowed[np.concatenate(answered)] = False
-    liked = history.items[is_relevant(history.ratings, ranker.dataset.scale) & allowed[history.items]]
+    liked = history.items[is_liked(history.ratings, ranker.dataset.scale) & allowed[history.items]]
     if not len(liked):
         return []
     answers = [history.take(np.isin(history.items, items)) for items in answered]

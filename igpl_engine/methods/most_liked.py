@@ -8,7 +8,6 @@ import numpy as np
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.history import History
 from igpl_engine.graph.popularity import liked_counts
-from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.methods.method import Method
 from igpl_engine.methods.registry import register
 
@@ -19,7 +18,7 @@ class MostLiked(Method):
     name, label, about = "most-liked", "Most liked", "The same for everyone"
 
     def fit(self, dataset: Dataset) -> None:
-        self.counts = liked_counts(graph_of(dataset))
+        self.counts = liked_counts(dataset)
 
     def scores(self, histories: Sequence[History]) -> np.ndarray:
         return self.counts

@@ -8,14 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import POPULARITY
-from igpl_engine.core.items import numbers_of
 from igpl_engine.core.selection import best_of
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.graph.path_counts import NEIGHBOURHOOD
-from igpl_engine.graph.popularity import liked_counts, recent_counts
+from igpl_engine.graph.popularity import popularity_scores
 from igpl_engine.graph.rating_graph import RatingGraph
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.signals.likeness import Likeness
@@ -173,23 +171,8 @@ class Ranker(ABC):
 
     def _popular(self, history: History, items: np.ndarray, n: int, penalty: np.ndarray | None) -> Picks:
         is_timely = history.times is not None and history.recency > 0.5 and self.dataset.has_dates
-        scores = np.log1p((self._recent_counts if is_timely else self._liked_counts)[items])
-        scores += self._cold_standing[items]
+        scores = popularity_scores(self.dataset, is_timely)[items]
         scores = scores if penalty is None else scores - penalty[items]
         rows = best_of(scores, n)
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         return Picks(items[rows], scores[rows], self.ratings(history, items[rows]))
-
-    @cached_property
-    def _cold_standing(self) -> np.ndarray:
-        """Cold items go by their popularity, and stay under the score that one liking gives."""
-        sizes = np.log1p(np.nan_to_num(numbers_of(self.dataset.items, POPULARITY)))
-        return np.log(2) * (self.events.item_counts == 0) * sizes / (sizes.max(initial=0) + 1)
-
-    @cached_property
-    def _liked_counts(self) -> np.ndarray:
-        return liked_counts(self.graph)
-
-    @cached_property
-    def _recent_counts(self) -> np.ndarray:
-        return recent_counts(self.dataset)

@@ -3,16 +3,21 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
-from igpl_engine.core.dataset import Dataset, pair_keys
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.prepared import derived
-from igpl_engine.films.series import series_of
+from igpl_engine.core.selection import best_of
+from igpl_engine.graph.popularity import popularity_scores
 from igpl_engine.profiles.importing import read_profile
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.columns import column_of, first_new_year
+from igpl_engine.recommend.filters import NO_FILTERS
 from igpl_engine.recommend.first_to_rate import first_to_rate
+from igpl_engine.recommend.people import find_person
+from igpl_engine.recommend.rules import allowed_by, rules_for
+from igpl_engine.recommend.rules.base import Draft
+from igpl_engine.recommend.rules.general import Where
 
 _EXAMPLE_SIZE = 10
 _EXAMPLE_FILMS = b"""title,year,rating (0.5-5)
@@ -43,25 +48,13 @@ class Overview:
 
     def most_liked(self, profile: Profile, n: int) -> list[str]:
         """What a Recommender gives, with no filters, where it can read nothing in the profile's history."""
-        ids, is_open = self.dataset.item_ids, np.ones(len(self.counts), bool)
-        seen, dismissed, wanted = (
-            ids.get_indexer(list(some)) for some in (profile.seen, profile.dismissed, profile.watchlist)
-        )
-        is_open[seen] = is_open[dismissed] = False
-        if series := series_of(self.dataset, self.counts):
-            is_open[np.setdiff1d(series.relatives(dismissed), wanted)] = False
-            series.keep_firsts(is_open)
-        return ids[self._by_liking[is_open[self._by_liking]][:n]].tolist()
-
-    @cached_property
-    def _by_liking(self) -> np.ndarray:
-        if self.dataset.has_ratings:
-            rated = self.dataset.arrays.rated()
-            above = rated.items[rated.values > rated.values.mean()]
-            votes = above if len(above) else rated.items
-        else:  # each person counts once
-            votes = pd.unique(pair_keys(self.dataset.arrays)) & 0xFFFFFFFF
-        return np.argsort(-np.bincount(votes, minlength=len(self.counts)), kind="stable")
+        dataset, scores = self.dataset, popularity_scores(self.dataset)
+        marks = Profile(seen=profile.seen, dismissed=profile.dismissed, watchlist=profile.watchlist)
+        draft = Draft([find_person(dataset, marks)], np.empty(0, np.int64), n)
+        passing = Where(dataset, NO_FILTERS).passing
+        items = np.flatnonzero(allowed_by(rules_for(dataset, NO_FILTERS), draft, passing))
+        items = items[best_of(scores[items], n)]
+        return dataset.item_ids[items[np.argsort(-scores[items], kind="stable")]].tolist()
 
     @cached_property
     def starters(self) -> list[str]:
