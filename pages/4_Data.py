@@ -9,13 +9,13 @@ from igpl_engine.ui.text import clear_errors
 session = setup_page("Data")
 st.title("Data")
 st.caption("See what the data looks like, check how well the model does on it, or bring your own.")
-tabs.show_news()
+tabs.show_news(session)
 views = {
     tabs.OVERVIEW: overview.show,
     tabs.CHECK: check.show,
     "Your own table": upload.show,
     tabs.ADD: additions.show,
-    "Data sets": catalogue.show,
+    tabs.DATA_SETS: catalogue.show,
 }
 for tab, (name, show) in zip(
     st.tabs(list(views), key=tabs.KEY, on_change="rerun"), views.items(), strict=True

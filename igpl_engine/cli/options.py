@@ -52,6 +52,7 @@ def table_options(
     event_weights: Annotated[str | None, text_option("WEIGHTS", "Such as view=1,purchase=5.")] = None,
     scale: Annotated[str | None, text_option("LOW..HIGH", "Its lowest and highest rating.")] = None,
     unrated: Annotated[str | None, text_option("NUMBER", 'Its value that means "not rated".')] = None,
+    guest: Annotated[str | None, text_option("ID", "The id that all its guests share, or -.")] = None,
     decimal: Annotated[str | None, text_option("MARK", "Its decimal mark: a point or a comma.")] = None,
     dates: Annotated[str | None, text_option("ORDER", "Its dates: day-first or month-first.")] = None,
     sheet: Annotated[str | None, text_option("NAME", "Its sheet, in a workbook.")] = None,

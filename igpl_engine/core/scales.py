@@ -19,7 +19,7 @@ _NUMBER = r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)"
 _RANGE = re.compile(rf"{_NUMBER}\s*(?:to|\.\.|[-–:,; ])\s*{_NUMBER}")
 _OUT_OF = re.compile(r"(?:/|out of)\s*([1-9]\d{0,2})\b")
 _STEPS = (1.0, 0.5, 0.25, 0.1)
-_MOST_STEPS = 100
+_MOST_STEPS, _MOST_SLIPS = 100, 10
 _MARKERS = (99, 999, 9999)
 _USUAL_TOPS = (5, 10, 100)
 _ENOUGH_FOR_A_SHAPE = 30
@@ -94,19 +94,27 @@ def convert(rating: float, source: Scale, target: Scale) -> float:
 def settle_scale(values: np.ndarray, declared: Scale | None) -> Scale:
     """The declared scale or the one that the ratings span. Raises where that would be a guess."""
     scale = spanned_scale(values, declared)
-    if declared is None and (odd := suspected_unrated(values)) is not None:
-        others, whole = describe(spanned_scale(values[values != odd])), describe(scale)
-        answers = {
-            f"{odd:g} means unrated": {"unrated": f"{odd:g}"},
-            f"The scale is {others}": {"scale": others},
-            f"The scale is {whole}": {"scale": whole},
-        }
+    if declared is None and len(odd := suspects(values)):
+        is_odd = np.isin(values, odd)
+        others, whole = describe(spanned_scale(values[~is_odd])), describe(scale)
+        share, listed = (
+            f"{is_odd.sum():,} of {len(values):,} rows",
+            ", ".join(f"{v:g}" for v in sorted(odd)[:_MOST_SLIPS]),
+        )
+        answers = {f"The scale is {others}": {"scale": others}, f"The scale is {whole}": {"scale": whole}}
+        if len(odd) > 1:
+            raise Question(
+                f"The ratings {listed} ({share}) stand apart from the others. If they are slips, give the "
+                f"scale as {others}, which leaves them out. If they are real, give the scale as {whole}.",
+                "scale",
+                answers,
+            )
         raise Question(
-            f"The rating {odd:g} ({(values == odd).sum():,} of {len(values):,} rows) stands apart from the "
+            f"The rating {listed} ({share}) stands apart from the "
             f'others. If it means "not rated", say so. If it is a slip, give the scale as {others}, which '
             f"leaves it out. If it is real, give the scale as {whole}.",
             "unrated",
-            answers,
+            {f"{listed} means unrated": {"unrated": listed}, **answers},
         )
     if scale.low == scale.high:
         raise Question(
@@ -133,28 +141,33 @@ def spanned_scale(values: np.ndarray, declared: Scale | None = None) -> Scale:
 
 def suspected_unrated(values: np.ndarray) -> float | None:
     """A value that looks like "not rated" or a slip: -1 below stars, a heap of zeros, or a stray one."""
+    return next(map(float, suspects(values)), None)
+
+
+def suspects(values: np.ndarray) -> np.ndarray:
+    """The values that stand apart from the others, the furthest first."""
     levels, counts = _levels(values)
     if len(levels) < 2:
-        return None
-    low, high, total = float(levels[0]), float(levels[-1]), counts.sum()
-    if low == -1 and levels[1] >= 0 and high > 1:
-        return low
+        return levels[:0]
+    low, high, total = levels[0], levels[-1], counts.sum()
     heaped = counts[0] >= max(2, total / 5) and (levels[1] > 1 or counts[0] > 3 * counts[1])
-    if low == 0 and high > 1 and len(levels) > 2 and heaped:
-        return low
-    for value, rest in ((high, levels[:-1]), (low, levels[1:])):
-        gap = np.abs(rest - value).min()
-        if abs(value) in _MARKERS and gap > max(np.ptp(rest), abs(value) / 2):
-            return value
-        if 3 <= len(rest) <= 20 and gap > 3 * np.ptp(rest):  # 45 typed for 4.5
-            return value
+    if high > 1 and ((low == -1 and levels[1] >= 0) or (low == 0 and len(levels) > 2 and heaped)):
+        return levels[:1]
+    for inward, rows in ((levels[::-1], counts[::-1]), (levels, counts)):
+        gap = abs(inward[0] - inward[1])
+        if abs(inward[0]) in _MARKERS and gap > max(np.ptp(inward[1:]), abs(inward[0]) / 2):
+            return inward[:1]
+        for odd in range(min(_MOST_SLIPS, len(levels) - 3), 0, -1):  # 35 and 45, typed for 3.5 and 4.5
+            rest, is_few = inward[odd:], odd == 1 or rows[:odd].sum() <= total / 10
+            if is_few and len(rest) <= 20 and abs(inward[odd - 1] - rest[0]) > 3 * np.ptp(rest):
+                return inward[:odd]
     few = max(1, total / 200)
     for top in _USUAL_TOPS:  # one 8 among ratings up to 5
         within = levels[levels <= top]
         is_known = total >= _ENOUGH_FOR_A_SHAPE or (high > top + 1 and (total >= 10 or (within % 1).any()))
         if is_known and top * 0.8 <= within.max(initial=0) and 0 < counts[levels > top].sum() <= few:
-            return high
-    return low if low < 0 <= levels[1] and counts[0] <= few and total >= _ENOUGH_FOR_A_SHAPE else None
+            return levels[levels > top][::-1]
+    return levels[: int(low < 0 <= levels[1] and counts[0] <= few and total >= _ENOUGH_FOR_A_SHAPE)]
 
 
 def look_like_counts(values: np.ndarray) -> Counts:
@@ -164,7 +177,8 @@ def look_like_counts(values: np.ndarray) -> Counts:
         return Counts.NO
     positive = np.cumsum(counts * (levels > 0))
     middle, total = levels[np.searchsorted(positive, positive[-1] / 2)], positive[-1]
-    next_highest = levels[-2]  # the highest alone may be a marker or a slip
+    strays = np.count_nonzero(suspects(values) > middle) if levels[-1] > _USUAL_TOPS[1] else 0
+    next_highest = levels[-1 - max(1, strays)]  # the highest may be markers or slips
     if next_highest > _USUAL_TOPS[-1]:
         return Counts.SURELY if total >= _ENOUGH_FOR_A_SHAPE and middle < levels[-1] / 10 else Counts.PERHAPS
     if total >= _ENOUGH_FOR_A_SHAPE and len(levels) > 2:

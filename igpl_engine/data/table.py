@@ -6,17 +6,20 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.arguments import public
+from igpl_engine.core.columns import RATING
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.core.scales import settle_scale, spanned_scale, suspected_unrated
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.item_lists import ListsTable
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.matrices import MatrixTable
 from igpl_engine.reading.raw import RawTable
 from igpl_engine.reading.sources import TableLike
-from igpl_engine.reading.tables.item_names import names_layout, open_names
-from igpl_engine.reading.tables.layout import plain_layout, table_layout
-from igpl_engine.reading.tables.loading import find_files, open_events, with_remembered
-from igpl_engine.reading.tables.options import NAME_ROLES, ROLES, TableOptions
+from igpl_engine.reading.tables.files import EventsFile, find_files, open_items
+from igpl_engine.reading.tables.items_file import best_items_file
+from igpl_engine.reading.tables.layout import plain_layout
+from igpl_engine.reading.tables.memory import with_remembered
+from igpl_engine.reading.tables.options import IDS, NAME_ROLES, ROLES, TableOptions
 from igpl_engine.reading.tables.rows import read_events
 
 _ROWS = 20
@@ -29,10 +32,11 @@ class TablePreview:
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)  # text, under the names that the options take
     roles: dict[str, str] = field(default_factory=dict)  # the column of each role that was found
     order_assumed: bool = False
-    is_matrix: bool = False  # `rows` then has a row for each of its cells
+    is_matrix: bool = False  # `rows` then has a row for each of its cells, or for each item of its lists
     scale: Scale | None = None  # without the suspected value; None with no ratings
     suspected_unrated: float | None = None
     notes: tuple[str, ...] = ()
+    start: Dataset | None = None  # the first rows, as they are read
     error: IgplError | None = None  # what loading would raise, with these options
 
     @property
@@ -48,18 +52,25 @@ def preview_table(
 
     With `like`, the table is looked at as an addition to that data set.
     """
-    options = with_remembered(options or TableOptions(), like)
+    options = with_remembered(options or TableOptions(), like.reading if like else {})
     preview = TablePreview()
     try:
-        table = open_events(find_files(source), options, only_start=True)
+        events = EventsFile(find_files(source), options, like, only_start=True)
+        table = events.table
         preview = _shown(
             table, plain_layout(table), ()
         )  # so that the rows show even if the roles are in doubt
-        layout = table_layout(table, options, like.reading if like else None)
+        layout = events.layout(options)
         preview = _shown(table, layout, ROLES)
-        dataset = read_events(table, layout, options, alone=like is None, batches=1)
-        roles = {role: layout.names[position - 1] for role, position in dataset.reading["columns"].items()}
-        preview = replace(preview, roles=roles, notes=dataset.report.notes if dataset.report else ())
+        dataset = read_events(table, layout, options, like, batches=1)
+        roles = {
+            role: layout.names[position - 1]
+            for role, position in dataset.reading["columns"].items()
+            if role in ROLES
+        }
+        preview = replace(
+            preview, roles=roles, start=dataset, notes=dataset.report.notes if dataset.report else ()
+        )
         values, declared = dataset.arrays.values, options.declared_scale()
         if not np.isnan(values).all():
             marker = None if declared or like else suspected_unrated(values)
@@ -72,11 +83,11 @@ def preview_table(
     return preview
 
 
-def preview_names(source: TableLike, options: TableOptions) -> TablePreview:
-    """Look at the start of a table of items."""
+def preview_names(source: TableLike, options: TableOptions, like: Dataset | None) -> TablePreview:
+    """Look at the start of a table of items, which is to describe those of `like`."""
     try:
-        table = open_names(find_files(source).events, options)
-        return _shown(table, names_layout(table, options), NAME_ROLES)
+        file = best_items_file(open_items(find_files(source).events, options, like), options, like)
+        return _shown(file.table, file.layout, NAME_ROLES)
     except IgplError as error:
         return TablePreview(error=error)
 
@@ -87,6 +98,6 @@ def _shown(table: RawTable, layout: Layout, roles: tuple[str, ...]) -> TablePrev
     return TablePreview(
         pd.DataFrame(rows, columns=list(layout.names), dtype="str"),
         {role: layout.names[layout.roles[role]] for role in roles if role in layout.roles},
-        bool(layout.assumed),
-        isinstance(table, MatrixTable),
+        bool({*layout.assumed} & {*IDS, RATING}),
+        isinstance(table, MatrixTable | ListsTable),
     )

@@ -10,10 +10,9 @@ from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 from igpl_engine.datasets.clicks import click_splits
 from igpl_engine.reading.movielens import BUNDLED_FOLDER, MOVIELENS, bundled_films
-from igpl_engine.reading.sources import as_source
 from igpl_engine.reading.tables.cache import load_cached
-from igpl_engine.reading.tables.item_names import describe_items, read_item_names
-from igpl_engine.reading.tables.loading import load_table
+from igpl_engine.reading.tables.item_details import describe_items
+from igpl_engine.reading.tables.loading import load_table, read_names
 from igpl_engine.reading.tables.options import TableOptions
 from igpl_engine.runtime.paths import data_dir
 
@@ -65,7 +64,7 @@ def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Datase
             pd.read_csv(folder / file, sep="\t", names=[USER, ITEM, RATING, TIMESTAMP], dtype=np.int64)
             for file in entry.files[:2]
         ]
-        return _numbered(entry, splits, read_item_names(as_source(folder / "u.item")))
+        return _numbered(entry, splits, read_names(folder / "u.item", TableOptions()).items)
     if entry.is_clicks:
         clicks = _numbered(entry, click_splits([folder / file for file in entry.files]), None)
         return replace(clicks, times_are_order=clicks.arrays.timestamps is not None)

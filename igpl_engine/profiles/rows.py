@@ -20,7 +20,7 @@ from igpl_engine.profiles.sites import Record, Site
 from igpl_engine.reading.cells import Rows, is_total, is_unrated, parse_rating, unguard
 from igpl_engine.reading.headings import CATALOGUE, LIST, MEDIUM, ORIGINAL_TITLE, SCALE, SEEN
 from igpl_engine.reading.movielens import MOVIELENS
-from igpl_engine.reading.values import TimeColumn
+from igpl_engine.reading.values import UNREADABLE_TIME, TimeColumn
 from igpl_engine.titles.matching import Matcher, Reference, matcher_for
 from igpl_engine.titles.spelling import split_year
 
@@ -144,10 +144,10 @@ def _times(dates: list[str]) -> list[int]:
     if not any(dates):
         return [NO_TIME] * len(dates)
     seconds = TimeColumn().read(pa.array(dates))
-    if any(date and read == NO_TIME for date, read in zip(dates, seconds, strict=True)):
+    if (seconds == UNREADABLE_TIME).any():
         # No day is above 12, so 01/02/2024 has two readings. The earlier keeps any order that both share.
         both = [TimeColumn().read(pa.array([hint, *dates]))[1:] for hint in ("13/01/2000", "01/13/2000")]
-        seconds = np.where(seconds == NO_TIME, np.minimum(*both), seconds)
+        seconds = np.where(seconds == UNREADABLE_TIME, np.minimum(*both), seconds)
     return np.where(seconds < _EARLIEST, NO_TIME, np.minimum(seconds, int(time.time()))).tolist()
 
 

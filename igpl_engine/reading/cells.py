@@ -14,7 +14,8 @@ Rows = list[list[str]]
 FORMULA = r"'*[ \t\r\n]*[=+\-@]"
 _GUARDED = re.compile("'" + FORMULA)
 FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-_UNRATED = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "unrated", "\\n"})
+NO_VALUE = ("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "(not set)", "\\n")
+_UNRATED = frozenset({*NO_VALUE, "unrated"})
 _TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt"})
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")

@@ -1,7 +1,7 @@
 """The way in to any table. Its content tells its format, since names and extensions are often wrong."""
 
 import re
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping, Sized
 from contextlib import closing
 from itertools import chain, islice
 from typing import TypeVar
@@ -41,15 +41,28 @@ def open_table(
     sheet: str | None = None,
     encoding: str | None = None,
     spaced_words: bool = True,
-    only_start: bool = False,
 ) -> RawTable:
-    """Open delimited text, JSON, JSON Lines, xlsx or Parquet, gzipped or not, or a frame.
+    """The one table of a file, its longest, or the one that `sheet` names."""
+    return choose_table(open_tables(source, columns, encoding=encoding, spaced_words=spaced_words), sheet)
+
+
+def open_tables(
+    source: Source | pd.DataFrame,
+    columns: int = 2,
+    *,
+    encoding: str | None = None,
+    spaced_words: bool = True,
+    only_start: bool = False,
+    unnest: bool = False,
+) -> list[RawTable]:
+    """Delimited text, JSON, JSON Lines, xlsx or Parquet, gzipped or not, or a frame. The longest comes first.
 
     In delimited text, a separator that gives at least `columns` cells is preferred. Without `spaced_words`,
     spaces separate only numbers, as titles hold them too. With `only_start`, the rest may be missing.
+    With `unnest`, a JSON record that holds its events in a list gives a row for each.
     """
     if isinstance(source, pd.DataFrame):
-        return FrameTable(source)
+        return [FrameTable(source)]
     check_encoding(encoding)
     source = source.unpacked()
     start = source.start(512)
@@ -57,36 +70,43 @@ def open_table(
         if re.match(pattern, start):
             raise IgplError(f"{source.name} is {kind}, which is not read. Save its rows as CSV or xlsx.")
     if start.startswith(b"PAR1"):
-        return ParquetTable(source)
+        return [ParquetTable(source)]
     if start.startswith(ZIP_START):
-        rows, notes = _choose(source, read_sheets(source), sheet, "sheet")
-        table = RawTable(source.name, rows)
-    else:
-        with closing(utf8_blocks(source, encoding)) as rest:
-            first = next(rest, b"")
-            if not _JSON.match(first):
-                if _WRAPPED_JSON.match(first[:1000]):
-                    raise IgplError(f"{source.name} is JSON with other text around it. Remove that text.")
-                return DelimitedTable(source, first, encoding, columns, spaced_words)
-            blocks = chain([first], rest)
-            if records.is_json_lines(first):
-                frames = {"": records.read_json_lines(source, islice(blocks, 2 if only_start else None))}
-            else:
-                frames = records.read_json(source, blocks)
-        frame, notes = _choose(source, frames, sheet, "list")
-        table = FrameTable(frame, source.name)
-    table.notes = notes
-    return table
+        return _tables(source, read_sheets(source), lambda rows: RawTable(source.name, rows))
+    with closing(utf8_blocks(source, encoding)) as rest:
+        first = next(rest, b"")
+        if not _JSON.match(first):
+            if _WRAPPED_JSON.match(first[:1000]):
+                raise IgplError(f"{source.name} is JSON with other text around it. Remove that text.")
+            return [DelimitedTable(source, first, encoding, columns, spaced_words)]
+        blocks = chain([first], rest)
+        if records.is_json_lines(first):
+            frames = {"": records.read_json_lines(source, islice(blocks, 2 if only_start else None), unnest)}
+        else:
+            frames = records.read_json(source, blocks, unnest)
+    return _tables(source, frames, lambda frame: FrameTable(frame, source.name))
 
 
-def _choose(
-    source: Source, sheets: Mapping[str, Sheet], chosen: str | None, noun: str
-) -> tuple[Sheet, tuple[str, ...]]:
-    filled = [name for name in sheets if len(sheets[name])]
-    if not filled:
+def choose_table(tables: list[RawTable], sheet: str | None) -> RawTable:
+    """The one that `sheet` names, or else the first."""
+    names = [table.sheet for table in tables if table.sheet]
+    if sheet is not None and names:
+        if sheet not in names:
+            raise IgplError(
+                f"{tables[0].name} has no sheet or list {sheet!r}. Choose from: {', '.join(names)}.", "sheet"
+            )
+        return tables[names.index(sheet)]
+    if len(tables) > 1:
+        tables[0].notes = (f"Of {', '.join(names)}, the rows come from {names[0]}.",)
+    return tables[0]
+
+
+def _tables(source: Source, sheets: Mapping[str, Sheet], make: Callable[[Sheet], RawTable]) -> list[RawTable]:
+    tables = []
+    for name, content in sorted(sheets.items(), key=lambda sheet: -len(sheet[1])):
+        if len(content):
+            tables.append(make(content))
+            tables[-1].sheet = name or None
+    if not tables:
         raise IgplError(f"{source.name} is empty. Export it again.")
-    if chosen is not None and chosen not in sheets:
-        raise IgplError(f"{source.name} has no {noun} {chosen!r}. Choose from: {', '.join(filled)}.", "sheet")
-    longest = max(filled, key=lambda name: len(sheets[name]))
-    note = f"Read only the {noun} {longest}, the longest of {', '.join(filled)}."
-    return sheets[chosen or longest], (note,) if chosen is None and len(filled) > 1 else ()
+    return tables

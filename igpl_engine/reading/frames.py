@@ -10,7 +10,7 @@ import pyarrow as pa
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.raw import BATCH_ROWS, HEAD_ROWS, Batch, RawTable, check_rows
 from igpl_engine.reading.sources import Source, unpacking
-from igpl_engine.reading.values import LONGEST_CELL, to_arrow
+from igpl_engine.reading.values import to_arrow
 
 _ALWAYS_UNPACKED = 500_000_000
 
@@ -81,4 +81,10 @@ class ParquetTable(_TypedTable):
 
 
 def _cells(column: pa.Array) -> list[str]:
-    return ["" if (value := cell.as_py()) is None else str(value).strip()[:LONGEST_CELL] for cell in column]
+    return [_cell(value) for value in column.to_pylist()]
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return "|".join(map(_cell, value))
+    return "" if value is None else str(value).strip()

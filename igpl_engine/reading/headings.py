@@ -30,7 +30,7 @@ CATALOGUE = "catalogue"
 
 _PEOPLE = (
     "user|customer|reviewer|member|person|rater|client|reader|listener|viewer|visitor|account|profile|buyer|"
-    "shopper|player|kunden?|nutzer|benutzer|utilisateur|usuario|cliente|utente|klant"
+    "shopper|player|household|kunden?|nutzer|benutzer|utilisateur|usuario|cliente|utente|klant"
 )
 _THINGS = (
     "item|movie|film|product|book|anime|joke|song|track|artist|album|game|business|article|recipe|show|"
@@ -104,6 +104,22 @@ HEADINGS = {
 VAGUE = {RATING: HEADINGS[RATING][-1]} | {
     role: "|".join(HEADINGS[role]) for role in (WEIGHT, ORDER, AVERAGE_RATING)
 }
+# A heading that is none of those names may still hint at a role by its words, as "user_pseudo_id" does.
+HINT = 10  # the rank of the first hint; the names come before it
+_KEY_WORD = "(ids?|uuid|guid|key|code|no|nr|number|hash|ref|token)"
+_HINTS = {
+    USER: [
+        rf"\b({_PEOPLE})s? (\w+ )?{_KEY_WORD}$",
+        r"\be ?mail( address)?$",
+        rf"\b({_PEOPLE}|billing) (\w+ )?name$",
+        rf"\b(anonymous|cookie|device|session|visit) ?{_KEY_WORD}$|^session$",
+    ],
+    ITEM: [rf"\b({_THINGS}|prod|variant|variation)s? {_KEY_WORD}$", r"\b(sku|ean|upc|gtin|barcode)$"],
+    TIMESTAMP: [r"\b(timestamp|datetime|time|date|ts|at)\b"],
+    WEIGHT: [r"\b(qty|quantity)\b"],
+    BASKET: [rf"\b({_BASKETS})s? {_KEY_WORD}$"],
+    TITLE: [r"\b(name|title)$", r"\bdesc(ription)?$"],
+}
 NEVER_A_RATING = re.compile(
     r"rank|position|^n[or]$|^$|runtime|minutes|length|date|time|average|imdb|tmdb|votes|count|id$|year|"
     r"price|preis|prix|cost|amount|total|revenue|basket|session|invoice|store|index|unnamed|split|fold|^age$|"
@@ -114,6 +130,46 @@ NEVER_A_RATING = re.compile(
 def plain_heading(heading: str) -> str:
     """Without case, accents, punctuation or remarks: "User-ID:token" is "userid", "Note (1-5)" is "note"."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", _REMARK.sub("", heading[:200].casefold())))
+
+
+def suggestion(name: str, role: str) -> float | None:
+    """How well a column's name suggests a role, from 0 for its usual name. None if it does not."""
+    whole, last = plain_heading(name), plain_heading(name.rpartition(".")[2])
+    for rank, pattern in enumerate(HEADINGS[role]):
+        if re.fullmatch(pattern, whole):
+            return rank
+        if re.fullmatch(pattern, last):  # a nested key, as in "items.item_id"
+            return rank + 0.5
+    words = _words(name)
+    return next(
+        (rank for rank, hint in enumerate(_HINTS.get(role, ()), HINT) if re.search(hint, words)), None
+    )
+
+
+def is_key(name: str) -> bool:
+    """Whether a column's name says that it holds ids or codes, of whatever."""
+    return bool(
+        re.search(rf"\b({_KEY_WORD}|\wid|sku|ean|upc|gtin|barcode|asin|isbn ?\d*|zip)$", _words(name))
+    )
+
+
+def names_things(name: str) -> bool:
+    """Whether a name starts with a word for items, as a sheet "Products" or a column "product_type" does."""
+    return bool(re.match(rf"(line )?({_THINGS})[se]?\b", _words(name)))
+
+
+def lists_items(name: str) -> bool:
+    return bool(
+        re.search(
+            rf"\b({_THINGS}|sku)(s| ids| (id )?(list|seq|sequence))$|^(history|sequence)$", _words(name)
+        )
+    )
+
+
+def _words(name: str) -> str:
+    """ "userPseudo_ID" is "user pseudo id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _REMARK.sub("", name[:200]))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def names_role(heading: str, *roles: str) -> bool:

@@ -58,6 +58,11 @@ def basket_hashes(values: Iterable[object]) -> np.ndarray:
     return np.where(ids == "", 0, hashes | 1)
 
 
+def among(values: pd.Index | pd.Series, known: pd.Index | pd.Series) -> np.ndarray:
+    """`values.isin(known)` for text, which pandas takes one value at a time to do."""
+    return pc.is_in(*(to_arrow(side).cast(pa.large_string()) for side in (values, known))).to_numpy(False)
+
+
 def id_order(ids: pa.Array) -> np.ndarray:
     """The order that sorts ids, so that 2 comes before 10."""
     keys = pa.table({"length": pc.binary_length(ids), "id": ids})

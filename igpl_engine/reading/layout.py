@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from igpl_engine.core.columns import WEIGHT
+from igpl_engine.core.questions import Question
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import Rows, are_flags, filled_cells, is_rating, mostly_ratings
-from igpl_engine.reading.headings import HEADINGS, VAGUE, names_role, plain_heading
+from igpl_engine.reading.headings import HEADINGS, VAGUE, names_role, plain_heading, suggestion
 
 Chosen = Mapping[str, str | int | None]  # a column's name or position from 1; None if there is no such column
 _HEADER_WITHIN = 50
@@ -22,6 +23,8 @@ class Layout:
     roles: dict[str, int]  # the position of each role that was found
     rivals: dict[str, list[int]] = field(default_factory=dict)  # where several headings fit a role equally
     assumed: tuple[str, ...] = ()  # the roles that a reader gave by position or content
+    written: tuple[str, ...] = ()  # the headings as the table has them
+    _suggested: dict[str, dict[int, float]] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def has_header(self) -> bool:
@@ -31,9 +34,33 @@ class Layout:
         """The positions of the columns with no role."""
         return [at for at in range(len(self.names)) if at not in self.roles.values()]
 
+    def suggested(self, role: str) -> dict[int, float]:
+        """The columns whose headings suggest a role, each with its rank, and the best first."""
+        if role not in self._suggested:
+            ranks = [(suggestion(name, role), at) for at, name in enumerate(self.written)]
+            self._suggested[role] = {at: rank for rank, at in sorted(p for p in ranks if p[0] is not None)}  # type: ignore[misc]
+        return self._suggested[role]
+
+    def cells_agree(self, role: str, at: int, cells: list[str]) -> bool:
+        return _cells_agree(role, plain_heading(self.written[at].rpartition(".")[2]), cells)
+
+    def with_role_as(self, role: str, other: str) -> "Layout":
+        roles = {other if name == role else name: at for name, at in self.roles.items()}
+        return replace(
+            self, roles=roles, assumed=tuple(other if name == role else name for name in self.assumed)
+        )
+
+    def question(self, role: str, columns: list[int]) -> Question:
+        names = [self.names[at][:40] for at in columns[:4]]
+        return Question(
+            f"{' and '.join(names)} could each be the {role}. Name the right one.",
+            role,
+            {f"{name} is the {role}": {role: at + 1} for name, at in zip(names, columns, strict=False)},
+        )
+
     def describe(self) -> str:
         ordered = sorted(self.roles, key=self.roles.__getitem__)
-        return ", ".join(f"{self.names[self.roles[role]]} is the {role}" for role in ordered)
+        return ", ".join(f"{self.names[self.roles[role]][:40]} is the {role}" for role in ordered)
 
     def require(self, needed: tuple[str, ...], name: str, option: str | None = None) -> None:
         """Refuse a table that lacks one of these roles. The error's option is that role, by default."""
@@ -81,7 +108,7 @@ def find_layout(
                 roles[role] = found[0]
                 rivals |= {role: found} if len(found) > 1 else {}
                 break
-    return Layout(names, headings, start, roles, rivals)
+    return Layout(names, headings, start, roles, rivals, written=tuple(header) if has_header else ())
 
 
 def _cells_agree(role: str, heading: str, cells: list[str]) -> bool:

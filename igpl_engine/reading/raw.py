@@ -28,6 +28,7 @@ class RawTable:
         self.name, self.has_header = name, has_header  # None where the format does not say
         self._rows, self.head = rows, rows[:HEAD_ROWS]
         self.notes: tuple[str, ...] = ()
+        self.sheet: str | None = None  # where the file holds several tables
         self.overlong = 0  # rows with more cells than the table has columns, which `batches` leaves out
         self.overlong_example = ""
         if not rows:
@@ -61,6 +62,10 @@ class RawTable:
                 f"{self.overlong_example!r}. Put quotes around cells that hold the separator, "
                 "decimal commas included."
             )
+
+    def forget_overlong(self) -> None:
+        """Before the rows are read again."""
+        self.overlong = 0
 
     def _fits(self, row: list[str], layout: Layout) -> bool:
         if fits := not any(row[len(layout.names) :]):

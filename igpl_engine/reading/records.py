@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 import pandas as pd
 
+from igpl_engine.core.columns import ITEM, TITLE
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.headings import names_things, suggestion
 from igpl_engine.reading.raw import MAX_COLUMNS, check_rows
 from igpl_engine.reading.sources import Source
 
 MAX_DOCUMENT_BYTES = 200_000_000
+_LOOKED_AT, _DEEPEST = 1_000, 5
 _LONGEST_TEXT = 2_000  # of a review, say, which is never used
 # Numbers stay as they were written, so that a long id keeps every digit.
 _parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
@@ -21,23 +24,23 @@ def is_json_lines(first: bytes) -> bool:
     return line.rstrip().endswith((b"}", b"]")) and rest.lstrip().startswith(line[:1])
 
 
-def read_json_lines(source: Source, blocks: Iterable[bytes]) -> pd.DataFrame:
+def read_json_lines(source: Source, blocks: Iterable[bytes], unnest: bool) -> pd.DataFrame:
     frames, number, rest = [], 0, b""
     for block in blocks:
         *lines, rest = (rest + block).split(b"\n")
         if rest.rstrip().endswith((b"}", b"]")):
             lines, rest = [*lines, rest], b""
         records = [_decode(source, line, at) for at, line in enumerate(lines, number) if line.strip()]
-        frames.append(_frame(source, records))
+        frames.append(_frame(source, records, unnest))
         check_rows(source.name, number := number + len(lines))
         source.check_size(len(rest), MAX_DOCUMENT_BYTES)
     if rest.strip():
-        frames.append(_frame(source, [_decode(source, rest, number)]))
+        frames.append(_frame(source, [_decode(source, rest, number)], unnest))
     _check_keys(source, {key for frame in frames for key in frame.columns})
     return pd.concat(frames, ignore_index=True)
 
 
-def read_json(source: Source, blocks: Iterable[bytes]) -> dict[str, pd.DataFrame]:
+def read_json(source: Source, blocks: Iterable[bytes], unnest: bool) -> dict[str, pd.DataFrame]:
     """A document's lists of records, by their keys. It may also be one list, columns, or one record."""
     data = bytearray()
     for block in blocks:
@@ -45,23 +48,25 @@ def read_json(source: Source, blocks: Iterable[bytes]) -> dict[str, pd.DataFrame
         source.check_size(len(data), MAX_DOCUMENT_BYTES)
     document = _decode(source, bytes(data), 0)
     if isinstance(document, list):
-        return {"": _frame(source, document)}
+        return {"": _frame(source, document, unnest)}
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     if tables := {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict | list)}:
         names = document.get("columns")  # pandas writes them beside the rows
-        frames = {key: _frame(source, rows) for key, rows in tables.items()}
+        frames = {key: _frame(source, rows, unnest) for key, rows in tables.items()}
         return {
             key: frame.set_axis(names, axis=1) if key == "data" and _are_names(names, frame) else frame
             for key, frame in frames.items()
         }
+    if unnest and len(lists) == len(document) and len(set(map(len, lists.values()))) > 1:
+        return {"": _frame(source, [{"user": key, "items": items} for key, items in lists.items()], False)}
     columns = {key: dict(enumerate(value)) if key in lists else value for key, value in document.items()}
     if not all(isinstance(column, dict) for column in columns.values()):
-        return {"": _frame(source, [document])}
+        return {"": _frame(source, [document], unnest)}
     rows: dict[Any, dict[str, Any]] = {}
     for key, column in columns.items():
         for label, value in column.items():
             rows.setdefault(label, {})[key] = value
-    return {"": _frame(source, list(rows.values()))}
+    return {"": _frame(source, list(rows.values()), unnest)}
 
 
 def _decode(source: Source, text: bytes, lines_before: int) -> Any:
@@ -74,24 +79,66 @@ def _decode(source: Source, text: bytes, lines_before: int) -> Any:
         ) from error
 
 
-def _frame(source: Source, records: list[Any]) -> pd.DataFrame:
+def _frame(source: Source, records: list[Any], unnest: bool) -> pd.DataFrame:
     if not all(isinstance(record, dict | list) for record in records):
         raise IgplError(f'{source.name} is JSON, but not a list of records such as {{"item": "7", ...}}.')
-    rows = [dict(_fields(record)) for record in records]
+    path = _path_to_items(records[:_LOOKED_AT]) if unnest else []
+    rows = [row for record in records for row in _rows(record, path or [])]
     _check_keys(source, {key for row in rows for key in row})
     return pd.DataFrame(rows, dtype="str")
 
 
-def _fields(record: dict | list, prefix: str = "") -> Iterator[tuple[str | int, str | None]]:
+def _path_to_items(records: list[Any], prefix: str = "") -> list[str] | None:
+    """The keys of the lists, one inside another, whose members name an item. None if nothing does."""
+    fields = [field for record in records for field in _fields(record, prefix)]
+    keys = {key for key, _ in fields if isinstance(key, str)}
+    if any(suggestion(key, ITEM) is not None for key in keys):
+        return []
+    lists: dict[str, list[Any]] = {}
+    for key, value in fields:
+        if _are_records(value) and str(key).count(".") < _DEEPEST:
+            lists.setdefault(str(key), []).extend(value)
+    # Orders hold lists of taxes and discounts too, so one whose name says items or events comes first.
+    for key in sorted(lists, key=lambda key: (not names_things(key.rpartition(".")[2]), -len(lists[key]))):
+        if (path := _path_to_items(lists[key][:_LOOKED_AT], f"{key}.")) is not None:
+            return [key, *path]
+    named = [key for key in lists if names_things(key.rpartition(".")[2])]
+    has_title = any((rank := suggestion(key, TITLE)) is not None and rank < 3 for key in keys)
+    return (
+        None
+        if prefix or has_title or not lists
+        else [(named or sorted(lists, key=lambda key: -len(lists[key])))[0]]
+    )
+
+
+def _rows(record: dict | list, path: list[str], prefix: str = "") -> Iterator[dict[str | int, str | None]]:
+    """The record as a row or, along a path, as one for each member of its list."""
+    fields = dict(_fields(record, prefix))
+    members = fields.pop(path[0], None) if path else None
+    row = {key: _text(value) for key, value in fields.items()}
+    if not _are_records(members):
+        yield row
+        return
+    for member in members:
+        yield from (row | inner for inner in _rows(member, path[1:], f"{path[0]}."))
+
+
+def _are_records(value: Any) -> TypeGuard[list[dict]]:
+    return isinstance(value, list) and bool(value) and all(isinstance(member, dict) for member in value)
+
+
+def _fields(record: dict | list, prefix: str = "") -> Iterator[tuple[str | int, Any]]:
     for key, value in record.items() if isinstance(record, dict) else enumerate(record):
-        if isinstance(value, dict):
-            if prefix.count(".") < 5:
-                yield from _fields(value, f"{prefix}{key}.")
-            continue
-        if isinstance(value, list):
-            value = "|".join(part for part in value if isinstance(part, str))
-        text = None if value is None else str(value)[:_LONGEST_TEXT].encode(errors="replace").decode()
-        yield (f"{prefix}{key}" if prefix else key), text
+        if not isinstance(value, dict):
+            yield (f"{prefix}{key}" if prefix else key), value
+        elif prefix.count(".") < _DEEPEST:
+            yield from _fields(value, f"{prefix}{key}.")
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list):  # whole, as it may be a user's items
+        return "|".join(part for part in value if isinstance(part, str)).encode(errors="replace").decode()
+    return None if value is None else str(value)[:_LONGEST_TEXT].encode(errors="replace").decode()
 
 
 def _are_names(names: Any, frame: pd.DataFrame) -> bool:

@@ -7,7 +7,7 @@ import posixpath
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -34,6 +34,10 @@ class Upload:
     data: bytes = field(repr=False)
 
 
+class Typed(Upload):
+    """Rows typed into a field: user, item, rating and time, in that order unless a header says otherwise."""
+
+
 FileLike = str | os.PathLike[str] | bytes | Upload | IO[bytes] | IO[str]
 TableLike = FileLike | pd.DataFrame
 
@@ -47,6 +51,7 @@ class Source:
     size: int = 0
     limit: int = MAX_BYTES  # the most that it may unpack to
     path: Path | None = None
+    usual_encoding: str = "cp1252"  # of text that is not Unicode
 
     @property
     def is_folder(self) -> bool:
@@ -90,7 +95,9 @@ class Source:
         self.check_size(self.size)
         if self.start(2) != b"\x1f\x8b":
             return self
-        return Source(self.name, lambda: _closing_both(self.open(), gzip.open), self.size, self._unpack_limit)
+        return replace(
+            self, open=lambda: _closing_both(self.open(), gzip.open), limit=self._unpack_limit, path=None
+        )
 
     @property
     def _unpack_limit(self) -> int:

@@ -24,7 +24,7 @@ def utf8_blocks(source: Source, encoding: str | None) -> Generator[bytes, None, 
             source.check_size(total := total + len(block))
             try:
                 if decoder is None and (encoding or not block.isascii()):
-                    decoder = codecs.getincrementaldecoder(encoding or _encoding_of(block))()
+                    decoder = codecs.getincrementaldecoder(encoding or _encoding_of(block, source))()
                 text = decoder.decode(block).removeprefix("\ufeff").encode() if decoder else block
                 if b"\0" in text and _BINARY.search(text.rstrip(b"\0")):
                     raise UnicodeError
@@ -46,7 +46,9 @@ def check_encoding(encoding: str | None) -> None:
         ) from error
 
 
-def _encoding_of(block: bytes) -> str:
+def _encoding_of(block: bytes, source: Source) -> str:
     whole = block + b"\n" * (len(block) % 2)  # in UTF-16, a block ends half way through its line end
-    best = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    best = from_bytes(
+        whole, cp_isolation=["utf_8", "utf_16", codecs.lookup(source.usual_encoding).name]
+    ).best()
     return best.encoding if best else "utf-8"

@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from igpl_engine.core.dataset import NO_TIME
+from igpl_engine.core.questions import Question
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import FLAGS, is_unrated, parse_number, parse_rating
 
 LONGEST_CELL = 1_000
 UNREADABLE = np.inf
+UNREADABLE_TIME = -86_400 * 10**9
 CLOCK = r"^([0-2]?[0-9]):([0-5][0-9])(?::([0-5][0-9]))?[.0-9]* ?(?:([ap])m)?$"
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4})"
 _SHORT_YEAR = r"^(\d\d?[/.]\d\d?[/.])([0-6]\d)\b"
@@ -80,10 +82,13 @@ def check_quotes(texts: pa.Array) -> None:
 
 
 class NumberColumn:
-    """Reads numbers, and watches for a comma or point that could separate either decimals or thousands."""
+    """Reads numbers, and watches for a comma or point that could separate either decimals or thousands.
 
-    def __init__(self, decimal: str | None = None) -> None:
-        self._decimal = decimal
+    Ratings never reach the thousands, so only among `counts` is a lone 1.200 in doubt.
+    """
+
+    def __init__(self, decimal: str | None = None, counts: bool = False) -> None:
+        self._decimal, self._counts = decimal, counts
         self._doubtful: dict[str, str] = {}
         self._decimal_marks: set[str] = set()
         self._out_of: float | None = None  # the first "4/5" sets it, and a later "8/10" is 4 too
@@ -91,8 +96,8 @@ class NumberColumn:
 
     @property
     def decimal(self) -> str | None:
-        """The decimal mark, if it was given or is a comma."""
-        return self._decimal or ("," if "," in self._decimal_marks else None)
+        """The decimal mark, if it was given or the numbers have shown it."""
+        return self._decimal or min(self._decimal_marks, default=None)
 
     def read(self, column: pa.Array) -> np.ndarray:
         """The numbers: NaN for a blank or a word such as "n/a", and UNREADABLE for anything else."""
@@ -104,7 +109,10 @@ class NumberColumn:
                 texts = column if kind == pa.string() else as_text(column)
                 if pc.min(pc.binary_length(texts)).as_py() == 0:
                     texts = pc.if_else(pc.equal(texts, ""), None, texts)
-                return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+                numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+                if self._counts and not self.decimal and not pa.types.is_floating(kind):
+                    self._watch_points(texts.filter(pc.match_substring(texts, ".")))
+                return numbers
             except pa.ArrowInvalid:
                 pass
         texts, codes = distinct_texts(column)
@@ -112,12 +120,25 @@ class NumberColumn:
         return np.array([self._parse(text) for text in texts.to_pylist()], float)[codes]
 
     def check_marks(self) -> None:
-        """A point is a decimal one unless commas are. A comma must prove itself, as in 3,5."""
-        if doubtful := self._doubtful.get("." if "," in self._decimal_marks else ","):
-            raise IgplError(
-                f"The number {doubtful} could have decimals or thousands. Say which is the decimal mark.",
-                "decimal",
-            )
+        """A decimal mark must prove itself, as in 3,5. Among ratings, a point is one unless commas are."""
+        proven = self._decimal_marks or ({"."} if not self._counts else set())
+        for mark, text in self._doubtful.items():
+            if mark not in proven or len(proven) > 1:
+                other, number = "." if mark == "," else ",", text.replace(mark, "")
+                raise Question(
+                    f"The number {text} could have decimals or thousands. Say which is the decimal mark.",
+                    "decimal",
+                    {
+                        f"It is {number}": {"decimal": other},
+                        f"It is {int(number) / 1000:g}": {"decimal": mark},
+                    },
+                )
+
+    def _watch_points(self, texts: pa.Array) -> None:
+        if len(texts) and pc.all(pc.match_substring_regex(texts, f"^{_THOUSANDS.pattern}$")).as_py():
+            self._doubtful.setdefault(".", texts[0].as_py())
+        elif len(texts):
+            self._decimal_marks.add(".")
 
     def _parse(self, text: str) -> float | None:
         if is_unrated(text):
@@ -145,16 +166,26 @@ class TimeColumn:
     def __init__(self, day_first: bool | None = None) -> None:
         self.day_first = day_first  # learned from the first date that shows it
         self.unclear = ""  # a date such as 01/02/2024 that was left unread before then
+        self.unreadable = ""  # an example
         self._excel_days: bool | None = None
 
     def read(self, column: pa.Array) -> np.ndarray:
-        """int64 seconds, and NO_TIME where a cell is blank or unclear."""
+        """int64 seconds, with NO_TIME where a cell is blank, and UNREADABLE_TIME where it is not clear."""
         if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
             return column.cast(pa.timestamp("s"), safe=False).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
         first = [text for text in as_text(column[:100]).to_pylist() if text]
         is_text = 2 * sum(parse_number(text) is None for text in first) >= len(first)
         seconds = self._dates(column) if is_text else self._counts(NumberColumn(".").read(column))
-        return np.where(np.isnan(seconds), NO_TIME, seconds).astype(np.int64)
+        is_missing = np.isnan(seconds)
+        times = np.where(is_missing, NO_TIME, seconds).astype(np.int64)
+        if len(rows := np.flatnonzero(is_missing)):
+            texts, codes = distinct_texts(column.take(rows))
+            is_written = np.array(
+                [not is_unrated(text) and text.strip("0-: ") != "" for text in texts.to_pylist()]
+            )
+            times[rows[is_written[codes]]] = UNREADABLE_TIME
+            self.unreadable = self.unreadable or next(iter(texts.filter(is_written).to_pylist()), "")[:40]
+        return times
 
     def _counts(self, numbers: np.ndarray) -> np.ndarray:
         seconds = np.where(np.abs(numbers) < 1e20, numbers, np.nan)

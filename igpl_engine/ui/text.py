@@ -26,6 +26,7 @@ FIELDS = {
     "names_columns": "Item ids",
     "scale": "Scale",
     "unrated": "Value that means unrated",
+    "guest": "Id that guests share",
     "decimal": "Decimal mark",
     "sheet": "Sheet of a workbook",
     "item_names": "Item names",

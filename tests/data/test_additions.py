@@ -7,7 +7,9 @@ from igpl_engine import IgplError, add_ratings, load_dataset
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
 from igpl_engine.data.saved_tables.additions import plan_items, plan_ratings
+from igpl_engine.reading.sources import Typed
 from igpl_engine.reading.tables.options import TableOptions
+from tests.reading.test_table import workbook
 
 HEADER = b"user,item,rating\n"
 
@@ -30,6 +32,7 @@ def test_new_ratings_users_and_items(bundled):
     assert (addition.new_users, addition.new_items, addition.replaced, addition.left_out) == (1, 1, 1, 0)
     assert addition.lines() == [
         "Kept 3 of 3 rows.",
+        "Columns: user is the user, item is the item, rating is the rating, title is the title.",
         "New users: 1 (ann).",
         "New items: 1 (new).",
         "Earlier ratings replaced: 1.",
@@ -166,3 +169,70 @@ def test_names_under_any_headings():
     library, names = saved(b"a,0001,1\nb,0002,5"), "Bezeichnung;Artikel\nKäse;0002\n".encode()
     grown = library.add_items("shop", names, names_columns="title,item")
     assert grown.items["title"].tolist() == ["0001", "Käse"]
+
+
+def test_the_order_of_day_and_month_is_remembered():
+    header = b"Ref;Panelist;Verdict;When\n"
+    library = saved(header + b"9;C1;5;31/07/2024\n8;C2;1;01/02/2024", columns="item,user,rating,time")
+    grown = library.add_ratings("shop", header + b"9;C1;1;02/01/2024\n8;C2;3;02/03/2024\n7;C2;4;last week")
+    assert grown.ratings["rating"].tolist() == [5, 3]
+    assert "Dropped 1: a date that cannot be read, such as 'last week'." in grown.report.lines()
+
+
+def test_an_unclear_date_is_a_question_once():
+    header = b"user,item,date\n"
+    library = saved(header + b"a,x,2024-06-01")
+    with pytest.raises(IgplError, match="02/01/2024 could start with the day or the month"):
+        library.add_ratings("shop", header + b"a,y,02/01/2024")
+    library.add_ratings("shop", header + b"a,y,02/01/2024", dates="day-first")
+    times = library.add_ratings("shop", header + b"a,z,03/01/2024").events.set_index("item")["timestamp"]
+    assert times["z"] - times["y"] == 86_400
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_the_encoding_is_remembered(encoding):
+    library = saved("user,item,rating\nАнна,x,1\nПётр,x,5".encode("cp1251"), encoding="cp1251")
+    assert library.preview_ratings("shop", "user,item,rating\nПётр,y,2".encode(encoding)).new_users == 0
+
+
+def test_the_sheet_is_remembered():
+    short, long = (pd.DataFrame({"user": "a", "item": list(items)}) for items in ("x", "uvw"))
+    library = saved(workbook(Sales=short, Samples=long), sheet="Sales")
+    assert (
+        library.preview_ratings("shop", workbook(Sales=short.assign(item="y"), Samples=long)).new_items == 1
+    )
+    assert library.preview_ratings("shop", b"user,item\na,z").new_items == 1
+
+
+def test_the_guests_id_is_remembered():
+    header = b"order_id,customer_id,sku\n"
+    library = saved(header + b"1,0,x\n2,0,y\n3,7,x\n4,0,z")
+    assert library.add_ratings("shop", header + b"5,0,x").user_ids[-1] == "guest 5"
+
+
+@pytest.mark.parametrize(
+    "text", ["zed, Kettle\nbob, 12\ncy, 12", "customer, 7\nbob, 12\ncy, 12", "user, item\nzed, 7\nb, 7\nc, 7"]
+)
+def test_no_typed_line_is_taken_for_a_header(text):
+    table = load_dataset(b"item,user,title\n7,ann,Kettle\n12,bob,Rake")
+    addition = plan_ratings(table, Typed("typed", text.encode()))
+    assert (len(addition.dataset.arrays), addition.new_items) == (5, 0)
+
+
+def test_typed_rows_start_with_the_user_and_may_have_a_date():
+    table = load_dataset(b"x,ann,5,2024-07-01\ny,bob,1,2024-07-01", columns="item,user,rating,time")
+    grown = add_ratings(table, Typed("typed", b"cy, x, good\nann, x, 1, 2024-01-02\nbob, y, 2\ncy, y, 3"))
+    assert (grown.ratings["rating"].tolist(), grown.report.dropped["the rating is not a number"]) == (
+        [5, 2, 3],
+        1,
+    )
+
+
+@pytest.mark.parametrize("text", [b"7, ann", b"7, zed", b"Kettle, zed", b"bob, 7\n12, ann"])
+def test_a_swapped_typed_row_is_a_question(text):
+    table = load_dataset(b"item,user,title\n7,ann,Kettle\n12,bob,Rake")
+    with pytest.raises(IgplError, match="other way round") as asked:
+        plan_ratings(table, Typed("typed", text))
+    assert plan_ratings(
+        table, Typed("typed", text), **asked.value.answers["They are right as they are"]
+    ).new_users

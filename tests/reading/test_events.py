@@ -111,7 +111,7 @@ def test_kinds_of_event():
     text = "a,x,view\na,x,Add to cart\na,y,purchase\nb,x,impression\nb,y,purchase\nb,y,refund\nb,z,zoom"
     kept = [["a", "x", 1], ["a", "x", 3], ["a", "y", 5], ["b", "z", 1]]
     assert events(text) == events(f"visitorid,itemid,event\n{text}") == kept
-    assert "Add to cart 3" in load(text).report.notes[-1]
+    assert "Add to cart 3" in " ".join(load(text).report.notes)
     for given in "view=0, ZOOM=2,5", {"view": 0, "zoom": 2.5}:
         assert load(text, event_weights=given).arrays.weights.tolist() == [3, 5, 2.5]
     assert events("user,item,type,qty\na,x,view,0\na,y,buy,2") == [["a", "x", 1], ["a", "y", 10]]

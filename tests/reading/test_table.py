@@ -232,7 +232,7 @@ def test_typed_times_and_unclear_dates():
     assert set(load(frame.to_parquet()).ratings["timestamp"]) == {1706659200}
     unclear = load_dataset(FRAME.assign(date="01/02/2024"))
     assert "timestamp" not in unclear.ratings
-    assert "Write dates as" in unclear.report.notes[0]
+    assert "Write dates as" in unclear.report.notes[1]
 
 
 def of_ratings(values):
@@ -296,7 +296,7 @@ def test_a_comma_that_could_mean_thousands():
         ('["a", "b"]', {}, "not a list of records"),
         ('```json\n{"user": 1, "item": 2}\n```', {}, "JSON with other text"),
         ("- user: a\n  item: x\n- user: b\n  item: y", {}, "does not look like a table"),
-        ("1 7 8 9 12\n2 7 9\n3 8\n4 7 8 9 11", {}, "does not look like a table"),
+        ("1 7 8 9 12\n2 7 9\n1 8\n4 7 8 9 11", {"columns": "user,item"}, "does not look like a table"),
         ("user,isbn,rating\n1,9.78014E+12,4\n2,9.78045E+12,3", {}, "rounded long ids"),
         ("5,3,0,1\n4,0,0,1\n1,1,0,5", {}, "If it is a matrix"),
         ("user,item,liked\na,x,yes\na,y,no", {}, "liked holds"),
@@ -347,7 +347,11 @@ def test_roles_by_name_or_position():
         load(text, columns="user,-,item,rating"),
     )
     assert rows(by_name) == rows(by_order) == [["a", "x", 1], ["b", "y", 2]]
-    assert by_name.report.notes == ("Skipped 1 row(s) above the table.",)
+    assert by_name.report.notes == (
+        "Skipped 1 row(s) above the table.",
+        "Columns: wer is the user, was is the item, Note is the rating.",
+        "No item has a name, so lists show ids.",
+    )
 
 
 def test_preview_shows_an_assumed_order_and_follows_corrections():

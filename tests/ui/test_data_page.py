@@ -5,7 +5,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
-from tests.ui.driving import choose, expect_idle, open_tab, wait_until
+from tests.ui.driving import choose, expect_idle, open_tab, type_in, wait_until
 
 TABLE = b"a;b;c\nx;ann;8\ny;ann;-1\ny;bob;3\nx;bob;-1\nz;bob;6\nz;bob;7\n"
 
@@ -107,3 +107,26 @@ def test_a_guest_has_only_their_own_tables(new_page, server, proxy, bundled):
     page.get_by_role("button", name="Add these ratings").click()
     expect(page.get_by_text("100,005", exact=True)).to_be_visible()
     assert [table.name for table in Library(server.home / "tables").tables()] == ["private"]
+
+
+def test_typed_values_outlast_a_swap_and_a_double_click_adds_once(page, server):
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    upload(page, "Table of ratings", "shop.csv", TABLE)
+    page.get_by_role("button", name="-1 means unrated").click()
+    type_in(page, "Scale", "1 to 10")
+    choose(page, "User column", "b")
+    expect(page.get_by_text("given two roles")).to_be_visible()
+    choose(page, "Item column", "a")
+    expect(page.get_by_role("textbox", name="Scale")).to_have_value("1 to 10")
+    page.get_by_role("button", name="Save and use this table").dblclick(delay=20)
+    expect(page.get_by_text("Every page now uses shop")).to_be_visible()
+
+    open_tab(page, "Add data")
+    page.get_by_label("Or type them").fill("cat, new, 9")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_role("textbox", name="Value that means unrated")).to_have_value("-1")
+    page.get_by_role("button", name="Add these ratings").dblclick(delay=20)
+    expect(page.get_by_text("Added to shop")).to_be_visible()
+    expect_idle(page)
+    assert len(Library(server.home / "tables").additions("shop")) == 1

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.arguments import public
-from igpl_engine.core.columns import ITEM, TITLE, YEAR
+from igpl_engine.core.columns import ITEM, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Dataset, LoadReport, Scale
 from igpl_engine.core.merging import Merged, item_details, scale_holding, with_events, with_items
 from igpl_engine.core.questions import Question
@@ -18,9 +18,11 @@ from igpl_engine.core.repeats import shares_a_pair
 from igpl_engine.core.scales import describe, spanned_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.headings import EVENT
+from igpl_engine.reading.ids import among
 from igpl_engine.reading.sources import TableLike
 from igpl_engine.reading.tables.event_kinds import kind_unit
 from igpl_engine.reading.tables.loading import read_names, read_unsettled
+from igpl_engine.reading.tables.memory import ITEMS_FILE, completed
 from igpl_engine.reading.tables.options import TableOptions, with_settings
 
 _EXAMPLES = 3
@@ -53,7 +55,7 @@ def plan_ratings(
 ) -> Addition:
     options = with_settings(options, settings)
     new = read_unsettled(ratings, options, dataset)
-    if not options.chosen_columns():
+    if options.user is None and options.item is None:
         _check_not_swapped(dataset, new)
     new, titled = _with_ids_for_titles(dataset, new)
     scale = _scale_for(dataset, new, options.declared_scale())
@@ -74,7 +76,7 @@ def plan_ratings(
     dropped = dict(Counter(report.dropped) + Counter(merged.left_out))
     report = replace(report, dropped=dropped, notes=(*report.notes, *notes))
     return Addition(
-        replace(grown, report=report),
+        replace(grown, report=report, reading=completed(grown.reading, new.reading)),
         f"{merged.taken:,} {new.row_noun}(s)",
         len(users),
         len(items),
@@ -87,7 +89,8 @@ def plan_items(
     dataset: Dataset, names: TableLike, options: TableOptions | None = None, **settings: Any
 ) -> Addition:
     """Names and other details for known items, and new items that nobody has met yet."""
-    given = read_names(names, with_settings(options, settings))
+    found = read_names(names, with_settings(options, settings), dataset)
+    given = found.items
     grown = with_items(dataset, given, overwrite=True)
     known = len(dataset.items)
     after = item_details(grown.items[:known])
@@ -96,29 +99,48 @@ def plan_items(
         (after.astype("string").fillna("") != before.astype("string").fillna("")).any(axis=1)
     ]
     items = grown.item_ids[known:]
-    notes = [f"New items: {_counted(items)}.", f"Known items with new details: {_counted(changed)}."]
+    notes = [
+        *found.notes,
+        f"New items: {_counted(items)}.",
+        f"Known items with new details: {_counted(changed)}.",
+    ]
     if len(items) == len(given):
         notes.append("None of these ids is in the table. If they should be, check which column holds them.")
-    grown = replace(grown, report=LoadReport(len(given), notes=tuple(notes)))
+    report, reading = LoadReport(len(given), notes=tuple(notes)), dataset.reading | {ITEMS_FILE: found.record}
+    grown = replace(grown, report=report, reading=reading)
     summary = f"details of {len(items) + len(changed):,} item(s)"
     return Addition(grown, summary, new_items=len(items), replaced=len(changed))
 
 
 def _check_not_swapped(dataset: Dataset, new: Dataset) -> None:
-    def known(users: pd.Index, items: pd.Index) -> list[float]:
-        return [users.isin(dataset.user_ids).mean(), items.isin(dataset.item_ids).mean()]
-
-    if min(known(new.item_ids, new.user_ids)) > 0.5 and not any(known(new.user_ids, new.item_ids)):
-        raise IgplError(
-            f"{new.user_ids[0][:60]!r} would be a user and {new.item_ids[0][:60]!r} an item, but the "
-            "table has them the other way round. Say which column holds the users, and which the items.",
-            "user",
+    """A row is swapped if one of its ids is known only on the other side, and neither is known on its own."""
+    users, items, titles = new.user_ids, new.item_ids, _folded(dataset.items[TITLE])
+    is_item = among(users, dataset.item_ids) | (
+        among(_folded(users.to_series()), titles) & ~users.str.isdigit()
+    )
+    as_item, as_user = is_item[new.arrays.users], among(items, dataset.user_ids)[new.arrays.items]
+    is_known = (
+        among(users, dataset.user_ids)[new.arrays.users] | among(items, dataset.item_ids)[new.arrays.items]
+    )
+    if among(dataset.user_ids, dataset.item_ids).any():  # a new user's number may then be some item's too
+        is_swapped = as_item & as_user & ~is_known.any()
+    else:
+        is_swapped = (as_item | as_user) & ~is_known
+    if is_swapped.sum() > len(is_swapped) / 20:
+        row, user, item = is_swapped.argmax(), *(new.reading["columns"][role] for role in (USER, ITEM))
+        answers = {"Swap the columns": {USER: item, ITEM: user}} if not is_known.any() else {}
+        raise Question(
+            f"{users[new.arrays.users[row]][:60]!r} would be a user and "
+            f"{items[new.arrays.items[row]][:60]!r} an item, but the table has them the other way round. "
+            "Correct the rows, or say which column holds the users and which the items.",
+            USER,
+            answers | {"They are right as they are": {USER: user, ITEM: item}},
         )
 
 
 def _with_ids_for_titles(dataset: Dataset, new: Dataset) -> tuple[Dataset, list[str]]:
     """People type "Heat" where its id belongs. Gives the rows with such ids put right, and those titles."""
-    is_stranger = ~new.item_ids.isin(dataset.item_ids) & (new.items[TITLE] == new.items[ITEM])
+    is_stranger = ~among(new.item_ids, dataset.item_ids) & (new.items[TITLE] == new.items[ITEM])
     if is_stranger.any() and dataset.item_ids.str.isdigit().all():
         is_stranger &= ~new.item_ids.str.isdigit()  # 2012 is then the next id, and not the film
     typed = new.items[ITEM][is_stranger]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from igpl_engine.core.columns import BASKET, ITEM, RATING, TIMESTAMP, WEIGHT, YEAR
-from igpl_engine.core.dataset import NO_TIME
+from igpl_engine.core.dataset import DAY, NO_TIME
 from igpl_engine.reading.headings import ORDER
 from igpl_engine.reading.ids import IdColumn
 from igpl_engine.reading.layout import Layout
@@ -17,6 +17,7 @@ from igpl_engine.reading.raw import RawTable, check_rows
 from igpl_engine.reading.values import NumberColumn, TimeColumn, seconds_of_day
 
 TIME_OF_DAY = "time of day"
+VISITOR = "visitor"  # a second id of the user, such as an e-mail address or a cookie, which guests have too
 
 
 class TableColumns:
@@ -31,7 +32,7 @@ class TableColumns:
         batches: int | None,
     ) -> None:
         self.clock = TimeColumn(day_first)
-        self.readers = {role: NumberColumn(decimal) for role in (RATING, WEIGHT, ORDER)}
+        self.readers = {role: NumberColumn(decimal, role == WEIGHT) for role in (RATING, WEIGHT, ORDER)}
         readers = {role: reader.read for role, reader in self.readers.items()}
         readers |= {TIMESTAMP: self.clock.read, TIME_OF_DAY: seconds_of_day}
         numbers: dict[str, bytearray] = defaultdict(bytearray)  # each grows in place
@@ -57,7 +58,7 @@ class TableColumns:
                 self.numbers[ORDER] = ids.cast(pa.float64()).to_numpy()[codes]
         if TIME_OF_DAY in self.numbers:
             times = self.numbers[TIMESTAMP]
-            times += self.numbers.pop(TIME_OF_DAY) * ((times != NO_TIME) & (times % 86_400 == 0))
+            times += self.numbers.pop(TIME_OF_DAY) * ((times > NO_TIME) & (times % DAY == 0))
 
     def tell_namesakes_apart(self) -> None:
         """Where titles are the ids, one that comes with several years gets the year, as in "Dune (1984)"."""
@@ -71,6 +72,23 @@ class TableColumns:
             ids = pd.Series(titles.take(owners), dtype="str")
             ids = ids.mask(is_shared, ids + " (" + named + ")")
             self.texts[ITEM] = pa.array(ids.tolist(), titles.type), both
+
+    def fill_in(self, role: str, blank: np.ndarray, by: str, prefix: str | None) -> np.ndarray:
+        """Give `blank` rows the id that other rows with their text under `by` have. Gives the rows filled.
+
+        With a `prefix`, a text that goes with no id becomes one itself.
+        """
+        (texts, codes), (others, other_codes) = self.texts[role], self.texts[by]
+        has_other = ~self.equals(by, "")
+        known, ids = has_other & ~blank, np.full(len(others), -1, np.int32)
+        ids[other_codes[known]] = codes[known]
+        if prefix is not None:
+            ids = np.where(ids < 0, len(texts) + np.arange(len(others), dtype=np.int32), ids)
+            named = pc.utf8_replace_slice(others, 0, 0, prefix)
+            texts = pa.concat_arrays([texts, named])
+        filled = blank & has_other & (ids[other_codes] >= 0)
+        self.texts[role] = texts, np.where(filled, ids[other_codes], codes)
+        return filled
 
     def equals(self, role: str, text: str) -> np.ndarray:
         texts, codes = self.texts[role]

@@ -19,7 +19,7 @@ _WEIGHTS = {
     f"un(like|fav|favou?rite|save|follow|bookmark|subscribe)(s|d|ed)?|{_REMOVE}({_LIST})?": -2.0,
     "(dislike|impression|skip|hide|ignore)(s|d|ped)?|notinterested|thumbs?down": 0.0,
     "(ecommerce|inapp|placed?|completed?)?(purchase|order|transaction|conversion|sale)(s|d|ed)?"
-    "(placed|completed?|paid)?|checkoutcompleted?|buys?|bought|paid|kauf|gekauft": _PURCHASE,
+    "(placed|completed?|paid)?|checkoutcompleted?|buys?|bought|kauf|gekauft": _PURCHASE,
     f"({_ADD})?{_CART}s?({_ADD})?|(begin|start(ed)?|initiate)?checkout(started)?": 3.0,
     "(like|fav|favou?rite|wish|save|bookmark|share|collect|comment|follow|subscribe)(s|d|ed)?|thumbs?up|"
     f"({_ADD})?({_LIST})({_ADD})?": 2.0,

@@ -2,48 +2,42 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, replace
-from pathlib import PurePath
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from xxhash import xxh3_64_hexdigest
 
 from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TITLE
-from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.dataset import HAS_RATINGS, STARS, Dataset, RatingArrays
 from igpl_engine.core.scales import settle_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.formats import open_table
 from igpl_engine.reading.frames import FrameTable
-from igpl_engine.reading.ids import as_ids, clean_ids, id_order
-from igpl_engine.reading.layout import find_layout
-from igpl_engine.reading.matrices import as_matrix
+from igpl_engine.reading.ids import among, as_ids, clean_ids, id_order
+from igpl_engine.reading.layout import Layout, find_layout
 from igpl_engine.reading.movielens import MOVIELENS, bundled_films
-from igpl_engine.reading.raw import RawTable
-from igpl_engine.reading.sources import Source, TableLike, as_source
-from igpl_engine.reading.tables.item_names import describe_items, imdb_ids, read_item_names
-from igpl_engine.reading.tables.layout import IDS, plain_layout, table_layout
-from igpl_engine.reading.tables.options import NO_COLUMN, TableOptions
+from igpl_engine.reading.sources import Source, TableLike
+from igpl_engine.reading.tables.event_kinds import HAS_KINDS
+from igpl_engine.reading.tables.files import EventsFile, TableFiles, find_files, open_items
+from igpl_engine.reading.tables.item_details import describe_items, imdb_ids
+from igpl_engine.reading.tables.items_file import ItemNames, ItemsFile, best_items_file
+from igpl_engine.reading.tables.layout import plain_layout, table_layout
+from igpl_engine.reading.tables.memory import ITEMS_FILE, with_remembered
+from igpl_engine.reading.tables.options import IDS, NO_COLUMN, TableOptions
 from igpl_engine.reading.tables.rows import read_events
+from igpl_engine.reading.tables.sample import Sample
 
-_MOVIELENS_FILES = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
-_TABLE_NAME = re.compile(r"(?!readme|licen[cs]e).*\.(csv|tsv|txt|dat|data|inter|parquet|xlsx|(nd)?jsonl?|gz)")
-_NAMES_FILE = re.compile(r"(.*[-_. ])?(items|products)\.")
-_REMEMBERED = ("unrated", "decimal", "dates", "event_weights")
-
-
-@dataclass(frozen=True, eq=False)
-class TableFiles:
-    name: str
-    events: Source | pd.DataFrame
-    names: Source | None = None
-    links: Source | None = None
-    is_movielens: bool = False
+_NO_NAMES = "No item has a name, so lists show ids."
 
 
 def load_table(source: TableLike, options: TableOptions) -> Dataset:
     files = find_files(source)
     dataset = _read(files, options, None)
+    if not len(dataset.arrays):
+        return dataset
     declared = options.declared_scale()
     if dataset.has_ratings:
         report = dataset.report and replace(dataset.report, scale_guessed=declared is None)
@@ -55,12 +49,33 @@ def load_table(source: TableLike, options: TableOptions) -> Dataset:
 
 def read_unsettled(source: TableLike, options: TableOptions, like: Dataset) -> Dataset:
     """Rows that are to join `like`, read as its own file was. Their scale is not judged."""
-    return _read(find_files(source), with_remembered(options, like), like)
+    return _read(find_files(source), with_remembered(options, like.reading), like)
 
 
-def read_names(source: TableLike, options: TableOptions | None = None) -> pd.DataFrame:
-    """A table of items, as the columns of `Dataset.items`. A title is empty where the table has none."""
-    return read_item_names(find_files(source).events, options)
+def read_names(source: TableLike, options: TableOptions, like: Dataset | None = None) -> ItemNames:
+    """A table of items, joined on the column that has the ids of `like`."""
+    options = with_remembered(options, like.reading if like else {})
+    return best_items_file(open_items(find_files(source).events, options, like), options, like).read()
+
+
+def catalogue_alone(names: ItemNames, options: TableOptions) -> Dataset:
+    """A new shop's data set: it waits for dated events, and for ratings if it is given their scale."""
+    ids, nobody, scale = pd.Index(names.items[ITEM]), np.empty(0, np.int32), options.declared_scale()
+    digest = xxh3_64_hexdigest("\n".join(ids).encode())
+    return Dataset(
+        "catalogue",
+        pd.Index([], dtype="str"),
+        describe_items(ids, names.items),
+        RatingArrays(nobody, nobody, np.empty(0), np.empty(0, np.int64)),
+        scale or STARS,
+        catalogue=f"table-{digest}",
+        reading={
+            HAS_RATINGS: scale is not None,
+            HAS_KINDS: True,
+            "event_weights": options.weights_of_events(),
+            ITEMS_FILE: names.record,
+        },
+    )
 
 
 def read_pairs(source: TableLike, options: TableOptions | None = None) -> pd.DataFrame:
@@ -85,65 +100,55 @@ def read_pairs(source: TableLike, options: TableOptions | None = None) -> pd.Dat
     return pairs.assign(**{role: pd.array(clean_ids(ids[role]), "str") for role in IDS})
 
 
-def with_remembered(options: TableOptions, like: Dataset | None) -> TableOptions:
-    """The options, with what they leave open as it was for a data set's own file."""
-    record = like.reading if like else {}
-    return replace(
-        options, **{name: record.get(name) for name in _REMEMBERED if getattr(options, name) is None}
+def _read(files: TableFiles, options: TableOptions, like: Dataset | None) -> Dataset:
+    # The names are opened first, so that a fault in them is found before the long read.
+    given = files.names if options.item_names is None else find_files(options.item_names).events
+    sheets = [] if given is None else open_items(given, options, like)
+    events = EventsFile(files, options, like)
+    layout = events.layout(options)
+    if sheets and like is None and len(events.table.head) == layout.start:
+        return replace(
+            catalogue_alone(best_items_file(sheets, options, None).read(), options), name=files.name
+        )
+    dataset = replace(read_events(events.table, layout, options, like), name=files.name)
+    if not sheets:
+        beside = [
+            ItemsFile(sheet, options, dataset) for sheet in events.other_sheets if not options.names_columns
+        ]
+        if not (beside := [file for file in beside if file.is_about_items() and file.fit() > 0.5]):
+            return dataset if like else _with_notes(dataset, _unnamed(dataset, layout))
+        return _with_items(dataset, max(beside, key=ItemsFile.fit).read())
+    names = best_items_file(sheets, options, dataset).read()
+    if files.is_movielens and options.item_names is None:
+        return replace(
+            _with_items(dataset, replace(names, items=_linked(names.items, files.links))), is_films=True
+        )
+    if among(dataset.item_ids, names.items[ITEM]).any():
+        return _with_items(dataset, names)
+    sample = Sample(events.table, layout)
+    for at in layout.rivals.get(ITEM, []):  # the table has ids of two kinds, and the file only the other
+        if (
+            among(names.items[ITEM], sample.texts(at).to_pandas()).sum()
+            > min(len(names.items), sample.distinct(at)) / 2
+        ):
+            return _read(files, replace(options, item=at + 1), like)
+    raise IgplError(
+        f"The item names hold none of the table's items, such as {dataset.item_ids[0]!r}. "
+        "Check that both use the same ids, and that the user and item columns are not swapped.",
+        "names_columns",
     )
 
 
-def open_events(files: TableFiles, options: TableOptions, only_start: bool = False) -> RawTable:
-    table = open_table(files.events, 3, sheet=options.sheet, encoding=options.encoding, only_start=only_start)
-    if options.chosen_columns().keys() & IDS:
-        return table
-    scale, unrated = options.declared_scale(), options.unrated_value()
-    return as_matrix(table, unrated, zero_is_rating=scale is not None and scale.low <= 0 <= scale.high)
+def _unnamed(dataset: Dataset, layout: Layout) -> list[str]:
+    is_named = (dataset.items[TITLE] != dataset.items[ITEM]).any()
+    are_names = layout.roles[ITEM] in layout.suggested(TITLE) and not dataset.item_ids[0].isdigit()
+    return [] if is_named or are_names else [_NO_NAMES]
 
 
-def find_files(source: TableLike) -> TableFiles:
-    """The table itself, or of a folder or zip its one table and the items' files beside that."""
-    if isinstance(source, pd.DataFrame):
-        return TableFiles("table", source)
-    file = as_source(source)
-    name = file.name if file.is_folder else PurePath(file.name.removesuffix(".gz")).stem
-    if (members := file.members()) is None:
-        return TableFiles(name, file)
-    if file.is_folder:
-        members = {key: member for key, member in members.items() if "/" not in key}
-    for key, member in members.items():
-        if films := _MOVIELENS_FILES.get(base := member.name.lower()):
-            beside = key.removesuffix(base)
-            if names := members.get(beside + films):
-                return TableFiles(name, member, names, members.get(f"{beside}links.csv"), is_movielens=True)
-    tables = [member for member in members.values() if _TABLE_NAME.fullmatch(member.name.lower())]
-    named = [table for table in tables if _NAMES_FILE.match(table.name.lower()) and len(tables) > 1]
-    events = [table for table in tables if table.name.lower() in _MOVIELENS_FILES]
-    events = events or [table for table in tables if table not in named]
-    if len(events) != 1:
-        found = ", ".join(table.name for table in tables[:10]) or "no table"
-        raise IgplError(f"{file.name} holds {found}. Give the table's own file, or name it ratings.csv.")
-    return TableFiles(name, events[0], named[0] if len(named) == 1 else None)
-
-
-def _read(files: TableFiles, options: TableOptions, like: Dataset | None) -> Dataset:
-    # The names come first, so that a fault in them is found before the long read.
-    given = files.names if options.item_names is None else find_files(options.item_names).events
-    names = None if given is None else read_item_names(given, options)
-    table = open_events(files, options)
-    layout = table_layout(table, options, like.reading if like else None)
-    dataset = replace(read_events(table, layout, options, alone=like is None), name=files.name)
-    if names is None:
-        return dataset
-    if files.is_movielens and options.item_names is None:
-        return replace(_with_items(dataset, _linked(names, files.links)), is_films=True)
-    if not dataset.item_ids.isin(names[ITEM]).any():
-        raise IgplError(
-            f"The item names hold none of the table's items, such as {dataset.item_ids[0]!r}. "
-            "Check that both use the same ids, and that the user and item columns are not swapped.",
-            "names_columns",
-        )
-    return _with_items(dataset, names)
+def _with_notes(dataset: Dataset, notes: Iterable[str]) -> Dataset:
+    return replace(
+        dataset, report=dataset.report and replace(dataset.report, notes=(*dataset.report.notes, *notes))
+    )
 
 
 def _catalogue_of(dataset: Dataset) -> str:
@@ -175,26 +180,31 @@ def _used(ids: pd.Index, positions: np.ndarray) -> tuple[pd.Index, np.ndarray]:
     return ids[is_used], (is_used.cumsum(dtype=np.int32) - 1)[positions]
 
 
-def _with_items(dataset: Dataset, names: pd.DataFrame) -> Dataset:
+def _with_items(dataset: Dataset, found: ItemNames) -> Dataset:
     """Give a table its whole catalogue, with the items that have no events."""
+    names = found.items
     ids = dataset.item_ids.append(pd.Index(names[ITEM])).unique()
     ids = ids[id_order(pa.array(ids))]
     positions = ids.get_indexer(dataset.item_ids).astype(np.int32)
     items, own = describe_items(ids, names), describe_items(ids, dataset.items)
+    if (is_variant := items[TITLE].duplicated(keep=False) & (own[TITLE] != own[ITEM])).any():
+        items[TITLE] = items[TITLE].mask(is_variant, own[TITLE])  # "Kite - Red" says more than "Kite"
     for column in own.columns.drop(ITEM):  # what the table itself says fills the gaps
         is_gap = (
             items[column] == items[ITEM] if column == TITLE else items[column].isna() | (items[column] == "")
         )
         items[column] = items[column].mask(is_gap, own[column])
+    unnamed = (items[TITLE] == items[ITEM]).sum()
     counts = {
-        "have no name, and show their id": (items[TITLE] == items[ITEM]).sum() * (names[TITLE] != "").any(),
+        "have no name, and show their id": unnamed % len(ids),
         "have no events yet": len(ids) - len(positions),
     }
-    notes = tuple(f"{count:,} item(s) {what}." for what, count in counts.items() if count)
-    report = dataset.report and replace(dataset.report, notes=dataset.report.notes + notes)
-    return dataset.with_rows(
-        lambda rows: replace(rows, items=positions[rows.items]), items=items, report=report
+    notes = [*found.notes, *(f"{count:,} item(s) {what}." for what, count in counts.items() if count)]
+    reading = dataset.reading | {ITEMS_FILE: found.record}
+    dataset = dataset.with_rows(
+        lambda rows: replace(rows, items=positions[rows.items]), items=items, reading=reading
     )
+    return _with_notes(dataset, notes + [_NO_NAMES] * int(unnamed == len(ids)))
 
 
 def _linked(films: pd.DataFrame, links: Source | None) -> pd.DataFrame:

@@ -26,10 +26,11 @@ from igpl_engine.reading.headings import EVENT, ORDER, plain_heading
 from igpl_engine.reading.sources import TableLike
 from igpl_engine.reading.text import check_encoding
 
+IDS = (USER, ITEM)
 ROLES = (USER, ITEM, RATING, TIMESTAMP, WEIGHT, EVENT, ORDER, BASKET, TITLE)
 NAME_ROLES = (ITEM, TITLE, YEAR, GENRES, POPULARITY, AVERAGE_RATING)
 NO_COLUMN = "-"
-_UNSAID = "other"  # a column whose role is left to the reader
+UNSAID = "other"  # a column whose role is left to the reader
 _OTHER_WORDS = {
     **dict.fromkeys(["time", "date"], TIMESTAMP),
     **dict.fromkeys(["count", "quantity"], WEIGHT),
@@ -53,7 +54,7 @@ class TableOptions:
     rating: Column = None
     timestamp: Column = None
     scale: ScaleLike | None = None  # "1..5"
-    unrated: float | str | None = None  # the value that means "not rated"
+    unrated: float | str | None = None  # the value that means "not rated"; "-" for none
     decimal: str | None = None  # "." or ",", where 1,234 could be either
     sheet: str | None = None
     item_names: TableLike | None = None  # a table of items, with titles, genres and other attributes
@@ -66,6 +67,7 @@ class TableOptions:
     encoding: str | None = None
     dates: str | None = None  # "day-first" or "month-first", where 01/02/2024 could be either
     basket: Column = None  # ids of orders or invoices, which say what was bought together
+    guest: str | int | None = None  # the one id under which all guests order, such as 0; "-" for none
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -94,7 +96,7 @@ class TableOptions:
         return as_scale(self.scale)
 
     def unrated_value(self) -> float | None:
-        if self.unrated is None:
+        if self.unrated in (None, NO_COLUMN):
             return None
         if (value := parse_number(str(self.unrated))) is None:
             raise IgplError(
@@ -146,7 +148,7 @@ def _words(columns: Words | None) -> list[str]:
 def _positions(columns: Words | None, roles: tuple[str, ...], option: str) -> dict[str, Column]:
     chosen: dict[str, Column] = {}
     for position, word in enumerate(_words(columns), 1):
-        if word in chosen or word not in (*roles, NO_COLUMN, _UNSAID):
+        if word in chosen or word not in (*roles, NO_COLUMN, UNSAID):
             raise IgplError(
                 f"Cannot use {word!r} in the columns. In the table's order, list any of {', '.join(roles)} "
                 "once, with - for a column to skip.",

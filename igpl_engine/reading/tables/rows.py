@@ -17,24 +17,27 @@ from igpl_engine.reading.headings import EVENT, ORDER, names_role, plain_heading
 from igpl_engine.reading.ids import basket_hashes, dense_ids
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.raw import RawTable
-from igpl_engine.reading.tables.columns import TableColumns
+from igpl_engine.reading.tables.columns import VISITOR, TableColumns
 from igpl_engine.reading.tables.event_kinds import usual_weight
-from igpl_engine.reading.tables.item_names import describe_items, tidy_names
-from igpl_engine.reading.tables.layout import DETAILS, IDS, check_layout, record_of
-from igpl_engine.reading.tables.options import NO_COLUMN, TableOptions
+from igpl_engine.reading.tables.guests import find_guest, tell_guests_apart
+from igpl_engine.reading.tables.item_details import describe_items, tidy_names
+from igpl_engine.reading.tables.layout import DETAILS, check_layout
+from igpl_engine.reading.tables.memory import record_of
+from igpl_engine.reading.tables.options import IDS, NO_COLUMN, ROLES, TableOptions
+from igpl_engine.reading.values import UNREADABLE_TIME
 
 _MOST_KINDS = 50
 
 
 def read_events(
-    table: RawTable, layout: Layout, options: TableOptions, *, alone: bool, batches: int | None = None
+    table: RawTable, layout: Layout, options: TableOptions, like: Dataset | None, batches: int | None = None
 ) -> Dataset:
     """The table, or its first `batches`, as a data set whose scale and catalogue are not settled yet.
 
-    Unless it stands `alone`, its rows join another table, which has settled what their numbers mean.
+    With `like`, its rows join that data set, which has settled what their numbers mean.
     """
     check_layout(table, layout, options)
-    rows = _Rows(table, layout, options, batches)
+    rows, alone = _Rows(table, layout, options, like, batches), like is None
     rows.drop_non_events()
     if alone and options.scale is None:
         rows.tell_counts_from_ratings()
@@ -42,17 +45,27 @@ def read_events(
 
 
 class _Rows:
-    def __init__(self, table: RawTable, layout: Layout, options: TableOptions, batches: int | None) -> None:
-        self.table, self.layout, self.options = table, layout, options
+    def __init__(
+        self,
+        table: RawTable,
+        layout: Layout,
+        options: TableOptions,
+        like: Dataset | None,
+        batches: int | None,
+    ) -> None:
+        self.table, self.layout, self.options, self.like = table, layout, options, like
         self.columns = TableColumns(table, layout, options.decimal, options.day_first(), batches)
-        if self.columns.clock.unclear and (day_first := self.columns.clock.day_first) is not None:
-            table.overlong = 0  # only a later row showed which number is the day, so all are read again
+        if (day_first := self.columns.clock.day_first) is None and like:
+            day_first = TableOptions(dates=like.reading.get("dates")).day_first()
+        if self.columns.clock.unclear and day_first is not None:  # a later row showed it, or an earlier file
+            table.forget_overlong()
             self.columns = TableColumns(table, layout, options.decimal, day_first, batches)
         self.numbers = self.columns.numbers
         self.keep = np.ones(self.columns.rows, bool)
         self.dropped = Counter({"more cells than the table has columns": table.overlong})
         self.notes: list[str] = []
         self.event_weights = options.weights_of_events()
+        self.guest = None if options.guest is None else str(options.guest).strip()
         table.check_overlong(allowed=max(self.columns.rows // 100, self.columns.rows > 2))
 
     def drop_non_events(self) -> None:
@@ -73,8 +86,8 @@ class _Rows:
             )
             if not self.layout.names[self.layout.roles[USER]].isdigit():
                 self._drop("the header again", users & items)
-        self._drop("no user", no_user)
-        self._drop("no item", no_item)
+        self._drop_without_user()
+        self._drop_without_item(no_item)
         heading = self.layout.headings[self.layout.roles[ITEM]] if self.layout.has_header else ""
         if YEAR in self.layout.roles and heading != ITEM and names_role(heading, TITLE):
             self.columns.tell_namesakes_apart()
@@ -89,8 +102,7 @@ class _Rows:
         name = self.layout.names[at]
         if verdict is Counts.SURELY and RATING in self.layout.assumed:
             self.numbers[WEIGHT] = self.numbers.pop(RATING)
-            roles = {WEIGHT if role == RATING else role: at for role, at in self.layout.roles.items()}
-            self.layout = replace(self.layout, roles=roles)
+            self.layout = self.layout.with_role_as(RATING, WEIGHT)
         elif verdict is not Counts.NO:
             span = describe(spanned_scale(values))
             raise Question(
@@ -132,11 +144,8 @@ class _Rows:
         if not len(arrays):
             raise self._nothing_left()
         if duplicates and (date := self.columns.clock.unclear):
-            raise Question(
-                f"Some pairs are rated twice, and the later rating counts, but the date {date} could start "
-                "with the day or the month. Say which.",
-                "dates",
-                {f"The {part} comes first": {"dates": f"{part}-first"} for part in ("day", "month")},
+            raise _which_is_the_day(
+                f"Some pairs are rated twice, and the later rating counts, but the date {date}"
             )
         if np.isnan(arrays.values).any() and RATING in self.numbers:
             self.notes.append(f"{np.isnan(arrays.values).sum():,} row(s) have no rating, and count as seen.")
@@ -150,13 +159,38 @@ class _Rows:
             STARS,
             report=report,
             times_are_order=times is not None and ORDER in self.numbers,
-            reading=record_of(self.layout) | self._record(),
+            reading=record_of(self.layout, (*ROLES, VISITOR)) | self._record(),
             returns=returns,
         )
 
     def _drop(self, reason: str, rows: np.ndarray) -> None:
         self.dropped[reason] += int(np.count_nonzero(rows := rows & self.keep))
         self.keep ^= rows
+
+    def _drop_without_user(self) -> None:
+        names, roles = self.layout.names, self.layout.roles
+        if self.guest is None and RATING not in roles:
+            is_shop = self.layout.has_header and not names[roles[USER]].lower().startswith(
+                ("user", "session")
+            )
+            self.guest = find_guest(self.columns, is_shop, self.like.user_ids if self.like else None)
+        guest = None if self.guest == NO_COLUMN else self.guest
+        nobody, filled = tell_guests_apart(self.columns, guest)
+        if guest:
+            self.notes.append(f"The user {guest[:30]} stands for guests, who are not one person.")
+        for by, count in filled.items():
+            self.notes.append(
+                f"{count:,} row(s) name no user of their own, so {names[roles[by]][:40]} tells them apart."
+            )
+        self._drop("no user", nobody)
+
+    def _drop_without_item(self, blank: np.ndarray) -> None:
+        if TITLE in self.columns.texts and blank.any():
+            filled = self.columns.fill_in(ITEM, blank, TITLE, "")
+            if count := np.count_nonzero(filled & self.keep):
+                self.notes.append(f"{count:,} row(s) have no item id, so they go by the item's name.")
+            blank &= ~filled
+        self._drop("no item", blank)
 
     def _drop_unreadable(self, role: str, rows: np.ndarray) -> None:
         reader, reason = self.columns.readers[role], f"the {role} is not a number"
@@ -231,6 +265,8 @@ class _Rows:
             times = np.where(is_known, order, NO_TIME).astype(np.int64)
         elif TIMESTAMP in self.numbers:
             times = self.numbers[TIMESTAMP]
+            self._check_dates(unreadable := times == UNREADABLE_TIME)
+            times[unreadable] = NO_TIME
             is_known = times != NO_TIME
         else:
             return None
@@ -241,13 +277,24 @@ class _Rows:
             )
         return times if (self.keep & is_known).any() else None
 
+    def _check_dates(self, unreadable: np.ndarray) -> None:
+        """In an addition, a row with no date happened now. One whose date cannot be read did not."""
+        if not (self.like and self.like.has_dates and (unreadable & self.keep).any()):
+            return
+        if date := self.columns.clock.unclear:
+            raise _which_is_the_day(f"The date {date}")
+        self._drop(f"a date that cannot be read, such as {self.columns.clock.unreadable!r}", unreadable)
+
     def _record(self) -> dict[str, object]:
         scale, marks = self.options.declared_scale(), [r.decimal for r in self.columns.readers.values()]
         return {
             "unrated": self.options.unrated_value(),
             "scale": scale and [scale.low, scale.high],
             "decimal": next(filter(None, marks), None),
-            "dates": self.options.dates,
+            "dates": {True: "day-first", False: "month-first", None: None}[self.columns.clock.day_first],
+            "encoding": self.options.encoding,
+            "sheet": self.table.sheet,
+            "guest": self.guest,
             "event_weights": self.event_weights,
         }
 
@@ -255,8 +302,14 @@ class _Rows:
         notes, layout = list(self.table.notes), self.layout
         if above := layout.start - layout.has_header:
             notes.append(f"Skipped {above:,} row(s) above the table.")
-        if layout.assumed:
+        if {*layout.assumed} & {*IDS, RATING, WEIGHT}:
             notes.append(f"Assumed that {layout.describe()}. If not, say which column is which.")
+        else:
+            notes.append(f"Columns: {layout.describe()}.")
+        if (lost := np.count_nonzero(~self.keep)) > len(self.keep) / 5:
+            notes.append(
+                f"A large share of the rows was dropped ({lost / len(self.keep):.0%}). Check the columns."
+            )
         if RATING not in layout.roles and layout.free():
             unused = ", ".join(layout.names[at][:30] for at in layout.free()[:10])
             notes.append(f"No column holds ratings. These are not used: {unused}.")
@@ -268,3 +321,8 @@ class _Rows:
             f"{self.table.name} holds no ratings or events ({reasons or 'no rows of data'}). "
             "Check the file and its columns."
         )
+
+
+def _which_is_the_day(doubt: str) -> Question:
+    answers = {f"The {part} comes first": {"dates": f"{part}-first"} for part in ("day", "month")}
+    return Question(f"{doubt} could start with the day or the month. Say which.", "dates", answers)

@@ -1,8 +1,11 @@
 """The data sets that there are: the visitor's own tables, and the public ones to download."""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from igpl_engine.data.library import Library
 from igpl_engine.datasets.downloads.getting import find_download
 from igpl_engine.datasets.named import FILMS, film_sources, listed
 from igpl_engine.films.imdb.copies import CREDIT, IMDB, TERMS
@@ -22,11 +25,10 @@ def show(session: Session) -> None:
         with actions:
             with st.popover("Delete", key=f"ask-{table.name}"), clear_errors():
                 st.markdown(f"Delete **{plain(table.name)}**, and any ratings added to it, for good?")
-                if st.button("Yes, delete it", key=f"delete-{table.name}"):
-                    session.library.delete(table.name)
-                    if table.name == session.dataset_name:
-                        session.choose_dataset(FILMS)
-                    st.rerun()
+                if st.button("Yes, delete it", key=tabs.form_key(f"delete-{table.name}")):
+                    tabs.finish(
+                        partial(_delete, session.library, table.name, session.dataset_name), "Deleting…"
+                    )
             if not table.problem:
                 _offer_use(session, table.name)
 
@@ -48,6 +50,11 @@ def show(session: Session) -> None:
             else:
                 _offer_install(session, entry.name)
         downloads.show_job(session, entry.name)
+
+
+def _delete(library: Library, name: str, in_use: str) -> tabs.Outcome:
+    library.delete(name)
+    return tabs.Outcome(FILMS if name == in_use else in_use, tabs.DATA_SETS, f"Deleted {name}.")
 
 
 def _show_films(session: Session, about: str, terms: str) -> None:
@@ -85,7 +92,7 @@ def _offer_use(session: Session, name: str) -> None:
     if name == session.dataset_name:
         st.badge("In use", icon=":material/check:", color="primary")
     elif st.button("Use", key=f"use-{name}"):
-        tabs.switch_to(session, name, tabs.OVERVIEW, f"Every page now uses {name}.")
+        tabs.finish(lambda: tabs.Outcome(name, tabs.OVERVIEW, f"Every page now uses {name}."))
 
 
 def _offer_install(session: Session, name: str, is_installed: bool = False) -> None:

@@ -39,9 +39,8 @@ def show(session: Session) -> None:
         st.markdown("\n".join(f"- {plain(addition.description.capitalize())}" for addition in additions))
         # The key keeps a second click, or a stale tab, from undoing the addition before it.
         if st.button("Undo the latest", f"undo-{additions[0].id}", icon=":material/undo:"):
-            with st.spinner("Undoing…", show_time=True):
-                undone = session.library.undo(name, additions[0].id)
-            tabs.switch_to(session, name, tabs.ADD, f"Took back {undone.description}.")
+            undo = partial(session.library.undo, name, additions[0].id)
+            tabs.finish(lambda: tabs.Outcome(name, tabs.ADD, f"Took back {undo().description}."), "Undoing…")
 
 
 def _as_csv(tables: Callable[[Dataset], Iterator[pa.Table]], dataset: Dataset) -> bytes:

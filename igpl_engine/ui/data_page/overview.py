@@ -4,6 +4,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from igpl_engine.datasets.summary import Summary, Tail, summarise
+from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.plots import theme
 from igpl_engine.ui.plots.data import distribution_chart, heat_map, repeats_chart, tail_chart, time_chart
 from igpl_engine.ui.session import Session
@@ -12,14 +13,17 @@ from igpl_engine.ui.text import counted, plain
 
 def show(session: Session) -> None:
     dataset, noun = session.dataset, session.noun
+    if not len(dataset.arrays):
+        st.info(f"This table has {counted(len(dataset.items), noun)} and no events yet. See “{tabs.ADD}”.")
+        return
     with st.spinner("Counting…"):
         summary = summarise(dataset)
     row = dataset.row_noun
     _show_figures(summary, noun, row)
     if dataset.test_arrays:
         st.caption(f"A further {len(dataset.test_arrays):,} {row}s are kept apart, for testing.")
-    if unmet := len(dataset.items) - summary.items.size:
-        st.caption(f"The catalogue also has {counted(unmet, noun)} with no {row}s here.")
+    if cold := len(dataset.items) - summary.items.size:
+        st.caption(f"The catalogue also has {counted(cold, noun)} with no {row}s here.")
     if dataset.report:
         with st.expander("How its last file was read"):
             st.markdown("  \n".join(map(plain, dataset.report.lines())))
@@ -56,12 +60,12 @@ def _show_figures(summary: Summary, noun: str, row: str) -> None:
     active, is_mixed = f"Those with at least one {row}.", 0 < summary.ratings < summary.rows
     figures = [
         (f"{row.capitalize()}s", f"{summary.rows:,}", None),
-        *[("With a rating", f"{summary.ratings:,}", f"The others say only that a user met the {noun}.")]
+        *[("With a rating", f"{summary.ratings:,}", f"The others say only that a user saw the {noun}.")]
         * is_mixed,
         ("Users", f"{summary.users.size:,}", active),
         (f"{noun.capitalize()}s", f"{summary.items.size:,}", active),
         (
-            "Pairs rated" if summary.ratings == summary.rows else "Pairs met",
+            "Pairs rated" if summary.ratings == summary.rows else "Pairs with events",
             f"{100 * summary.density:.3g}%",
             f"The density: pairs with at least one {row} ÷ (users × {noun}s).",
         ),

@@ -1,36 +1,69 @@
-"""Moving on from a finished step, with word of how it went."""
+"""Finishing a step once, and moving on with word of how it went."""
 
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import NamedTuple, NoReturn
 
 import streamlit as st
 
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
 
-OVERVIEW, CHECK, ADD = "Overview", "Check the model", "Add data"
+OVERVIEW, CHECK, ADD, DATA_SETS = "Overview", "Check the model", "Add data", "Data sets"
 KEY = "data-tab"
 
 
-def switch_to(session: Session, name: str, tab: str, news: str, details: Sequence[str] = ()) -> NoReturn:
-    """Use this data set on every page, empty the forms, and open a tab."""
-    session.choose_dataset(name)
-    st.session_state.data_news = tab, news, details
-    st.session_state.data_steps = st.session_state.get("data_steps", 0) + 1
+class Outcome(NamedTuple):
+    dataset: str  # the one that every page uses afterwards
+    tab: str
+    news: str
+    details: Sequence[str] = ()
+
+
+@dataclass
+class _Step:
+    """A second click starts another run of the page and stops the first at its next call of Streamlit.
+
+    So the outcome of a write is kept here, where it needs no such call.
+    """
+
+    number: int = 0
+    outcome: Outcome | None = None
+    lock: Lock = field(default_factory=Lock)
+
+
+def finish(write: Callable[[], Outcome], doing: str = "Saving…") -> NoReturn:
+    """Write once, however often the button is clicked. `write` must not use Streamlit or the session."""
+    step = _step()
+    with st.spinner(doing, show_time=True), step.lock:
+        step.outcome = step.outcome or write()
     st.rerun()
 
 
 def form_key(name: str) -> str:
     """A key that changes after each finished step, since that is the only way to empty a file chooser."""
-    return f"{name}-{st.session_state.get('data_steps', 0)}"
+    return f"{name}-{_step().number}"
 
 
-def show_news() -> None:
-    """Call this before the tabs are made."""
-    place = st.container()  # always there, so that the tabs keep their place on the page
-    if "data_news" in st.session_state:
-        st.session_state[KEY], news, details = st.session_state.pop("data_news")
-        lines = [f"**{plain(news)}**", *map(plain, details)]
-        place.success("  \n".join(lines), icon=":material/check_circle:")
+def show_news(session: Session) -> None:
+    """After a finished step: use its data set, empty the forms and open its tab. Call this first."""
+    place, step = st.container(), _step()  # always there, so that the tabs keep their place on the page
+    with step.lock:
+        outcome = step.outcome
+    if outcome:
+        session.choose_dataset(outcome.dataset)
+        st.session_state.update({"data_news": outcome, KEY: outcome.tab, "data_step": _Step(step.number + 1)})
+        st.rerun()
+    if outcome := st.session_state.get("data_news"):
+        place.success(
+            "  \n".join([f"**{plain(outcome.news)}**", *map(plain, outcome.details)]),
+            icon=":material/check_circle:",
+        )
         link = "See a list for any of its users"
         place.page_link("app.py", label=link, icon=":material/person_search:", query_params={"for": "user"})
+        del st.session_state["data_news"]
+
+
+def _step() -> _Step:
+    return st.session_state.setdefault("data_step", _Step())

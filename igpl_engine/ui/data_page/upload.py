@@ -1,14 +1,17 @@
 """Bring a table of one's own."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 
 import streamlit as st
 
-from igpl_engine.data.library import usable_name
+from igpl_engine.data.library import Library, usable_name
 from igpl_engine.reading.sources import TableLike, Upload
 from igpl_engine.reading.tables.loading import load_table
+from igpl_engine.reading.tables.options import TableOptions
 from igpl_engine.ui.data_page import tabs
+from igpl_engine.ui.data_page.fields import forget_answers
 from igpl_engine.ui.data_page.preview import answering, correct, correct_names
 from igpl_engine.ui.session import Session
 
@@ -37,30 +40,39 @@ def show(session: Session) -> None:
     else:
         return
 
+    if (chosen := names and names.file_id) != st.session_state.get("names-file"):
+        st.session_state["names-file"] = chosen
+        forget_answers(key, ["names_columns"])
     with answering(key):
         options, preview = correct(source, key)
-        if preview.error:
-            raise preview.error
+        if preview.error and not (names and preview.rows.empty and preview.rows.columns.size):
+            raise preview.error  # but a header alone, with a file of items, starts a table with no events
         if names:
             st.markdown("**The items**")
             items = Upload(names.name, names.getvalue())
-            options = replace(correct_names(items, names.file_id, options), item_names=items)
+            options = replace(correct_names(items, key, options, preview.start), item_names=items)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input(
-                "Name", usable_name(PurePath(title).stem), 50, f"{key}-name", width=300
-            ).strip()
-            pressed = st.button("Save and use this table", type="primary")
+            usual = usable_name(PurePath(title).stem)
+            name = st.text_input("Name", usual, 50, f"{key}-name", width=300, persist_state="page").strip()
+            pressed = st.button("Save and use this table", tabs.form_key("save"), type="primary")
         if pressed:
-            with st.spinner("Reading the whole table…", show_time=True):
-                session.library.check_name(name)
-                dataset = session.library.save(name, load_table(source, options))
-            report = dataset.report.lines() if dataset.report else []
-            tabs.switch_to(session, dataset.name, tabs.CHECK, f"Every page now uses {dataset.name}.", report)
+            tabs.finish(partial(_save, session.library, name, source, options), "Reading the whole table…")
+
+
+def _save(library: Library, name: str, source: TableLike, options: TableOptions) -> tabs.Outcome:
+    library.check_name(name)
+    dataset = library.save(name, load_table(source, options))
+    tab, report = (
+        tabs.CHECK if len(dataset.arrays) else tabs.ADD,
+        dataset.report.lines() if dataset.report else [],
+    )
+    return tabs.Outcome(dataset.name, tab, f"Every page now uses {dataset.name}.", report)
 
 
 def _typed_path() -> str:
     return st.text_input(
         "Or the path of a file or MovieLens folder on this computer",
         key=tabs.form_key("path"),
+        persist_state="session",
         help="Quicker for a large file, and not limited in size like an upload.",
     ).strip(" \"'")
