@@ -38,7 +38,7 @@ class ListMaker:
         where = Where(self.dataset, filters, ranker.hidden)
         self.passing, self.unknown = where.passing, where.unknown
         self.rules: list[Rule] = (
-            rules_for(self.dataset, filters, ranker.enough_ratings()) if ruled else [Untaken()]
+            rules_for(self.dataset, filters, self.passing, ranker.enough_ratings()) if ruled else [Untaken()]
         )
         penalties = [rule.penalty for rule in self.rules if rule.penalty is not None]
         self._penalty = np.sum(penalties, 0) if penalties else None

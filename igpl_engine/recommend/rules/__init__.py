@@ -20,8 +20,8 @@ class Untaken(Rule):
         allowed[draft.taken] = False
 
 
-def rules_for(dataset: Dataset, filters: Filters, fewest: int = 0) -> list[Rule]:
-    """`fewest` is the number of users that the model needs an item to have."""
+def rules_for(dataset: Dataset, filters: Filters, candidates: np.ndarray, fewest: int = 0) -> list[Rule]:
+    """`candidates` is a mask, and `fewest` the number of users that the model needs an item to have."""
     counts, is_open = events_of(dataset).item_counts, not filters.names_items
     # A shop's page of named items keeps what was bought before. Nobody wants a film that they have rated.
     usual_again = filters.only is not None and not dataset.has_ratings
@@ -36,7 +36,7 @@ def rules_for(dataset: Dataset, filters: Filters, fewest: int = 0) -> list[Rule]
     if filters.boost:
         rules.append(Boost(dataset, filters.boost))
     if filters.discovery:
-        rules.append(Gems(dataset, filters.discovery))
+        rules.append(Gems(dataset, filters.discovery, candidates))
         if dataset.has_ratings:
             rules.append(NoDislikes(dataset.scale))
     if fewest and is_open and not filters.min_ratings:

@@ -7,6 +7,7 @@ import numpy as np
 from igpl_engine.core.columns import YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of, renown
+from igpl_engine.core.prepared import derived
 from igpl_engine.graph.events import events_of
 from igpl_engine.recommend.rules.base import Draft, Rule
 
@@ -16,33 +17,21 @@ _SHARE_HIDDEN = 0.85
 _PRICE_OF_FAME = 5.0  # for each factor of e above the ceiling; far steeper than scores rise with fame
 
 
-class Fame:
-    """Fame is measured twice: as log(renown), and as that less the mean log(renown) of the hits of its age.
+class Gems(Rule):
+    """Discovery lowers a ceiling on fame, from that of the best-known candidate to what few of them pass.
 
-    A new film has had little time to collect ratings, and so have the hits of its year. A gem is little known
-    by both measures.
+    So each step does something among new releases or westerns too.
     """
 
-    def __init__(self, dataset: Dataset) -> None:
-        items, counts = dataset.items, events_of(dataset).item_counts
-        sizes, years = np.log1p(renown(items, counts)), numbers_of(items, YEAR)
-        self._fame = np.array([sizes, sizes - _hits_by_age(sizes, years)])
-        self._highest = self._fame.max(1)
-        self._lowest = (
-            np.quantile(self._fame[:, sizes > 0], _SHARE_HIDDEN, 1) if sizes.any() else self._highest
-        )
-
-    def penalty(self, discovery: float) -> np.ndarray:
-        """What each score loses. Discovery lowers a ceiling on fame, from the highest to what few pass."""
-        ceilings = (1 - discovery) * self._highest + discovery * self._lowest
-        return _PRICE_OF_FAME * (self._fame - ceilings[:, None]).max(0, initial=0)
-
-
-class Gems(Rule):
     name = "hidden gems"
 
-    def __init__(self, dataset: Dataset, discovery: float) -> None:
-        self.penalty = dataset.prepared.get(Fame, lambda: Fame(dataset)).penalty(discovery)
+    def __init__(self, dataset: Dataset, discovery: float, candidates: np.ndarray) -> None:
+        fame = _fame(dataset)
+        known = fame[:, candidates & (fame[0] > 0)]
+        self.penalty = np.zeros(len(candidates))
+        if known.size:
+            ceilings = (1 - discovery) * known.max(1) + discovery * np.quantile(known, _SHARE_HIDDEN, 1)
+            self.penalty += _PRICE_OF_FAME * (fame - ceilings[:, None]).max(0, initial=0)
 
 
 @dataclass
@@ -57,6 +46,17 @@ class EnoughRatings(Rule):
         if np.count_nonzero(enough) < draft.wanted and allowed.any():
             enough = self.counts >= np.sort(self.counts[allowed])[-draft.wanted :][0]
         allowed &= enough
+
+
+@derived
+def _fame(dataset: Dataset) -> np.ndarray:
+    """[2, items]: log(renown), and that less the mean log(renown) of the hits of the item's age.
+
+    A new film has had little time to collect ratings, and so have the hits of its year. A gem is little known
+    by both measures.
+    """
+    sizes = np.log1p(renown(dataset.items, events_of(dataset).item_counts))
+    return np.array([sizes, sizes - _hits_by_age(sizes, numbers_of(dataset.items, YEAR))], np.float32)
 
 
 def _hits_by_age(sizes: np.ndarray, years: np.ndarray) -> np.ndarray:

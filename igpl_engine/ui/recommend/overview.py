@@ -52,7 +52,7 @@ class Overview:
         marks = Profile(seen=profile.seen, dismissed=profile.dismissed, watchlist=profile.watchlist)
         draft = Draft([find_person(dataset, marks)], np.empty(0, np.int64), n)
         passing = Where(dataset, NO_FILTERS).passing
-        items = np.flatnonzero(allowed_by(rules_for(dataset, NO_FILTERS), draft, passing))
+        items = np.flatnonzero(allowed_by(rules_for(dataset, NO_FILTERS, passing), draft, passing))
         items = items[best_of(scores[items], n)]
         return dataset.item_ids[items[np.argsort(-scores[items], kind="stable")]].tolist()
 
