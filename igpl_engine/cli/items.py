@@ -111,13 +111,16 @@ def starters(
 def _find(text: str, dataset: "Dataset") -> str:
     from igpl_engine.core.columns import ITEM, TITLE, YEAR
     from igpl_engine.profiles.lists import paste_list
-    from igpl_engine.titles.search import search
+    from igpl_engine.titles.search import best_known, search
     from igpl_engine.titles.spelling import with_year
 
     if text in dataset.item_ids:
         return text
-    if text.strip() and len((listed := paste_list(text, dataset)).items) == 1 and not listed.missing:
-        film = dataset.items.iloc[dataset.item_ids.get_loc(listed.items[0])]
+    item = best_known(dataset, text)
+    if not item and text.strip() and len((listed := paste_list(text, dataset)).items) == 1:
+        item = None if listed.missing else listed.items[0]
+    if item:
+        film = dataset.items.iloc[dataset.item_ids.get_loc(item)]
         say(f"Taken for {with_year(film[TITLE], film[YEAR])}, whose id is {film[ITEM]}.")
         return film[ITEM]
     near = search(dataset, text, 3)[[ITEM, TITLE, YEAR]].itertuples(index=False)

@@ -16,8 +16,7 @@ from igpl_engine.profiles.layouts import LETTERBOXD_LIST
 from igpl_engine.profiles.resolving import to_profile
 from igpl_engine.profiles.typed import without_bullet
 from igpl_engine.reading.headings import names_role, plain_heading
-from igpl_engine.titles.matching import Reference, matcher_for
-from igpl_engine.titles.search import best_known
+from igpl_engine.titles.matching import Matcher, Reference, matcher_for
 from igpl_engine.titles.spelling import split_year, with_year
 
 _IMDB = re.compile(r"(?:\S*imdb\.com/\S*title/)?(tt\d{5,9})\b\S*")
@@ -50,14 +49,13 @@ def paste_list(text: str, dataset: Dataset) -> ItemList:
     if is_header or "title" in headings or lines[0].startswith(LETTERBOXD_LIST):
         return read_list(text.encode(errors="replace"), dataset, encoding="utf-8")
     matcher = matcher_for(dataset)
-    if len(lines) == 1 and matcher.match(_reference(lines[0], dataset)).item is None:
+    if len(lines) == 1 and matcher.match(_reference(lines[0], matcher)).item is None:
         lines = re.split(r"\s*[,;]\s*(?=\S)(?!\s*\d{4}\b)", lines[0])[:MAX_ROWS]  # "Heat, Alien, Fargo"
     labels = [without_bullet(line)[:LONGEST_TITLE] for line in lines if line]
-    return _item_list([Entry(Mark.WATCHLIST, _reference(one, dataset), one) for one in labels], dataset)
+    return _item_list([Entry(Mark.WATCHLIST, _reference(one, matcher), one) for one in labels], dataset)
 
 
-def _reference(line: str, dataset: Dataset) -> Reference:
-    matcher = matcher_for(dataset)
+def _reference(line: str, matcher: Matcher) -> Reference:
     if found := _IMDB.fullmatch(line):
         return Reference(imdb_id=parse_imdb_id(found[1]))
     readings = [Reference(*split_year(line))]  # first, as "Blade Runner 2049" and "300" are titles
@@ -65,10 +63,7 @@ def _reference(line: str, dataset: Dataset) -> Reference:
         readings.append(Reference(found[1], int(found[2])))
     if line in matcher.rows:
         readings.insert(len(readings) if line.isdigit() else 0, matcher.reference(line))
-    sure = next((reading for reading in readings if matcher.match(reading).item), None)
-    if sure is None and (item := best_known(dataset, line)):
-        return matcher.reference(item)
-    return sure or readings[-1]
+    return next((reading for reading in readings if matcher.match(reading).item), readings[-1])
 
 
 def _item_list(entries: list[Entry], dataset: Dataset) -> ItemList:

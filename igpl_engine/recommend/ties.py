@@ -93,7 +93,7 @@ class Ties:
         return paths[:_MOST_PATHS]
 
     def phrases(self, item: int) -> list[str]:
-        """As in "directed by Ridley Scott, like Alien". An item with no events has its other grounds too."""
+        """As in "directed by Ridley Scott, like Alien". Failing that, a cold item's other grounds."""
         alike = defaultdict(list)
         for tie in self.of(item):
             alike[tie.column, *tie.items[:_NAMED]].append(tie.value)
@@ -101,9 +101,9 @@ class Ties:
             self._phrase(column, values, items[: 1 if place else _NAMED])
             for place, ((column, *items), values) in enumerate(islice(alike.items(), _NAMED))
         ]
-        if events_of(self._dataset).item_counts[item]:
+        if phrases or events_of(self._dataset).item_counts[item]:
             return phrases
-        return [*phrases, *self._liking(item), *_standing(self._dataset, item)]
+        return self._liking(item) + standing_of(self._dataset, item)
 
     def are_related(self, item: int, other: int) -> bool:
         """Whether a person would see why the one speaks for the other. Drama and a decade are not enough."""
@@ -185,7 +185,7 @@ def _cells(dataset: Dataset, column: str, items: np.ndarray | list[int]) -> list
     return [list(dict.fromkeys(filter(None, cell.split("|")))) for cell in cells]
 
 
-def _standing(dataset: Dataset, item: int) -> list[str]:
+def standing_of(dataset: Dataset, item: int) -> list[str]:
     """What the world outside the data set thinks of it."""
     average, votes = (
         dataset.items[column].iat[item] if column in dataset.items else None

@@ -12,13 +12,14 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.items import attribute_columns
+from igpl_engine.core.items import attribute_columns, renown
 from igpl_engine.core.prepared import derived
 from igpl_engine.titles import spelling as titles
 from igpl_engine.titles.matching import matcher_for
-from igpl_engine.titles.names import name_of
+from igpl_engine.titles.names import Name, name_of
 
 _LONGEST_QUERY, _MOST_WORDS = 200, 10
+_ODDS_OF_A_BEGINNING, _ODDS_OF_AN_ARTICLE = 0.05, 0.2
 _TELLING = 6  # letters, from which a text is in few enough lines to check them one by one
 
 
@@ -34,15 +35,27 @@ def search(dataset: Dataset, query: str, limit: int = 10) -> pd.DataFrame:
 
 
 def best_known(dataset: Dataset, title: str) -> str | None:
-    """The id of the best-known item of just this name, which is what a person means by a bare title."""
-    matcher, name = matcher_for(dataset), name_of(title, is_alias=False)
-    article = titles.article(title)  # people leave one out, but "The Batman" is not "Batman"
-    namesakes = [
-        (titles.article(one.text) == article, matcher.fame[one.row], one.row)
-        for one in matcher.index.names.called(name.key)
-        if article in ("", titles.article(one.text))
+    """The id of the best-known item of this name, which is what a person means by a bare title.
+
+    "Dune: Part One" is called Dune too. Other titles that begin so, or have an article that was left out,
+    must be far better known: "Star Wars" is A New Hope, and "Batman" is not The Batman.
+    """
+    matcher, key = matcher_for(dataset), name_of(title, is_alias=False).key
+    table, article = matcher.index.names, titles.article(title)
+    known = renown(dataset.items, np.bincount(dataset.arrays.items, minlength=len(dataset.items)))
+
+    def odds(name: Name) -> float:
+        fit = 1 if name.key in (key, key + "1") else _ODDS_OF_A_BEGINNING
+        return (
+            (1 + known[name.row]) * fit * (1 if titles.article(name.text) == article else _ODDS_OF_AN_ARTICLE)
+        )
+
+    fitting = [
+        name
+        for name in (*table.called(key), *table.with_part(key))
+        if name.key.startswith(key) and article in ("", titles.article(name.text))
     ]
-    return matcher.items[max(namesakes)[2]] if namesakes else None
+    return matcher.items[max(fitting, key=odds).row] if fitting else None
 
 
 def prepare_search(dataset: Dataset) -> None:

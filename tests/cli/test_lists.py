@@ -64,7 +64,8 @@ def test_a_list_is_ranked_whole_and_goes_to_letterboxd(igpl, listed):
 def test_similar_takes_a_title(igpl, listed):
     frame, err = listed("similar", "toy story", "-n", 3, "--genre", "Animation")
     assert "Toy Story 2" in set(frame.title) and "whose id is 1." in err
-    assert "King Kong (1933)" in igpl("similar", "King Kong", status=2).err
+    assert "King Kong (1933)" in igpl("similar", "King Kong").err
+    assert "King Kong (1933)" in igpl("similar", "King Kon", status=2).err
 
 
 def test_how_well_and_the_first_to_rate(igpl, listed):

@@ -28,7 +28,7 @@ def test_pasted_titles_keep_their_order(bundled, text):
 
 def test_what_matches_nothing_is_named(bundled):
     found = paste_list("Alien\nDune (2021)\nKing Kong\nDune (2021)", bundled)
-    assert (found.items, found.missing) == (["1214", "41569"], ["Dune (2021)"])
+    assert (found.items, found.missing) == (["1214"], ["Dune (2021)", "King Kong"])
     for nothing in " \n", None:
         with pytest.raises(IgplError, match="on each line"):
             paste_list(nothing, bundled)

@@ -98,7 +98,7 @@ def test_a_year_that_has_hardly_begun_does_not_push_out_the_new_releases(bundled
 def test_a_pick_with_no_ratings_says_what_it_rests_on(with_new_films):
     listed = with_new_films.rank(FANTASY, ["tt1", "tt2", "1"], reasons=True).set_index("item")
     assert listed.rests_on.to_dict() == {
-        "tt1": "the same director as The Matrix; a liking for Sci-Fi; 41,000 votes on IMDb",
+        "tt1": "the same director as The Matrix",
         "tt2": "",
         "1": "",
     }

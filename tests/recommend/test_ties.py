@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,4 +74,13 @@ def test_a_brand_ties_goods_and_a_value_that_most_have_does_not():
     assert recommender_of(goods).grounds(["Kettle"], ["Teapot", "Cup 1"]) == [
         ["the same brand (Acme) as Kettle"],
         [],
+    ]
+
+
+def test_an_item_with_no_ties_rests_on_a_genre_and_its_standing(films):
+    items = films.dataset.items.assign(average_rating=4.25, popularity=10.0)
+    items.loc[items["item"] == "Other 1", "genres"] = "Action"
+    reviewed = igpl.Recommender(replace(films.dataset, items=items))
+    assert reviewed.grounds({"Other 1": 5}, ["Afterburner"]) == [
+        ["a liking for Action", "rated 4.25 elsewhere"]
     ]

@@ -11,6 +11,7 @@ import igpl_engine as igpl
 from igpl_engine.data.library import Library
 from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.experiments.runs import own_results, read_records
+from igpl_engine.films.imdb.copies import latest_copy
 from igpl_engine.networks.library import CARD_KEY, find_model
 from igpl_engine.ui.choices import Choices, scoped
 from igpl_engine.ui.ownership import is_owner
@@ -85,7 +86,7 @@ def test_settings_that_had_no_effect_still_have_none(tmp_path):
 @pytest.mark.slow
 def test_the_profile_and_imdbs_titles(expected, films):
     store, wanted = ProfileStore(), expected["profile"]
-    assert films.edition == expected["films"]["edition"]
+    assert films.edition == expected["films"]["edition"] and not latest_copy().has_people
     profile = store.load(wanted["name"], films)
     assert (profile.ratings, list(profile.watchlist)) == (wanted["ratings"], wanted["watchlist"])
     [unmatched] = profile.report[profile.report["item"].isna()].itertuples()

@@ -4,7 +4,6 @@ from threading import Event, current_thread
 import pandas as pd
 import pytest
 
-from igpl_engine.profiles.lists import paste_list
 from igpl_engine.titles.matching import matcher_for
 from igpl_engine.titles.search import best_known, prepare_search, search
 
@@ -87,8 +86,16 @@ def test_a_person_or_a_brand_is_found_after_the_titles(bundled):
 
 @pytest.mark.parametrize(
     ("title", "item"),
-    [("King Kong", "41569"), ("sabrina", "7"), ("Matrix", "2571"), ("The Heat", "103372"), ("Matr", None)],
+    [
+        ("King Kong", "2366"),
+        ("sabrina", "7"),
+        ("Matrix", "2571"),
+        ("The Heat", "103372"),
+        ("Kill Bill", "6874"),
+        ("Star Wars", "260"),
+        ("Matr", None),
+        (" ", None),
+    ],
 )
 def test_a_bare_title_means_the_best_known_of_that_name(bundled, title, item):
     assert best_known(bundled, title) == item
-    assert paste_list(title, bundled).items == [item] * bool(item)

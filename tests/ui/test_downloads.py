@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -85,3 +88,25 @@ def test_a_failed_download_shows_its_addresses_and_takes_the_files(page, server,
     expect(page.locator(".st-key-set-films")).to_contain_text("films up to 2025")
     press(ending, "Dismiss")
     expect(ending).to_have_count(0)
+
+
+def test_an_install_of_three_files_is_offered_the_rest(page, server, host, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "released/0.2.0/home/datasets", tmp_path / "data")
+    host.put_imdb()
+    page.goto(server.url)
+    expect_ratings(page, 0)
+    offer = page.locator(".st-key-offer-first")
+    expect(offer).to_contain_text("Casts and names")
+    press(offer, "Get today's films")
+    expect(page.locator(".st-key-download-end")).to_contain_text("Installed: IMDb's films")
+    page.get_by_role("searchbox", name="Search for any").fill("actress seven")
+    expect(card(page, "found", "tt30000001")).to_contain_text(
+        "Director One, Director Four · 131 min · IMDb 7.1"
+    )
+
+
+def test_not_interested_says_what_else_it_hides(page, server):
+    page.goto(server.url)
+    godfather = card(page, "top", "858")
+    press(godfather, "Not interested")
+    expect(page.locator(".igpl-undo")).to_contain_text("Also hidden: The Godfather: Part II (1974)")

@@ -8,6 +8,7 @@ from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.prepared import derived
 from igpl_engine.core.selection import best_of
+from igpl_engine.films.kinds import kind_of
 from igpl_engine.graph.popularity import popularity_scores
 from igpl_engine.profiles.importing import read_profile
 from igpl_engine.profiles.profile import Profile
@@ -20,18 +21,6 @@ from igpl_engine.recommend.rules.base import Draft
 from igpl_engine.recommend.rules.general import Where
 
 _EXAMPLE_SIZE = 10
-_EXAMPLE_FILMS = b"""title,year,rating (0.5-5)
-Alien,1979,5
-Blade Runner,1982,5
-2001: A Space Odyssey,1968,4.5
-Fargo,1996,4.5
-The Shining,1980,4
-Brazil,1985,4.5
-Spirited Away,2001,5
-Memento,2000,4
-Pretty Woman,1990,2
-Batman Forever,1995,1
-"""
 
 
 class Overview:
@@ -64,9 +53,8 @@ class Overview:
     def example(self) -> dict[str, float]:
         """A taste for science fiction, or else an active user's best-known items. NaN is no rating."""
         dataset, arrays = self.dataset, self.dataset.arrays
-        films = (
-            read_profile(_EXAMPLE_FILMS, dataset).ratings if dataset.is_films and dataset.has_ratings else {}
-        )
+        written = kind_of(dataset).example_ratings
+        films = read_profile(written, dataset).ratings if written and dataset.has_ratings else {}
         if len(films) >= _EXAMPLE_SIZE / 2:
             return films
         user = np.argmax(np.bincount(arrays.users).clip(max=3 * _EXAMPLE_SIZE))

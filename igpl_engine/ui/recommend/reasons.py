@@ -11,6 +11,7 @@ from igpl_engine.core.columns import EFFECT, ITEM, RATING, TITLE
 from igpl_engine.films.series import series_of
 from igpl_engine.graph.events import events_of
 from igpl_engine.recommend.requests import find_items
+from igpl_engine.recommend.ties import standing_of
 from igpl_engine.recommend.wording import Told, feelings
 from igpl_engine.titles.matching import matcher_for
 from igpl_engine.titles.spelling import names, with_year
@@ -46,20 +47,19 @@ def notes_for(
     session: Session, recommender: "Recommender", audience: Audience, items: list[str]
 ) -> dict[str, str]:
     """What each item has in common with what was liked. In a group, each person gets one phrase."""
-    counts = recommender.ranker.events.item_counts[find_items(session.dataset, items)]
+    dataset, notes = session.dataset, {}
     grounds = {name: recommender.grounds(who, items) for name, who in audience.people.items()}
-    unknown = "No ratings here yet" if session.has_ratings else "Nobody has had it yet"
-    notes = {}
-    for place, item in enumerate(items):
-        said = {name: own[place] for name, own in grounds.items() if own[place]}
+    for place, (item, row) in enumerate(zip(items, find_items(dataset, items), strict=True)):
+        phrases = [phrase for own in grounds.values() for phrase in own[place]]
         if audience.is_group:
-            saying = defaultdict(list)
-            for name, (first, *_) in said.items():
-                saying[first].append(name)
-            phrases = [f"{' and '.join(own)}: {phrase}" for phrase, own in saying.items()]
-        else:
-            phrases = [phrase[0].upper() + phrase[1:] for own in said.values() for phrase in own]
-        notes[item] = " · ".join(phrases + [unknown] * (not counts[place]))
+            saying, common = defaultdict(list), standing_of(dataset, row)
+            for name, own in grounds.items():
+                if own[place] and own[place] != common:
+                    saying[own[place][0]].append(name)
+            phrases = [f"{' and '.join(who)}: {phrase}" for phrase, who in saying.items()] or phrases[:1]
+        if not events_of(dataset).item_counts[row]:
+            phrases.append("No ratings here yet" if session.has_ratings else "Nobody has had it yet")
+        notes[item] = " · ".join(phrase[0].upper() + phrase[1:] for phrase in phrases)
     return notes
 
 
