@@ -9,6 +9,7 @@ from scipy import sparse
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.liking import is_disliked
 from igpl_engine.graph.history import History
+from igpl_engine.graph.popularity import popularity_scores
 from igpl_engine.recommend.rankers.base import Picks, Ranker
 from igpl_engine.signals.likeness import Likeness
 from igpl_engine.signals.tokens import attribute_flags, word_flags
@@ -59,7 +60,8 @@ class AttributeRanker(Ranker):
             len(history.items), 1
         )
         likeness = self.likeness.to_mixture(items, history.items, shares)
-        return Picks(items, _SHARPNESS * likeness + self._cold_standing[items], self.ratings(history, items))
+        scores = _SHARPNESS * likeness + popularity_scores(self.dataset)[items]
+        return Picks(items, scores, self.ratings(history, items))
 
     def scores(self, requests: Sequence[tuple[History, np.ndarray]]) -> list[np.ndarray]:
         return [self.judge(*request).scores for request in requests]

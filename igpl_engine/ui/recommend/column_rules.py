@@ -118,8 +118,8 @@ class ColumnRules:
             if choose("Limit the places of each", kinds, **self._column_control("at_most", kinds)):
                 st.number_input("Places for each", 1, 100, **self._control("at_most", "most", 2))
         kinds = [name for name in kinds if not columns[name]]
-        if kinds and (name := choose("Show more or less of", kinds, **self._column_control("boost", kinds))):
-            self._show_values("boost", name, "Which")
+        if kinds and (kind := choose("Show more or less of", kinds, **self._column_control("boost", kinds))):
+            self._show_values("boost", kind, "Which")
             factor = self._control("boost", "factor", "More")
             st.segmented_control("How much", _FACTORS, required=True, label_visibility="collapsed", **factor)
 
