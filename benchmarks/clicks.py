@@ -39,7 +39,7 @@ def _methods(dataset: igpl.Dataset) -> Iterator[list[str]]:
     cases = list_cases(protocols.clicks(dataset))
     rivals = [with_settings(make_method(name), settings) for name, settings in _RIVALS.items()]
     methods: list[tuple[str, Callable[[igpl.Dataset], Method]]] = [
-        ("IGPL+ as shipped", Checkpoint().fitted),
+        ("IGPL+ as shipped", Checkpoint(ruled=False).fitted),
         ("The same, with the shortcuts of 32 million ratings", _with_shortcuts),
         *((one.label, one.fitted) for one in rivals),
     ]
@@ -58,7 +58,7 @@ def _with_shortcuts(dataset: igpl.Dataset) -> Method:
     steps = walks.MOST_STEPS * len(dataset.arrays) // _LARGE
     with patch.object(ease, "HEAD", head), patch.object(walks, "MOST_STEPS", steps):
         Signals(dataset, built_in(), Preparation())
-    return Checkpoint().fitted(dataset)
+    return Checkpoint(ruled=False).fitted(dataset)
 
 
 def _ndcg(fitted: Method, cases: ListCases) -> str:

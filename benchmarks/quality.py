@@ -35,7 +35,10 @@ def _rows(fold: igpl.Dataset) -> Iterator[list[str]]:
     splits = [protocols.newcomers(fold, revealed) for revealed in REVEALED]
     known, columns = splits[0].known, [list_cases(split) for split in splits]
     validations = [validation_cases(split, 500) for split in splits]
-    ours = {"IGPL+, every item": Checkpoint(exact=True), "IGPL+, shortlist": Checkpoint()}
+    ours = {
+        "IGPL+, every item": Checkpoint(exact=True, ruled=False),
+        "IGPL+, shortlist": Checkpoint(ruled=False),
+    }
     rivals = {method.label: method for method in map(make_method, ("als", "most-liked", "ease"))}
     exact: list[np.ndarray] = []
     for name, method in (ours | rivals).items():

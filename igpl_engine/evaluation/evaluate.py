@@ -1,7 +1,7 @@
-"""Should this model be trusted on this data? Figures on events that it never learned, beside baselines."""
+"""Should this model be trusted on this data? Figures on events that it never learned, beside rivals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,51 +9,62 @@ import pandas as pd
 
 from igpl_engine.arguments import public
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.held_out import MOST_HIDDEN
-from igpl_engine.core.watching import OnProgress, OnStep, unwatched
+from igpl_engine.core.held_out import MOST_HIDDEN, MOST_USERS
+from igpl_engine.core.watching import OnProgress, OnStep
 from igpl_engine.errors import IgplError
-from igpl_engine.evaluation import splits
-from igpl_engine.evaluation.cases import list_cases, rating_cases, rating_errors
-from igpl_engine.evaluation.intervals import Sample
+from igpl_engine.evaluation import splits, verdict
+from igpl_engine.evaluation.cases import ListCases, rating_cases
+from igpl_engine.evaluation.hiding import Hiding
+from igpl_engine.evaluation.measuring import FEWEST_CASES, MOST_CASES, Measurer, Samples
 from igpl_engine.evaluation.splits import Split
-from igpl_engine.evaluation.tuning import best_settings, validation_cases, with_settings
-from igpl_engine.evaluation.verdict import NDCG, NO_VERDICT, RMSE, Comparison, compare, conclude
-from igpl_engine.methods.method import LISTS, RATINGS, Method
+from igpl_engine.evaluation.tasks import TASKS
+from igpl_engine.evaluation.verdict import ENOUGH_CASES, NDCG, NO_VERDICT, RMSE, Comparison, compare
+from igpl_engine.methods.method import LISTS, NEW, Method
 from igpl_engine.methods.networks import Checkpoint, NetworkMethod
 from igpl_engine.methods.registry import baselines_for, make_method
-from igpl_engine.networks.learned import Memory
 from igpl_engine.networks.model import Model
 from igpl_engine.reading.sources import TableLike
 from igpl_engine.reading.tables.loading import read_unsettled
 from igpl_engine.reading.tables.options import TableOptions
 
 SPLITS = ("random", "time", "last", "test")
-_ENOUGH_RATINGS, _ENOUGH_USERS = 200, 30  # with fewer, the intervals themselves cannot be trusted
-_FEWEST_USERS, _MOST_USERS, _USERS_OF_SLOW_MODELS, _VALIDATION_USERS = 200, 3000, 50, 500
-_USERS_TIMES_EVENTS = 1e9  # a list costs more on large data
+_ENOUGH_RATINGS, _USERS_OF_SLOW_MODELS = 200, 50
+_CASES_TIMES_EVENTS = 1e9  # a list costs more on large data
 _LARGE, _RATINGS_OF_LARGE = 1_000_000, 5000  # and so does a predicted rating
-_WANTED_ERROR = 0.07  # the standard error of the best baseline's NDCG, as a share of it
+_COLUMNS = ["method", "metric", "value", "low", "high", "task"]
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
-    table: pd.DataFrame  # method, metric (ndcg or rmse), value, and the 95% interval as low and high
+class Answer:
+    """How the model did at one task."""
+
+    task: str
+    table: pd.DataFrame  # method, metric (ndcg or rmse), value, the 95% interval as low and high, and task
     split: str  # what was hidden
     ratings: int  # whose predictions were judged
-    users: int  # whose lists were judged
+    users: int  # or baskets, whose lists were judged
     left_out: int  # hidden events that the model may have learned from
-    settings: dict[str, dict[str, Any]]  # what the validation part chose for each baseline
+    settings: dict[str, dict[str, Any]]  # what the validation part chose for each rival
     comparisons: list[Comparison]
     outcome: str  # better, level, worse or none
     too_sparse: bool
     verdict: str
-    notes: tuple[str, ...]  # what became of the rows of a test table
 
     @property
     def basis(self) -> str:
-        counts = f"{self.ratings:,} ratings and " * bool(self.ratings) + f"the lists of {self.users:,} users"
+        counts = f"{self.ratings:,} ratings and " * bool(self.ratings)
+        counts += f"the lists of {self.users:,} {TASKS[self.task].noun}"
         left_out = f" Left out {self.left_out:,} events that the model may have learned from."
         return f"Measured on {self.split}: {counts}.{left_out * bool(self.left_out)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Answer):
+    """`table`, `outcome` and `verdict` are of all the tasks, and the other fields of the first."""
+
+    tasks: dict[str, Answer]
+    advice: str  # the verdict's last sentence
+    notes: tuple[str, ...]  # tasks that were not asked, and what became of the rows of a test table
 
 
 @public
@@ -61,6 +72,7 @@ def evaluate(
     dataset: Dataset,
     model: Model | Method | None = None,
     *,
+    tasks: str | Sequence[str] = (),
     split: str | None = None,
     test: Dataset | TableLike | None = None,
     methods: Sequence[str | Method] = (),
@@ -69,10 +81,11 @@ def evaluate(
     device: str = "auto",
     on_progress: OnProgress | None = None,
 ) -> Evaluation:
-    """NDCG@10 and, where there are ratings, RMSE, for a model or any other method, and for the baselines.
+    """NDCG@10 for each task and, where there are ratings, RMSE, for a model or any method, and its rivals.
 
-    `split` is one of `SPLITS`: by default "test" if there is a test split or a `test` table, else "random".
-    `methods` join the baselines. Lists are judged for at most `users` people, or for as many as it takes.
+    `tasks` are keys of `TASKS`: by default, all that the table supports. `split` is one of `SPLITS`: by
+    default the test split or `test` table if there is one, and else the one that suits each task.
+    `methods` join the rivals. Lists are judged for at most `users` people, or for as many as it takes.
     """
     if (users or 0) < 0 or seed < 0:
         raise IgplError("The number of users and the seed must be 0 or more.")
@@ -80,45 +93,144 @@ def evaluate(
         raise IgplError("evaluate takes the results of load_dataset and load_model, in that order.")
     added = [make_method(one) if isinstance(one, str) else one for one in methods]
     subject = model if isinstance(model, Method) else _as_method(model, device)
-    dataset, notes = _with_test(dataset, split, test)
-    memory = _memory_of([subject, *added], dataset)
-    whole, parts = _split(dataset, split or ("test" if dataset.test_arrays else "random"), seed, memory)
+    table, (dataset, notes) = dataset, _with_test(dataset, split, test)
+    asked = _asked(dataset, [tasks] if isinstance(tasks, str) else tasks, subject)
     for method in (subject, *added):
-        method.check(parts.known)
-    taken = {method.name for method in added} | ({subject.name} if model is subject else set())
-    rivals = [*added, *(one for one in baselines_for(parts.known) if one.name not in taken)]
-    rivals = [one for one in rivals if one in added or not one.is_redundant(parts.known)]
+        method.check(dataset)
+    memory = [one.learned(table) for one in (subject, *added) if isinstance(one, NetworkMethod)]
+    hiding = Hiding(dataset, table, memory, seed, of_everyone=(users or 0) > MOST_USERS)
+    if users is None and isinstance(subject, Checkpoint) and not subject.start.card.ranks:
+        users = _USERS_OF_SLOW_MODELS
+    affordable = int(np.clip(_CASES_TIMES_EVENTS / max(len(dataset.arrays), 1), FEWEST_CASES, MOST_CASES))
+    chosen = split or ("test" if dataset.test_arrays else None)
+    cases = {
+        name: hiding.cases(name, chosen, bool(tasks), affordable if users is None else users)
+        for name in asked
+    }
+    cases, unasked = _worth_asking(
+        {name: one for name, one in cases.items() if one is not None}, bool(tasks), users
+    )
 
-    def report(done: float) -> None:
-        if on_progress:
-            on_progress(round(100 * done), 100)
+    judge, answers = _Judge(subject, added, hiding, users), dict[str, Answer]()
+    for name, people in cases.items():
 
-    samples, settings = _measure(subject, rivals, parts, users, seed, report)
-    judged = _judged(samples, subject.label)
-    enough = {NDCG: judged[NDCG] >= _ENOUGH_USERS, RMSE: _informed(parts) >= _ENOUGH_RATINGS}
-    comparisons = [
-        compare(metric, others.pop(subject.label), others)
-        for metric in samples
-        if len(others := dict(samples[metric])) > 1 and subject.label in others and enough[metric]
+        def report(share: float) -> None:
+            if on_progress:
+                on_progress(round(100 * (len(answers) + share) / len(cases)), 100)
+
+        answers[name] = judge.answer(name, people, report)
+    return _together(answers, (*notes, *unasked))
+
+
+class _Judge:
+    def __init__(self, subject: Method, added: list[Method], hiding: Hiding, users: int | None) -> None:
+        self.subject, self.added, self.hiding, self.users = subject, added, hiding, users
+        self.measurer = Measurer()
+
+    def answer(self, name: str, people: ListCases, on_step: OnStep) -> Answer:
+        task, split, subject = TASKS[name], people.split, self.subject
+        methods, is_learned = (
+            [subject, *self.added, *self._rivals(name, split)],
+            self.hiding.is_learned(split),
+        )
+        if is_learned:
+            methods = [one for one in methods if not isinstance(one, NetworkMethod)]
+        most = MOST_HIDDEN if len(split.known.arrays) <= _LARGE else _RATINGS_OF_LARGE
+        pairs = rating_cases(split, most) if name == NEW else None
+        samples, settings = self.measurer.measure(task, methods, people, pairs, self.users is None, on_step)
+        counts = {
+            metric: max((len(one.values) for one in samples[metric].values()), default=0)
+            for metric in samples
+        }
+        enough = {NDCG: counts[NDCG] >= ENOUGH_CASES, RMSE: _informed(split) >= _ENOUGH_RATINGS}
+        comparisons = [
+            compare(metric, others.pop(subject.label), others)
+            for metric in samples
+            if len(others := dict(samples[metric])) > 1 and subject.label in others and enough[metric]
+        ]
+        wants_lists = LISTS in subject.outputs and (self.users is None or self.users >= ENOUGH_CASES)
+        too_sparse = not is_learned and (not comparisons or (wants_lists and not enough[NDCG]))
+        if not self.hiding.is_complete:
+            words = verdict.UNKNOWN_PAST
+        elif is_learned:
+            words = verdict.LEARNED
+        elif too_sparse:
+            words = verdict.too_few(counts[RMSE], counts[NDCG], task.noun)
+        else:
+            words = ""
+        comparisons = [] if words else comparisons
+        return Answer(
+            name,
+            _table(name, samples, subject.label),
+            split.name,
+            counts[RMSE],
+            counts[NDCG],
+            len(split.ignored or ()),
+            settings,
+            comparisons,
+            verdict.outcome_of(one.outcome for one in comparisons),
+            too_sparse,
+            words or " ".join(map(str, comparisons)),
+        )
+
+    def _rivals(self, task: str, split: Split) -> list[Method]:
+        taken = {method.name for method in (self.subject, *self.added)}
+        rivals = baselines_for(split.known, task)
+        return [one for one in rivals if one.name not in taken and not one.is_redundant(split.known)]
+
+
+def _asked(dataset: Dataset, tasks: Sequence[str], subject: Method) -> list[str]:
+    for name in tasks:
+        if name not in TASKS:
+            raise IgplError(f"There is no task {name!r}. Choose from {', '.join(TASKS)}.", "tasks")
+        if obstacle := TASKS[name].obstacle(dataset):
+            raise IgplError(f"{dataset.name} {obstacle}, so it cannot be asked the task {name}.", "tasks")
+        if name != NEW:
+            subject.check(dataset, LISTS)
+    if tasks or LISTS not in subject.outputs:
+        return list(dict.fromkeys(tasks or [NEW]))
+    return [name for name, task in TASKS.items() if not task.obstacle(dataset)]
+
+
+def _worth_asking(
+    cases: dict[str, ListCases], is_chosen: bool, users: int | None
+) -> tuple[dict[str, ListCases], list[str]]:
+    """Of the default tasks, those with enough cases for a verdict, and a note on each of the others."""
+    fewest = max(min(ENOUGH_CASES, ENOUGH_CASES if users is None else users), 1)
+    kept = {
+        name: people
+        for name, people in cases.items()
+        if is_chosen or len(people) >= fewest or (name == NEW and people.split.known.has_ratings)
+    } or {NEW: cases[NEW]}
+    notes = [
+        f"{TASKS[name].title}: not asked, as only {len(people)} {TASKS[name].noun} could be judged."
+        for name, people in cases.items()
+        if name not in kept and users != 0
     ]
-    wants_lists = LISTS in subject.outputs and (users is None or users >= _ENOUGH_USERS)
-    too_sparse = not comparisons or (wants_lists and not enough[NDCG])
-    if not all(one.complete for one in memory):
-        outcome, verdict, comparisons = NO_VERDICT, _UNKNOWN_PAST, []
-    elif too_sparse:
-        learned = sum(one.share_known(dataset) for one in memory) > 0.5
-        outcome, verdict, comparisons = NO_VERDICT, _too_few(judged, learned), []
-        baselines = [one for one in rivals if not isinstance(one, NetworkMethod)]
-        if learned and parts.ignored and baselines:
-            parts, verdict = whole, f"{verdict} The figures are those of the baselines alone."
-            samples, settings = _measure(baselines[0], baselines[1:], whole, users, seed, unwatched)
-            judged = _judged(samples)
-    else:
-        outcome, verdict = conclude(comparisons)
-    rows = [(label, metric, *one.interval()) for metric in samples for label, one in samples[metric].items()]
-    table = pd.DataFrame(rows, columns=["method", "metric", "value", "low", "high"])
-    counts = judged[RMSE], judged[NDCG], len(parts.ignored or ())
-    return Evaluation(table, parts.name, *counts, settings, comparisons, outcome, too_sparse, verdict, notes)
+    return kept, notes
+
+
+def _together(answers: dict[str, Answer], notes: tuple[str, ...]) -> Evaluation:
+    first, outcome = next(iter(answers.values())), verdict.outcome_of(one.outcome for one in answers.values())
+    titled = [f"{TASKS[name].title}: {one.verdict}" for name, one in answers.items()]
+    advice = "" if outcome == NO_VERDICT else verdict.ADVICE[outcome]
+    words = "\n".join([*titled, advice]) if len(answers) > 1 else f"{first.verdict} {advice}"
+    table = pd.concat([one.table for one in answers.values()], ignore_index=True)
+    whole = replace(first, table=table, outcome=outcome, verdict=words.strip())
+    return Evaluation(**vars(whole), tasks=answers, advice=advice, notes=notes)
+
+
+def _table(task: str, samples: Samples, subject: str) -> pd.DataFrame:
+    """For each metric, the subject and then its rivals from the best on."""
+    rows = [
+        (label, metric, *one.interval(), task)
+        for metric, by_label in samples.items()
+        for label, one in sorted(
+            by_label.items(),
+            key=lambda pair: (pair[0] != subject, pair[1].value * (1 if pair[1].root else -1)),
+        )
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _as_method(model: Model | None, device: str) -> Checkpoint:
@@ -146,104 +258,7 @@ def _with_test(
     return both, tuple(notes)
 
 
-def _memory_of(methods: Sequence[Method], dataset: Dataset) -> list[Memory]:
-    return [method.learned(dataset) for method in methods if isinstance(method, NetworkMethod)]
-
-
-def _split(dataset: Dataset, kind: str, seed: int, memory: list[Memory]) -> tuple[Split, Split]:
-    """The split, and the same without the hidden events that a model may have learned from."""
-    learned = np.any([np.zeros(len(dataset.arrays), bool), *(one.may_know(dataset) for one in memory)], 0)
-    if kind == "random":
-        whole = parts = splits.at_random(dataset, seed, ~learned if learned.any() else None)
-    else:
-        whole = {"time": splits.by_time, "last": splits.last_events, "test": splits.given_test}[kind](dataset)
-        is_known = any(one.overlap(dataset, whole.hidden) for one in memory)
-        parts = whole.ignoring(
-            np.full(len(whole.hidden), is_known) if whole.rows is None else learned[whole.rows]
-        )
-    if not parts.known.arrays:
-        raise IgplError(
-            f"That leaves no events of {dataset.name} to learn from. Split it another way.", "split"
-        )
-    return whole, parts
-
-
-def _measure(
-    subject: Method,
-    rivals: list[Method],
-    split: Split,
-    users: int | None,
-    seed: int,
-    report: OnStep,
-) -> tuple[dict[str, dict[str, Sample]], dict[str, dict[str, Any]]]:
-    """Each metric's sample for each method, the subject's first, and the settings that tuning chose."""
-    events = len(split.known.arrays)
-    affordable = int(np.clip(_USERS_TIMES_EVENTS / events, _FEWEST_USERS, _MOST_USERS))
-    if users is None and isinstance(subject, Checkpoint) and not subject.start.card.ranks:
-        users = _USERS_OF_SLOW_MODELS
-    people, pairs = (
-        list_cases(split, affordable if users is None else users, seed),
-        rating_cases(split, MOST_HIDDEN if events <= _LARGE else _RATINGS_OF_LARGE),
-    )
-    validation = validation_cases(split, _VALIDATION_USERS) if people or pairs else None
-    samples: dict[str, dict[str, Sample]] = {NDCG: {}, RMSE: {}}
-    settings = {}
-    for done, method in enumerate([*rivals, subject]):
-        report(done / len(rivals or [0]) / 2)
-        if method is subject and users is None:
-            people = people.first(_users_needed(list(samples[NDCG].values())))
-        lists, rates = people and LISTS in method.outputs, pairs and RATINGS in method.outputs
-        if not (lists or rates):
-            continue
-        (settings[method.label],) = best_settings(method, [validation])
-        fitted = with_settings(method, settings[method.label]).fitted(split.known)
-        if rates:
-            samples[RMSE][method.label] = rating_errors(fitted, pairs)
-        if lists:
-            on_step = (lambda share: report((1 + share) / 2)) if method is subject else unwatched
-            samples[NDCG][method.label] = people.judge(fitted, on_step).ndcg
-    samples[NDCG] = {label: sample.first(len(people)) for label, sample in samples[NDCG].items()}
-    ordered = {
-        metric: dict(sorted(by_label.items(), key=lambda entry: entry[0] != subject.label))
-        for metric, by_label in samples.items()
-    }
-    return ordered, {label: chosen for label, chosen in settings.items() if chosen}
-
-
-def _judged(samples: dict[str, dict[str, Sample]], label: str | None = None) -> dict[str, int]:
-    """For each metric, the cases that one method, or else any, was judged on."""
-    return {
-        metric: max((len(one.values) for own, one in by_label.items() if label in (own, None)), default=0)
-        for metric, by_label in samples.items()
-    }
-
-
-def _users_needed(baselines: list[Sample]) -> int:
-    """Where hits are rare, it takes many more users to tell two methods apart."""
-    best = max(baselines, key=lambda sample: sample.value, default=None)
-    if not best or not best.value:
-        return _MOST_USERS
-    return max(int((best.values.std() / best.value / _WANTED_ERROR) ** 2), _FEWEST_USERS)
-
-
 def _informed(split: Split) -> int:
     """The hidden ratings whose user and item both have events."""
     rated, known = split.hidden.rated(), split.known.arrays
     return int(np.count_nonzero(np.isin(rated.users, known.users) & np.isin(rated.items, known.items)))
-
-
-_UNKNOWN_PAST = (
-    "There is no verdict. This model, or one that it started from, was saved by 0.1.0 with no account of its "
-    "training pairs, so it may have learned from the hidden ones. Train it again from a shipped model."
-)
-
-
-def _too_few(judged: dict[str, int], learned: bool) -> str:
-    counts = (
-        f"{judged[RMSE]:,} ratings and " * bool(judged[RMSE])
-        + f"the lists of {judged[NDCG]:,} users could be judged"
-    )
-    needed = f"It takes about {_ENOUGH_USERS} users."
-    if learned:
-        return f"There is no verdict: the model learned from this data, so only {counts}. {needed}"
-    return f"There is no verdict: the data is too sparse to tell, as only {counts}. {needed}"

@@ -40,7 +40,7 @@ class Sample:
         return self._around(lead, self._influences() - other._influences())
 
     def first(self, count: int) -> "Sample":
-        return Sample(self.values[:count])
+        return Sample(self.values[:count], None if self.users is None else self.users[:count])
 
     def _influences(self) -> np.ndarray:
         """How far each user moves the figure, to first order."""

@@ -11,8 +11,9 @@ from igpl_engine.core.dataset import Dataset, RatingArrays
 from igpl_engine.core.hashing import lowest, mix, pair_hashes
 from igpl_engine.core.held_out import MOST_HIDDEN, SHARE, is_last, late_moment, usually_held_out
 from igpl_engine.core.items import numbers_of
-from igpl_engine.core.merging import shares_a_pair, with_items
+from igpl_engine.core.merging import with_items
 from igpl_engine.core.metrics import TOP
+from igpl_engine.core.repeats import shares_a_pair
 from igpl_engine.errors import IgplError
 
 

@@ -17,11 +17,13 @@ from igpl_engine.methods.method import LISTS, Method
 Setting = tuple[Any, ...]  # a value for each name of `Method.choices`
 
 
-def validation_cases(split: Split, users: int) -> ListCases | None:
+def validation_cases(
+    split: Split, users: int, cases: Callable[[Split, int, int], ListCases] = list_cases
+) -> ListCases | None:
     """None where the known part is too small to be split again."""
     with suppress(IgplError):
         validation = split.validation()
-        return list_cases(validation, users) if validation.known.arrays else None
+        return cases(validation, users, 0) if validation.known.arrays else None
     return None
 
 

@@ -1,18 +1,27 @@
 """Whether a model is ahead of the baselines, in words. Only a paired difference decides that."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from igpl_engine.evaluation.intervals import Interval, Sample
 
 BETTER, LEVEL, WORSE, NO_VERDICT = "better", "level", "worse", "none"
 RMSE, NDCG = "rmse", "ndcg"
+ENOUGH_CASES = 30  # with fewer, the intervals themselves cannot be trusted
 _WORDS = {NDCG: ("Its lists are", "NDCG@10"), RMSE: ("Its ratings are", "RMSE")}
-_ADVICE = {
+ADVICE = {
     BETTER: "The model can be used as it is.",
-    LEVEL: "The model can be used as it is, though no gain over the baselines shows on this data.",
+    LEVEL: "The model can be used as it is, though no gain over the simple rivals shows on this data.",
     WORSE: "Training it on this data may help.",
 }
+UNKNOWN_PAST = (
+    "There is no verdict. This model, or one that it started from, was saved by 0.1.0 with no account of its "
+    "training pairs, so it may have learned from the hidden ones. Train it again from a shipped model."
+)
+LEARNED = (
+    "There is no verdict: the model learned from this data, and did not leave these events out. "
+    "The figures are those of the simple rivals alone."
+)
 
 
 class Comparison(NamedTuple):
@@ -41,8 +50,15 @@ def compare(metric: str, model: Sample, baselines: Mapping[str, Sample]) -> Comp
     return min(comparisons, key=lambda one: (one.outcome != WORSE, one.lead.value))
 
 
-def conclude(comparisons: list[Comparison]) -> tuple[str, str]:
-    """The outcome and the verdict. Being behind in either metric outweighs a lead in the other."""
-    outcomes = {comparison.outcome for comparison in comparisons}
-    outcome = next(one for one in (WORSE, BETTER, LEVEL) if one in outcomes)
-    return outcome, " ".join([*map(str, comparisons), _ADVICE[outcome]])
+def outcome_of(outcomes: Iterable[str]) -> str:
+    """Being behind in any metric or task outweighs a lead in another."""
+    found = set(outcomes)
+    return next((one for one in (WORSE, BETTER, LEVEL) if one in found), NO_VERDICT)
+
+
+def too_few(ratings: int, lists: int, noun: str) -> str:
+    counts = f"{ratings:,} ratings and " * bool(ratings) + f"the lists of {lists:,} {noun}"
+    return (
+        f"There is no verdict: the data is too sparse to tell, as only {counts} could be judged. "
+        f"It takes about {ENOUGH_CASES} {noun}."
+    )

@@ -9,25 +9,29 @@ from typing import Any, NamedTuple
 
 from igpl_engine.data.library import usable_name
 from igpl_engine.errors import IgplError
-from igpl_engine.experiments.runs import SHIPPED, TUNED, Run
-from igpl_engine.methods.method import LISTS, RATINGS
+from igpl_engine.experiments import hooks
+from igpl_engine.experiments.runs import SHIPPED, TEN_RATINGS, TUNED, Run
+from igpl_engine.methods.method import LISTS, NEW, RATINGS
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method, method_names
 from igpl_engine.networks.design import ARCHITECTURES
 
 BENCHMARKS = ("flixster", "douban", "yahoo_music", "ml-100k")
 CLICKS = ("gowalla", "ml-1m-clicks", "amazon-beauty", "amazon-sports")
+SESSIONS = ("diginetica-sessions", "retailrocket-sessions")
+GROCERY, RETAIL = "complete-journey", "online-retail"
+HAVE_TESTS = (*BENCHMARKS, *CLICKS, *SESSIONS)
 SMALL = "ml-latest-small"
 ROUNDED_FLIXSTER = "flixster-rounded"
 PERCENTAGES = ("20", "40", "60", "80", "100")
 FOLDS = 5
-NEW_YEARS = 7
 REVEALED = {"5": "5 ratings", "10": "10 ratings", "80%": "80% of ratings"}
 UNCHANGED, GENRES = "unchanged", "genres"
 SEEN_BY_SHIPPED = (SMALL, "bundled")  # two editions with many of the same people
 _BENCHMARK_SEEDS = (0, 1, 2)
 _PLUS, _ON_RATINGS = "igpl-plus", ("igpl-plus", "igmc", "igpl", "gc-mc", "damped-biases")
 HALVES = ("signals-alone", "subgraph-alone")
+_THREE_WAYS = (SHIPPED, TUNED, "scratch")
 _ON_LISTS = (SHIPPED, TUNED, "ease", "als", "most-liked")
 # The papers give GC-MC side information on their other data sets, so it is compared on ML-100K alone.
 # EASE's inverse is too large for the other click sets, and one of them shows what each half of IGPL+ adds.
@@ -45,10 +49,17 @@ class Experiment(NamedTuple):
     methods: tuple[str, ...]  # unless others are chosen: any with the experiment's output may run
     output: str = RATINGS
     repeated: tuple[str, ...] = ()  # the methods that run with three seeds
+    task: str = NEW  # of the evaluator
+    metrics: tuple[str, ...] = ("ndcg", "recall", "coverage")  # of its lists
 
     @property
     def possible_methods(self) -> list[str]:
-        others = (name for name in method_names() if self.output in make_method(name).outputs)
+        """Those that are worth offering."""
+        others = (
+            one.name
+            for one in map(make_method, method_names())
+            if self.output in one.outputs and one.tasks & {self.task, NEW} and one.name != "scratch"
+        )
         return list(dict.fromkeys([*self.methods, *others]))
 
 
@@ -61,9 +72,29 @@ EXPERIMENTS = {
     ),
     "clicks": Experiment("Clicks", CLICKS, (*_ON_LISTS[:2], *HALVES, *_ON_LISTS[2:]), LISTS),
     "by-time": Experiment(
-        "By time", ("online-retail", "movietweetings-100k"), (*_ON_LISTS, "recently-popular"), LISTS
+        "By time", (RETAIL, "movietweetings-100k"), (*_ON_LISTS, "recently-popular"), LISTS
     ),
-    "new-items": Experiment("New items", ("ml-32m-sample",), (SHIPPED, TUNED, "popularity"), LISTS),
+    "next-basket": Experiment(
+        "Next basket",
+        (GROCERY, RETAIL),
+        (*_THREE_WAYS, "most-bought", "most-bought-lately"),
+        LISTS,
+        task="again",
+    ),
+    "baskets": Experiment(
+        "Bought together", (GROCERY, RETAIL), (*_THREE_WAYS, "same-basket"), LISTS, task="basket"
+    ),
+    "sessions": Experiment(
+        "Sessions",
+        SESSIONS,
+        (*_THREE_WAYS, "transitions", "own-items"),
+        LISTS,
+        task="next",
+        metrics=("hr", "mrr", "coverage"),
+    ),
+    "new-items": Experiment(
+        "New items", ("ml-2023",), (*_THREE_WAYS, "popularity", "shared-attributes"), LISTS, task="cold"
+    ),
     "ablations": Experiment("Ablations", ("flixster", SMALL), (_PLUS, "igmc")),
 }
 
@@ -115,7 +146,8 @@ class Choice:
 def check_choice(name: str, choice: Choice) -> None:
     """Refuse a mistyped name before any data is read."""
     _check("experiment", [name], EXPERIMENTS)
-    _check(f"{name} method", choice.methods, EXPERIMENTS[name].possible_methods)
+    able = (method for method in method_names() if EXPERIMENTS[name].output in make_method(method).outputs)
+    _check(f"{name} method", choice.methods, able)
     if choice.folds and name != "new-users":
         raise IgplError("Only new-users has folds. Leave the fold out.")
     if choice.model and not any(map(_has_checkpoint, choice.methods or EXPERIMENTS[name].methods)):
@@ -162,7 +194,7 @@ def plan(name: str, choice: Choice | None = None, sources: Sequence[str] = BENCH
 
 
 def _variants(name: str, dataset: str, method: str, sources: list[str], choice: Choice) -> Iterator[str]:
-    if _has_checkpoint(method) and dataset in SEEN_BY_SHIPPED and not choice.model:
+    if is_seen(dataset, method, choice):
         return
     if name == "sparsity":
         yield from PERCENTAGES
@@ -170,6 +202,8 @@ def _variants(name: str, dataset: str, method: str, sources: list[str], choice: 
         yield from (one for one in sources if one == dataset or not {one, dataset} <= {*SEEN_BY_SHIPPED})
         if (method, dataset) in _ROUNDED_TRANSFERS and "flixster" in sources:
             yield ROUNDED_FLIXSTER
+    elif name == "new-items":
+        yield from ("", TEN_RATINGS)
     elif name == "ablations":
         variants = ABLATIONS.get(method, [UNCHANGED])
         if dataset == SMALL and not choice.variants:
@@ -180,13 +214,18 @@ def _variants(name: str, dataset: str, method: str, sources: list[str], choice: 
         yield ""
 
 
+def is_seen(dataset: str, method: str, choice: Choice) -> bool:
+    """Whether the method starts from the shipped model, and that has learned from these very people."""
+    return _has_checkpoint(method) and dataset in SEEN_BY_SHIPPED and not choice.model
+
+
 def _has_checkpoint(method: str) -> bool:
     return isinstance(make_method(method), Checkpoint)
 
 
 @cache
 def is_seeded(method: str) -> bool:
-    return method in method_names() and make_method(method).is_seeded
+    return method in method_names() and hooks.is_seeded(make_method(method))
 
 
 def _seeds(name: str, method: str, choice: Choice) -> Sequence[int]:

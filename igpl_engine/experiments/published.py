@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from igpl_engine.experiments.plans import BENCHMARKS, CLICKS, ROUNDED_FLIXSTER, SMALL
+from igpl_engine.experiments.plans import BENCHMARKS, CLICKS, ROUNDED_FLIXSTER, SESSIONS, SMALL
 
 _IGPL_PAPER = "Zhang and Chen, arXiv 1904.12058, first version"
 _OWN_CODE = "its authors' repository"
@@ -24,6 +24,7 @@ _BENCHMARK = (
     ("myFM", True, "its notebooks; ordered probit, with dates", (None, None, None, 0.881)),
 )
 _ULTRAGCN, _TRANSFORMERS = "the repository xue-pai/UltraGCN", "the repository blondered/transformer_benchmark"
+_PROBES = "the repository spotify-research/sequential-capacity-probes"
 # The method, the source, and the recall and NDCG for each of CLICKS.
 _CLICKS = (
     ("LightGCN", _ULTRAGCN, ((0.1830, 0.1554), (), (), ())),
@@ -32,6 +33,15 @@ _CLICKS = (
     ("SASRec, sampled softmax", _TRANSFORMERS, ((), (), (0.0921, 0.0531), (0.0569, 0.0314))),
     ("eSASRec", _TRANSFORMERS, ((), (), (0.0928, 0.0523), (0.0560, 0.0323))),
     ("BSARec", "arXiv 2312.10325", ((), (), (0.1008, 0.0611), (0.0612,))),
+    ("NESCL", "the repository PeiJieSun/NESCL", ((None, 0.1617), (), (), ())),
+    ("ChebyCF", "the repository chanwoo0806/ChebyCF", ((None, 0.1616), (), (), ())),
+    ("PCTM", f"{_PROBES}; it also fits on the last item but one", ((), (), (None, 0.0635), ())),
+    ("SeqRules", f"{_PROBES}; it also fits on the last item but one", ((), (), (), (None, 0.0371))),
+)
+# The method, the source, and the hit rate and MRR at 20 for each of SESSIONS, on every test case.
+_SESSIONS = (
+    ("GCE-GNN", "Wang et al., SIGIR 2020, as others quote it", ((0.5422, 0.1904), ())),
+    ("RESTC", "arXiv 2209.11461, as notes on it quote it", ((0.5593, 0.1965), (0.5781, 0.3082))),
 )
 _ROWS: dict[str, list[tuple]] = {
     "benchmark": [
@@ -49,7 +59,14 @@ _ROWS: dict[str, list[tuple]] = {
         for place, metric in ((1, "ndcg"), (0, "recall"))
         for method, source, by_dataset in _CLICKS
         for dataset, top, figures in zip(CLICKS, (20, 20, 10, 10), by_dataset, strict=True)
-        if place < len(figures)
+        if place < len(figures) and figures[place]
+    ],
+    "sessions": [
+        (dataset, method, "", metric, 20, figures[place], source)
+        for place, metric in enumerate(("hr", "mrr"))
+        for method, source, by_dataset in _SESSIONS
+        for dataset, figures in zip(SESSIONS, by_dataset, strict=True)
+        if figures
     ],
 }
 

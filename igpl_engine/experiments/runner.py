@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,15 @@ from filelock import Timeout
 
 from igpl_engine.core.columns import GENRES as GENRES_COLUMN
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.merging import joined
+from igpl_engine.core.repeats import joined
 from igpl_engine.data.library import Library
 from igpl_engine.data.loading import load_dataset
 from igpl_engine.datasets.named import NAMED, load_named
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.evaluation.splits import Split, by_time, given_test
+from igpl_engine.evaluation.splits import Split, by_time, given_test, some_baskets
+from igpl_engine.evaluation.tasks import TASKS
 from igpl_engine.experiments import protocols
+from igpl_engine.experiments.kept import claim
 from igpl_engine.experiments.plans import (
     BENCHMARKS,
     EXPERIMENTS,
@@ -26,19 +29,20 @@ from igpl_engine.experiments.plans import (
     ROUNDED_FLIXSTER,
     Choice,
     check_choice,
+    is_seen,
     plan,
 )
 from igpl_engine.experiments.recipes import method_for, trained_on
 from igpl_engine.experiments.runs import Record, Run, own_name, own_results, read_record
 from igpl_engine.experiments.trial import Trial
-from igpl_engine.methods.kept import claim
 from igpl_engine.methods.method import RATINGS
+from igpl_engine.methods.registry import method_label
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.runtime.writing import write_whole
 
 # A quick run tests at most this many. Every benchmark's split fits, so its RMSE compares with a full run's.
 QUICK_RATINGS, QUICK_USERS = 20_000, 25
-_PROTOCOLS = {"clicks": protocols.clicks, "by-time": by_time, "new-items": protocols.new_items}
+_LEARNED = "{} may have learned from {}, so it is not tested there."
 _WAIT_SECONDS = _REPORT_SECONDS = 1.0
 
 
@@ -64,6 +68,28 @@ def prepare(
 
     A method that cannot run on some data is left out there, unless it was chosen by name.
     """
+    sources = [source for source in BENCHMARKS if not choice.datasets or NAMED[source].installed]
+    skipped: dict[str, str] = {}
+    trials = _trials(name, choice, given, sources, device, skipped, is_strict=bool(choice.methods))
+    if not trials:
+        raise IgplError(
+            f"That leaves nothing to run. {' '.join(skipped)} Choose other methods, variants or data."
+        )
+    for reason in skipped:
+        on_skip(reason)
+    return sorted(trials, key=lambda trial: (trial.run.seed, trial.effort))
+
+
+def _trials(
+    name: str,
+    choice: Choice,
+    given: Mapping[str, Dataset],
+    sources: list[str],
+    device: str,
+    skipped: dict[str, str],
+    is_strict: bool = False,
+) -> list[Trial]:
+    """`skipped` receives a sentence on each run that is left out, with its method."""
 
     @cache
     def load(source: str) -> Dataset:
@@ -75,16 +101,18 @@ def prepare(
     def divided(source: str, percentage: int, fold: int | None) -> tuple[Dataset, dict[str, Split]]:
         return _divide(name, load(source), percentage, fold, choice.quick)
 
-    sources = [source for source in BENCHMARKS if not choice.datasets or NAMED[source].installed]
     checkpoint = load_model(choice.model) if choice.model else None
-    exact, trials, skipped = name == "new-users" and not choice.shortlist, [], dict[str, None]()
+    exact, trials = name == "new-users" and not choice.shortlist, []
+    for dataset, method_name in product(choice.datasets, choice.methods or EXPERIMENTS[name].methods):
+        if is_seen(dataset, method_name, choice):
+            skipped[_LEARNED.format(method_label(method_name), dataset)] = method_name
     for run in plan(name, choice, sources):
         if (
             name == "ablations"
             and run.variant == GENRES
             and (load(run.dataset).items[GENRES_COLUMN] == "").all()
         ):
-            skipped[f"The genres variant needs genres, which {run.dataset} lacks."] = None
+            skipped[f"The genres variant needs genres, which {run.dataset} lacks."] = run.method
             continue
         part = int(run.variant) if name == "sparsity" else 100, run.fold
         training = divided(trained_on(run), *part)[0]
@@ -92,20 +120,16 @@ def prepare(
             training = protocols.rounded_up(training)
         method = method_for(run, len(training.arrays), checkpoint, exact, device)
         trial = Trial(run, method, training, *divided(run.dataset, *part))
-        if choice.methods:
+        if is_strict:
             method.check(training, trial.output)
         if obstacle := method.obstacle(training):
-            skipped[f"{method.label} {obstacle}, so it is left out on {run.dataset}."] = None
+            skipped[f"{method.label} {obstacle}, so it is left out on {run.dataset}."] = run.method
         elif trial.is_tainted:
-            skipped[f"{run.label} may have learned from {run.dataset}, so it is not tested there."] = None
+            label = run.model_copy(update={"variant": ""}).label
+            skipped[_LEARNED.format(label, run.dataset)] = run.method
         else:
             trials.append(trial)
-    if not trials:
-        reasons = " ".join(skipped) or "The shipped model is not tested on people that it was trained on."
-        raise IgplError(f"That leaves nothing to run. {reasons} Choose other methods, variants or data.")
-    for reason in skipped:
-        on_skip(reason)
-    return sorted(trials, key=lambda trial: (trial.run.seed, trial.effort))
+    return trials
 
 
 def _divide(
@@ -116,7 +140,7 @@ def _divide(
         whole = protocols.without_fold(protocols.all_ratings(dataset), fold, QUICK_USERS if quick else None)
         return whole, {revealed: protocols.newcomers(whole, revealed) for revealed in REVEALED}
     if EXPERIMENTS[name].output != RATINGS:
-        split = _PROTOCOLS[name](dataset if name == "clicks" else protocols.all_ratings(dataset))
+        split = _list_split(name, dataset)
         tested = split.hidden if split.revealed is None else joined(split.revealed, split.hidden)
         return split.known.with_split(split.known.arrays, tested), {"": split}
     if not dataset.has_ratings:
@@ -128,6 +152,32 @@ def _divide(
         whole = whole.with_split(whole.arrays, protocols.sample(whole.test_arrays, QUICK_RATINGS))
     whole = whole if percentage == 100 else protocols.oldest(whole, percentage)
     return whole, {"": given_test(whole)}
+
+
+def _list_split(name: str, dataset: Dataset) -> Split:
+    task, whole = EXPERIMENTS[name].task, protocols.all_ratings(dataset)
+    if task != "cold" and (obstacle := TASKS[task].obstacle(whole)):
+        raise IgplError(f"{dataset.name} {obstacle}, so {name} cannot run on it.", "dataset")
+    if task in ("again", "basket"):
+        is_timed = whole.arrays.timestamps is not None
+        return protocols.after_day_334(whole, dataset.name) if is_timed else some_baskets(whole)
+    if name in ("clicks", "sessions"):
+        return (protocols.clicks if name == "clicks" else protocols.sessions)(dataset)
+    return (by_time if name == "by-time" else protocols.new_items)(whole)
+
+
+def runnable(name: str, dataset: Dataset) -> tuple[list[str], list[str]]:
+    """The methods that can run this experiment on the data set, and why the usual ones that cannot do not."""
+    experiment, source, reasons = EXPERIMENTS[name], own_name(dataset), dict[str, str]()
+    try:
+        choice = Choice([source], experiment.possible_methods, quick=True)
+        trials = _trials(name, choice, {source: dataset}, [], "cpu", reasons)
+        if trials and experiment.output != RATINGS:
+            _ = trials[0].cases
+    except IgplError as error:
+        return [], [error.message]
+    able = list(dict.fromkeys(trial.run.method for trial in trials))
+    return able, [reason for reason, method in reasons.items() if method in experiment.methods]
 
 
 def run_experiment(
@@ -213,6 +263,7 @@ def experiment_job(
 
     source, library = arguments["dataset"], Library(arguments["library"])
     dataset = load_named(source) if source in NAMED and source not in library else library.open(source)
+    skipped: list[str] = []
     records = run_experiment(
         arguments["experiment"],
         Choice(methods=arguments["methods"], quick=arguments["quick"]),
@@ -220,5 +271,6 @@ def experiment_job(
         folder=Path(arguments["folder"]),
         device=arguments["device"],
         on_step=on_step,
+        on_skip=skipped.append,
     )
-    return {"runs": len(records)}
+    return {"runs": len(records), "skipped": skipped}

@@ -1,6 +1,7 @@
 """What a run is, and the record that a finished one leaves. Nothing here imports torch."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from igpl_engine.settings import Settings
 FORMAT_VERSION = 2
 SHIPPED_RESULTS = Path(__file__).parent / "results"
 SHIPPED, TUNED = "shipped", "tuned"
+TEN_RATINGS = "ten-ratings"  # a variant of new-items
 
 
 class Run(Settings):
@@ -32,10 +34,11 @@ class Run(Settings):
     @property
     def label(self) -> str:
         label = method_label(self.method)
-        return f"{label.removesuffix(' as shipped')} [{self.model}]" if self.model else label
+        label = f"{label.removesuffix(' as shipped')} [{self.model}]" if self.model else label
+        return f"{label}, given ten ratings" if self.variant == TEN_RATINGS else label
 
     def __str__(self) -> str:
-        parts = [self.label, self.dataset, self.variant, f"seed {self.seed}"]
+        parts = [self.label, self.dataset, self.variant.removeprefix(TEN_RATINGS), f"seed {self.seed}"]
         return ", ".join(filter(None, [*parts, "" if self.fold is None else f"fold {self.fold}"]))
 
     def path(self, folder: Path) -> Path:
@@ -71,7 +74,7 @@ class Record(Settings):
 
     @property
     def headline(self) -> str:
-        main = (name for name in self.metrics if name.startswith(("rmse", "ndcg")))
+        main = (name for name in self.metrics if name.startswith(("rmse", "ndcg", "hr", "mrr")))
         return ", ".join(f"{name} = {self.metrics[name]:.4f}" for name in main)
 
 
@@ -98,3 +101,14 @@ def read_record(path: Path) -> Record | None:
 
 def read_records(folder: Path, experiment: str) -> list[Record]:
     return list(filter(None, map(read_record, sorted((folder / experiment).glob("*.json")))))
+
+
+def remove_records(folder: Path, runs: Iterable[Run]) -> int:
+    """Delete the records of these runs, and say how many there were."""
+    paths = [path for run in runs if (path := run.path(folder)).is_file()]
+    try:
+        for path in paths:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise IgplError(f"Cannot delete {error.filename}: {error.strerror}.") from None
+    return len(paths)

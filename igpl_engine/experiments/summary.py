@@ -13,6 +13,7 @@ from igpl_engine.experiments.plans import (
     BENCHMARKS,
     EXPERIMENTS,
     FOLDS,
+    GROCERY,
     PERCENTAGES,
     REVEALED,
     ROUNDED_FLIXSTER,
@@ -22,7 +23,7 @@ from igpl_engine.experiments.plans import (
 from igpl_engine.experiments.runs import SHIPPED_RESULTS, Record, Run, read_records
 from igpl_engine.methods.method import RATINGS
 
-LIST_METRICS = {"ndcg": "NDCG", "recall": "Recall", "coverage": "Coverage"}
+LIST_METRICS = {"ndcg": "NDCG", "recall": "Recall", "hr": "HR", "mrr": "MRR", "coverage": "Coverage"}
 MEASURED, YOURS, YOURS_QUICK, PUBLISHED = "measured", "your run", "your quick run", "published"
 NOT_RUN = "not yet run"
 
@@ -49,6 +50,9 @@ _DATASET_LABELS = {
     "ml-1m-clicks": "ML-1M",
     "amazon-beauty": "Beauty",
     "amazon-sports": "Sports",
+    "diginetica-sessions": "Diginetica",
+    "retailrocket-sessions": "RetailRocket",
+    GROCERY: "Complete Journey",
     ROUNDED_FLIXSTER: "Flixster, rounded up",
 }
 
@@ -78,7 +82,7 @@ def summarise(records: Sequence[Record], planned: Sequence[Run] = ()) -> pd.Data
 def _figures_of(experiment: str) -> list[tuple[str, str]]:
     if EXPERIMENTS[experiment].output == RATINGS:
         return [("rmse", "")]
-    return list(product(LIST_METRICS, REVEALED if experiment == "new-users" else [""]))
+    return list(product(EXPERIMENTS[experiment].metrics, REVEALED if experiment == "new-users" else [""]))
 
 
 def figures(experiment: str, own: Path | None = None, shipped: Path = SHIPPED_RESULTS) -> pd.DataFrame:

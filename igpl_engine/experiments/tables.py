@@ -57,7 +57,7 @@ def published_table(experiment: str) -> pd.DataFrame:
 
 def as_published(value: float) -> str:
     """With no digit that its source does not give."""
-    return str(value).ljust(6 if value < 0.5 else 5 if value < 10 else 0, "0")
+    return str(value).ljust(6 if value < 0.6 else 5 if value < 10 else 0, "0")
 
 
 def with_current_tables(document: str) -> str:

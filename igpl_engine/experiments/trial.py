@@ -13,17 +13,20 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation.cases import Judged, ListCases, list_cases, rating_cases, rating_errors
+from igpl_engine.evaluation.hiding import has_learned_the_test
 from igpl_engine.evaluation.intervals import Sample
-from igpl_engine.evaluation.splits import Split
+from igpl_engine.evaluation.splits import Split, given_test
+from igpl_engine.evaluation.tasks import TASKS
 from igpl_engine.evaluation.tuning import best_settings, validation_cases, with_settings
+from igpl_engine.experiments import hooks
+from igpl_engine.experiments.kept import data_hash, digest
 from igpl_engine.experiments.plans import EXPERIMENTS
+from igpl_engine.experiments.probe import agree, probe
+from igpl_engine.experiments.protocols import cases_of
 from igpl_engine.experiments.runs import Record, Run
-from igpl_engine.methods.kept import data_hash, digest
-from igpl_engine.methods.method import LISTS, Method
+from igpl_engine.methods.method import LISTS, NEW, Method
 from igpl_engine.methods.networks import NetworkMethod
-from igpl_engine.methods.probe import agree, probe
 
-QUICK_LISTS = 200
 _VALIDATION_USERS = 3000
 
 
@@ -44,19 +47,19 @@ class Trial:
     @property
     def effort(self) -> float:
         """A rough cost, which is only for ordering runs."""
-        return len(self.training.arrays) * self.method.cost
+        return len(self.training.arrays) * hooks.cost(self.method)
 
     @property
     def is_tainted(self) -> bool:
         """Whether the method starts from a checkpoint that has learned from the test events, or may have."""
         if not isinstance(self.method, NetworkMethod):
             return False
-        memory, test = self.method.learned(self.testing), self.testing.test_arrays
-        return not memory.complete or (test is not None and memory.overlap(self.testing, test) > 0)
+        memory = self.method.learned(self.testing)
+        return not memory.complete or has_learned_the_test(memory, given_test(self.testing))
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
-        recipe = self.method.recipe | self.method.choices(self.training)
+        recipe = hooks.recipe(self.method, self.output) | self.method.choices(self.training)
         if self.output == LISTS and isinstance(self.method, NetworkMethod):
             recipe["shortlist"] = not self.method.exact
         return json.loads(json.dumps(recipe))
@@ -65,7 +68,9 @@ class Trial:
     def data_hash(self) -> str:
         assert self.testing.test_arrays is not None
         parts = (self.training, self.testing, self.testing.with_split(self.testing.test_arrays))
-        return digest(*(data_hash(part, self.method) for part in parts))
+        task = EXPERIMENTS[self.run.experiment].task
+        question = [] if task == NEW else [task, self.run.variant]
+        return digest(*(data_hash(part, self.method, self.output) for part in parts), *question)
 
     def matches(self, record: Record) -> bool:
         is_same_run = record.follows(self.recipe) and record.data_hash == self.data_hash
@@ -76,7 +81,9 @@ class Trial:
         """The method for each split, with the settings that were best on that split's validation part."""
         settings: list[dict[str, Any]] = [{}] * len(self.splits)
         if self.method.choices(self.training):
-            validations = [validation_cases(split, _VALIDATION_USERS) for split in self.splits.values()]
+            task = EXPERIMENTS[self.run.experiment].task
+            make = list_cases if task == NEW else TASKS[task].cases
+            validations = [validation_cases(split, _VALIDATION_USERS, make) for split in self.splits.values()]
             settings = best_settings(self.method, validations, len(self.splits) > 1, self.on_step)
         made: dict[str, Method] = {}
         for column, chosen in zip(self.splits, settings, strict=True):
@@ -87,8 +94,7 @@ class Trial:
 
     @cached_property
     def cases(self) -> dict[str, ListCases]:
-        most = QUICK_LISTS if self.run.quick else None
-        cases = {column: list_cases(split, most) for column, split in self.splits.items()}
+        cases = {column: cases_of(self.run, split) for column, split in self.splits.items()}
         if not all(any(map(len, one.relevant)) for one in cases.values()):
             raise IgplError(
                 f"Too few users of {self.run.dataset} have a history and a hidden item that they liked, "
@@ -108,7 +114,7 @@ class Trial:
         began = time.perf_counter()
         if self.output == LISTS:
             _ = self.cases  # too little data shows before any training
-        report = next(iter(self.fitted.values())).report
+        report = hooks.report(next(iter(self.fitted.values())))
         if "seconds" in report:
             began = time.perf_counter() - report.pop("seconds")
         metrics = self._list_metrics() if self.output == LISTS else self._rating_metrics()
@@ -137,9 +143,10 @@ class Trial:
     def _list_metrics(self) -> dict[str, float]:
         metrics: dict[str, float] = {}
         for column, judged in self.judged().items():
+            samples = {"ndcg": judged.ndcg, "recall": judged.recall, "hr": judged.recall, "mrr": judged.mrr}
+            wanted = (name for name in EXPERIMENTS[self.run.experiment].metrics if name in samples)
             figures = {
-                **_with_margin("ndcg", judged.ndcg),
-                **_with_margin("recall", judged.recall),
+                **dict(pair for name in wanted for pair in _with_margin(name, samples[name]).items()),
                 "coverage": len(np.unique(np.concatenate(judged.lists))) / len(self.testing.items),
                 "users": len(judged.ndcg.values),
                 "top": self.splits[column].top,

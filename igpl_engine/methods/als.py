@@ -25,7 +25,6 @@ class Als(Method):
     """Every history is folded in: its factors are solved for, with those of the items fixed."""
 
     name, label, about = "als", "ALS", "By matrix factorisation"
-    is_seeded, cost = True, 0.4
 
     factors: int = 128
     confidence: float = 16  # the weight of an event, where a missing one has 1
@@ -41,17 +40,11 @@ class Als(Method):
 
     def within_seconds(self, dataset: Dataset) -> Self | None:
         too_large = len(dataset.arrays) > _QUICK_EVENTS
-        return None if too_large or self.obstacle(dataset) else self.brief()
+        return None if too_large or self.obstacle(dataset) else replace(self, factors=32, iterations=6)
 
     def is_redundant(self, dataset: Dataset) -> bool:
         """It takes longer than EASE, so it joins a check only where EASE would have to leave items out."""
         return not Ease().within_seconds(dataset).most_items
-
-    def brief(self) -> Self:
-        return replace(self, factors=32, iterations=6)
-
-    def miniature(self) -> Self:
-        return replace(self, factors=4, iterations=3, penalty=1)
 
     def fit(self, dataset: Dataset) -> None:
         from implicit.cpu.als import AlternatingLeastSquares

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.history import History
-from igpl_engine.graph.rating_graph import DAMPING, graph_of
+from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.methods.method import LISTS, RATINGS, Method
 from igpl_engine.methods.registry import register
 
@@ -18,10 +17,6 @@ from igpl_engine.methods.registry import register
 class DampedBiases(Method):
     name, label, about = "damped-biases", "Damped biases", "By each item's damped mean rating"
     outputs = frozenset({RATINGS, LISTS})
-
-    @property
-    def recipe(self) -> dict[str, Any]:
-        return {"damping": DAMPING}
 
     def obstacle(self, dataset: Dataset) -> str:
         return "" if dataset.has_ratings else "needs ratings"

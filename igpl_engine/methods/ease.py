@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -29,9 +28,6 @@ class _Gram(NamedTuple):
     products: np.ndarray  # XᵀX, or XXᵀ where that is smaller
 
 
-_last_gram: WeakKeyDictionary[Dataset, tuple[object, _Gram]] = WeakKeyDictionary()
-
-
 @register
 @dataclass(eq=False)
 class Ease(Method):
@@ -41,11 +37,14 @@ class Ease(Method):
     """
 
     name, label, about = "ease", "EASE", "By a linear model of items"
-    cost = 0.5
 
     entries: str = "rating"
     penalty: float = 300
     most_items: int | None = None  # only the best-known ones are read and offered
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._last_gram: dict[object, _Gram] = {}  # shared by the copies that try each penalty
 
     def obstacle(self, dataset: Dataset) -> str:
         too_large = min(*_active(dataset), self.most_items or np.inf) > MOST_ROWS
@@ -91,17 +90,17 @@ class Ease(Method):
         return scores
 
     def _gram(self, dataset: Dataset) -> _Gram:
-        key = self.entries, self.most_items
-        if (kept := _last_gram.get(dataset)) and kept[0] == key:
-            return kept[1]
+        key = dataset, self.entries, self.most_items
+        if key in self._last_gram:
+            return self._last_gram[key]
+        self._last_gram.clear()  # it can take gigabytes
         counts = np.bincount(dataset.arrays.items)
         items = np.sort(np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][: self.most_items])
         matrix = event_matrix(dataset, self.entries)[:, items]
         matrix = matrix[np.flatnonzero(np.diff(matrix.indptr))] if matrix.nnz else matrix
         by_item = matrix.T.tocsr()
         gram = _Gram(items, by_item, _products(by_item if matrix.shape[0] < len(items) else matrix))
-        _last_gram.clear()  # it can take gigabytes
-        _last_gram[dataset] = key, gram
+        self._last_gram[key] = gram
         return gram
 
 

@@ -11,7 +11,7 @@ from igpl_engine.methods.registry import register
 
 @dataclass(eq=False)
 class _Half(Checkpoint):
-    outputs, cost = frozenset({LISTS}), 1.2
+    outputs = frozenset({LISTS})
 
     def obstacle(self, dataset: Dataset) -> str:
         return "needs a checkpoint with signals" if self.checkpoint and not self.checkpoint.mixer else ""

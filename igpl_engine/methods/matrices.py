@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.metrics import is_relevant
+from igpl_engine.core.dataset import Dataset, RatingArrays
+from igpl_engine.core.hashing import mix
+from igpl_engine.core.liking import is_liked
 from igpl_engine.graph.history import History
 
 # What an entry is: 1 for any event, the rating as 0.2 to 1, or 1 for a high rating. No rating counts 1.
@@ -28,6 +30,21 @@ def history_matrix(
     return _matrix(dataset, entries, rows, items, ratings, len(histories))
 
 
+def basket_numbers(events: RatingArrays) -> np.ndarray:
+    """A number for each event's basket. With no column for it, a basket is what a user did at one moment."""
+    keys = events.timestamps if events.baskets is None else events.baskets
+    assert keys is not None
+    if events.baskets is not None:
+        keys = np.where(keys == 0, np.arange(len(keys)), keys)
+    return pd.factorize(mix(events.users.astype(np.uint64)) + keys.astype(np.uint64))[0]
+
+
+def tie_breaks(dataset: Dataset) -> np.ndarray:
+    """Each item's popularity, as a score too small to outweigh any count."""
+    counts = np.bincount(dataset.arrays.items, minlength=len(dataset.items))
+    return 1e-4 * counts / (counts.max(initial=0) + 1)
+
+
 def _matrix(
     dataset: Dataset, entries: str, rows: np.ndarray, items: np.ndarray, ratings: np.ndarray, height: int
 ) -> sparse.csr_array:
@@ -35,7 +52,7 @@ def _matrix(
     if entries == "rating":
         values[:] = np.nan_to_num(np.interp(ratings, (scale.low, scale.high), (0.2, 1.0)), nan=1)
     elif entries == "liked":
-        values[:] = is_relevant(ratings, scale)
+        values[:] = is_liked(ratings, scale)
     places = rows.astype(np.int32, copy=False), items.astype(np.int32, copy=False)
     matrix = sparse.csr_array((values, places), (height, len(dataset.items)))
     matrix.eliminate_zeros()

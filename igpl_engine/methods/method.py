@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,12 +14,14 @@ from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
 
 RATINGS, LISTS = "ratings", "lists"  # the outputs that a method may have
+NEW = "new"  # the task that every table can be asked
 _SCORES_AT_ONCE = 4_000_000
 
 
 class Query(NamedTuple):
     history: History
-    barred: np.ndarray  # items not to offer, those of the history among them
+    barred: np.ndarray  # items not to offer, those of the history among them unless `again`
+    again: bool = False
 
 
 class Listed(NamedTuple):
@@ -39,9 +41,7 @@ class Method:
     name = label = ""
     about = ""  # how it orders a list, as a caption
     outputs = frozenset({LISTS})
-    reads_context = False  # whether times, weights or the items' columns can change its results
-    is_seeded = False  # whether it has the setting `seed`, which changes them
-    cost = 0.0  # about how many passes of a network over the data its fitting is worth
+    tasks = frozenset({NEW})  # those in which `evaluate` sets it beside a model unasked
 
     def fit(self, dataset: Dataset) -> None:
         """Learn from `dataset.arrays`. Long work calls `self.on_step` with the share that is done."""
@@ -70,24 +70,6 @@ class Method:
         """Whether the other baselines make it needless in a check on this data."""
         return False
 
-    def brief(self) -> Self:
-        """A rough and much faster form, for a quick experiment."""
-        return self
-
-    def miniature(self) -> Self:
-        """A form that takes only a few steps of the same arithmetic, whatever the number of cores."""
-        return self
-
-    @property
-    def recipe(self) -> dict[str, Any]:
-        """All that decides its results, besides the data and the code."""
-        return asdict(self)
-
-    @property
-    def report(self) -> dict[str, float]:
-        """What fitting measured. With "seconds", what it took even where a kept result spared it."""
-        return {}
-
     def check(self, dataset: Dataset, output: str | None = None) -> None:
         if output and output not in self.outputs:
             raise IgplError(f"{self.label} gives no {output}. Choose another method.", "method")
@@ -109,7 +91,7 @@ class Method:
         """For each query, the best `n` of the `allowed` items (a mask)."""
         lists, size = list[Listed](), max(_SCORES_AT_ONCE // len(allowed), 1)
         for start in range(0, len(queries), size):
-            histories, barred = zip(*queries[start : start + size], strict=True)
+            histories, barred, _ = zip(*queries[start : start + size], strict=True)
             scores = np.broadcast_to(self.scores(histories), (len(histories), len(allowed)))
             lists += map(_best, np.where(allowed, scores, -np.inf), barred, [n] * len(barred))
             on_step(len(lists) / len(queries))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,20 +13,17 @@ from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.learned import Learned
 from igpl_engine.core.metrics import TOP
 from igpl_engine.core.watching import OnStep, unwatched
-from igpl_engine.methods.kept import kept_model
 from igpl_engine.methods.method import LISTS, RATINGS, Listed, Method, Query
 from igpl_engine.methods.registry import register
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.networks.learned import Memory, learned_by
 from igpl_engine.training.progress import Progress
-from igpl_engine.training.recipe import IgplPlusRecipe, PapersRecipe, Recipe, make_recipe
+from igpl_engine.training.recipe import Recipe, make_recipe
 
 if TYPE_CHECKING:
     from igpl_engine.networks.model import Model
 
-_PROBE_EPOCHS = 0.05  # a dozen steps of one rating, which no number of cores can share out differently
 _LISTS_AT_ONCE = 64
-_BRIEF_MINUTES = 0.1
 
 
 @dataclass(eq=False)
@@ -38,7 +35,11 @@ class NetworkMethod(Method):
     _: KW_ONLY
     exact: bool = False  # score every item instead of a shortlist
     device: str = "auto"
-    keep: bool = False  # keep a trained model in IGPL_HOME, and use one that is there
+    ruled: bool = True  # the lists that users get; otherwise those of the papers, with no rule applied
+    has_test: bool = (
+        False  # the data is a benchmark's training split, so training holds out no test of its own
+    )
+    keeper: Callable[["NetworkMethod", Callable[..., "Model"]], "Model"] | None = None  # may spare a training
 
     def within_seconds(self, dataset: Dataset) -> None:
         return None
@@ -62,9 +63,17 @@ class NetworkMethod(Method):
     def top(
         self, queries: Sequence[Query], allowed: np.ndarray, n: int = TOP, on_step: OnStep = unwatched
     ) -> list[Listed]:
+        from igpl_engine.recommend.filters import Filters
+        from igpl_engine.recommend.lists import ListMaker
+
+        again = any(query.again for query in queries) or None  # the others bar their own items
+        maker = ListMaker(self.ranker, Filters(again=again, recency=None if self.ruled else 1), self.ruled)
+        if not self.ruled:  # by predicted rating, one enthusiast would put an unknown item on top
+            allowed = allowed & (self.ranker.events.item_counts >= self.ranker.enough_ratings())
         lists = list[Listed]()
         for start in range(0, len(queries), _LISTS_AT_ONCE):
-            found = self.lists.tops(queries[start : start + _LISTS_AT_ONCE], allowed, n, self.exact)
+            some = [(query.history, query.barred) for query in queries[start : start + _LISTS_AT_ONCE]]
+            found = maker.tops(some, allowed, n, self.exact)
             lists += (Listed(picks.items, picks.scores) for picks in found)
             on_step(len(lists) / len(queries))
         return lists
@@ -73,8 +82,7 @@ class NetworkMethod(Method):
         from igpl_engine.recommend.recommender import Recommender
 
         self.model, self.dataset = model, dataset
-        self.lists = Recommender(dataset, model, self.device, cache=False).lists()
-        self.ranker = self.lists.ranker
+        self.ranker = Recommender(dataset, model, self.device, cache=False).ranker
 
     def _train(self, **how: Any) -> None:
         from igpl_engine.training.loop import train
@@ -83,8 +91,9 @@ class NetworkMethod(Method):
             self.on_step(progress.fraction)
 
         def run(resume: Path | None = None, keep: Callable[["Model"], object] | None = None) -> "Model":
+            events = self.dataset.arrays
             return train(
-                self.dataset,
+                self.dataset.with_split(events, events.take(slice(0))) if self.has_test else self.dataset,
                 device=self.device,
                 on_progress=follow,
                 resume=resume,
@@ -92,7 +101,7 @@ class NetworkMethod(Method):
                 **how,
             )
 
-        self._serve(kept_model(self, run) if self.keep else run(), self.dataset)
+        self._serve(self.keeper(self, run) if self.keeper else run(), self.dataset)
 
 
 @register
@@ -101,7 +110,6 @@ class Checkpoint(NetworkMethod):
     """A model with no further training. By default the shipped one."""
 
     name, label = "shipped", "IGPL+ as shipped"
-    reads_context, cost = True, 2.0
 
     checkpoint: "Model | None" = None
 
@@ -111,16 +119,9 @@ class Checkpoint(NetworkMethod):
 
         return self.checkpoint or load_model()
 
-    @property
-    def recipe(self) -> dict[str, Any]:
-        return {"weights_hash": self.start.card.weights_hash, "trained_on": self.start.card.data.name}
-
     def obstacle(self, dataset: Dataset) -> str:
         is_able = self.checkpoint is None or not self.checkpoint.card.design.kind.needs_ratings
         return "" if dataset.has_ratings or is_able else "needs ratings"
-
-    def miniature(self) -> Self:
-        return replace(self, device="cpu", exact=False, keep=False)
 
     def fit(self, dataset: Dataset) -> None:
         self._serve(self.start, dataset)
@@ -132,35 +133,31 @@ class Tuned(Checkpoint):
     """`igpl.train(dataset, start=checkpoint, minutes=1)`."""
 
     name, label = "tuned", "IGPL+ tuned for a minute"
-    is_seeded, cost = True, 1.5
 
     minutes: float = 1
     seed: int = 0
-
-    @property
-    def recipe(self) -> dict[str, Any]:
-        return super().recipe | {"minutes": self.minutes, "seed": self.seed}
-
-    @property
-    def report(self) -> dict[str, float]:
-        return _training_report(self.model)
-
-    def brief(self) -> Self:
-        return replace(self, minutes=_BRIEF_MINUTES)
-
-    def miniature(self) -> Any:
-        design = self.start.card.design
-        return Trained(make_recipe(design.architecture, {}, design), self.start).miniature()
 
     def fit(self, dataset: Dataset) -> None:
         self._train(start=self.start, minutes=self.minutes, seed=self.seed)
 
 
+@register
+@dataclass(eq=False)
+class Scratch(NetworkMethod):
+    """`igpl.train(dataset, minutes=5)`."""
+
+    name, label = "scratch", "IGPL+ from scratch in five minutes"
+
+    minutes: float = 5
+    seed: int = 0
+
+    def fit(self, dataset: Dataset) -> None:
+        self._train(minutes=self.minutes, seed=self.seed)
+
+
 @dataclass(eq=False)
 class Trained(NetworkMethod):
     """Any architecture, trained on the data by a recipe."""
-
-    is_seeded = True
 
     training: Recipe
     start: "Model | None" = None
@@ -168,40 +165,9 @@ class Trained(NetworkMethod):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.name, self.label = self.training.architecture, self.training.kind.label
-        self.reads_context, self.cost = self.training.mixes, self.training.epochs
-
-    @property
-    def recipe(self) -> dict[str, Any]:
-        origin = {"started_from": self.start.card.weights_hash} if self.start else {}
-        return self.training.model_dump(mode="json") | origin
-
-    @property
-    def report(self) -> dict[str, float]:
-        return _training_report(self.model)
 
     def obstacle(self, dataset: Dataset) -> str:
         return "" if dataset.has_ratings or not self.training.kind.needs_ratings else "needs ratings"
-
-    def miniature(self) -> Self:
-        few_steps: dict[str, Any] = {
-            "epochs": _PROBE_EPOCHS,
-            "minutes": None,
-            "min_steps": 0,
-            "batch_size": 1,
-            "averaged_epochs": (),
-            "slow_after": None,
-            "slow_every": None,
-            "validation": 0,
-            "seed": 0,
-        }
-        if isinstance(self.training, IgplPlusRecipe):
-            few_steps["ranking_rows"] = min(self.training.ranking_rows, 1)
-        if isinstance(self.training, PapersRecipe):
-            few_steps["rating_penalty"] = 1000 * self.training.rating_penalty  # or it would not show so soon
-        if self.training.features:  # the probe's table has no other column
-            few_steps |= {"features": (), "genres": True}
-        training = self.training.model_copy(update=few_steps)
-        return replace(self, training=training, device="cpu", exact=False, keep=False)
 
     def fit(self, dataset: Dataset) -> None:
         self._train(recipe=self.training, start=self.start)
@@ -209,10 +175,6 @@ class Trained(NetworkMethod):
 
 def _by_default(architecture: str) -> Trained:
     return Trained(make_recipe(architecture))
-
-
-def _training_report(model: "Model") -> dict[str, float]:
-    return {"seconds": model.card.seconds, **model.card.validation}
 
 
 for _architecture in ARCHITECTURES:

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from igpl_engine.core.columns import POPULARITY
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.history import History
-from igpl_engine.methods.method import Method
+from igpl_engine.methods.method import NEW, Method
 from igpl_engine.methods.registry import register
-
-POPULARITY = "popularity"
 
 
 @register
 @dataclass(eq=False)
 class Popularity(Method):
     name, label, about = "popularity", "Popularity alone", "By the items' popularity column"
-    reads_context = True
+    tasks = frozenset({NEW, "cold"})
 
     def obstacle(self, dataset: Dataset) -> str:
         has_counts = POPULARITY in dataset.items and dataset.items[POPULARITY].notna().any()

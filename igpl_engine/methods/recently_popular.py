@@ -19,7 +19,6 @@ class RecentlyPopular(Method):
     """Likings and plain events, each fading with its age."""
 
     name, label, about = "recently-popular", "Recently popular", "What people liked lately"
-    reads_context = True
 
     half_life_days: float = HALF_LIFE_DAYS
 

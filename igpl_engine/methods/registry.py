@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.methods.method import Method
+from igpl_engine.methods.method import NEW, Method
 
 Maker = TypeVar("Maker", bound=Callable[[], Method])
 _makers: dict[str, Callable[[], Method]] = {}
@@ -28,9 +28,8 @@ def register(make: Maker) -> Maker:
 
 
 def method_names() -> list[str]:
-    """The costliest first."""
     _read_folder()
-    return sorted(_makers, key=lambda name: (-_makers[name]().cost, name))
+    return sorted(_makers)
 
 
 def make_method(name: str) -> Method:
@@ -47,9 +46,10 @@ def method_label(name: str) -> str:
     return _makers[name]().label if name in _makers else name
 
 
-def baselines_for(dataset: Dataset) -> list[Method]:
-    """The methods that are ready within seconds on this data."""
-    return [method for name in method_names() if (method := make_method(name).within_seconds(dataset))]
+def baselines_for(dataset: Dataset, task: str = NEW) -> list[Method]:
+    """The simple rivals at this task that are ready within seconds on this data."""
+    rivals = (method for method in map(make_method, method_names()) if task in method.tasks)
+    return [ready for method in rivals if (ready := method.within_seconds(dataset))]
 
 
 @cache

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from igpl_engine.core.dataset import RatingArrays, pair_keys
-from igpl_engine.core.merging import joined
 from igpl_engine.core.metrics import list_gains, ndcg
+from igpl_engine.core.repeats import joined
 from igpl_engine.evaluation import splits
 from igpl_engine.evaluation.cases import list_cases
 from igpl_engine.evaluation.intervals import Sample
@@ -45,7 +45,7 @@ def test_no_moment_is_cut_in_two():
 def test_a_history_joins_repeats_and_only_new_items_are_relevant():
     dataset = clicks((0, 1, 1), (0, 2, 2), (0, 1, 3), (0, 1, 9), (0, 5, 9), (1, 2, 1), (1, 2, 9))
     cases = list_cases(splits.last_events(dataset), 10)
-    ((history, _),) = cases.queries
+    ((history, *_),) = cases.queries
     assert [one.tolist() for one in (history.items, history.times, history.weights)] == [
         [1, 2],
         [3, 2],

@@ -2,16 +2,19 @@ from dataclasses import replace
 
 import pytest
 
-from igpl_engine.experiments import recipes
-from igpl_engine.methods import gcmc, networks
+from igpl_engine.experiments import hooks, recipes
 from tests.builders import random_dataset
 
 
 @pytest.fixture(autouse=True)
 def brief_training(monkeypatch):
     monkeypatch.setattr(recipes, "QUICK_STEPS", 3)
-    monkeypatch.setattr(gcmc, "BRIEF_EPOCHS", 3)
-    monkeypatch.setattr(networks, "_BRIEF_MINUTES", 0.005)
+    for name, brief in (
+        ("gc-mc", {"epochs": 3}),
+        ("tuned", {"minutes": 0.005}),
+        ("scratch", {"minutes": 0.01}),
+    ):
+        monkeypatch.setitem(hooks.TRAITS, name, hooks.TRAITS[name]._replace(brief=brief))
 
 
 @pytest.fixture(scope="session")

@@ -52,7 +52,18 @@ def test_a_sequences_last_item_but_one_is_in_the_history_and_not_in_the_graph(sm
 def test_new_items_have_no_event_left_and_are_all_that_is_ranked(small):
     split, years = protocols.new_items(small), small.items["year"].to_numpy(int)
     assert years[split.known.arrays.items].max() < years[split.hidden.items].min()
-    np.testing.assert_array_equal(list_cases(split).allowed, years > years[split.hidden.items].max() - 7)
+    last = years[small.arrays.items].max()
+    np.testing.assert_array_equal(list_cases(split).allowed, (years >= last - 7) & (years < last))
+
+
+def test_a_test_session_reveals_all_but_its_last_click(small):
+    known = replace(ratings_of([1, 2, 1], [np.nan] * 3), timestamps=np.arange(3))
+    test = replace(known, users=known.users + 1, items=np.array([5, 6, 5]))
+    split = protocols.sessions(replace(small.with_split(known, test), times_are_order=True))
+    cases = protocols.cases_of(plan("sessions")[0], split)
+    ((history, barred, again),) = cases.queries
+    assert (history.log.items.tolist(), history.user, len(barred), again) == ([5, 6], -1, 0, True)
+    assert (cases.relevant[0].tolist(), split.top) == ([5], 20)
 
 
 def test_recipes_are_the_defaults_and_the_papers_with_no_time_budget():

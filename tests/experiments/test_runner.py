@@ -7,15 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from igpl_engine import train
 from igpl_engine.cli import run as igpl
 from igpl_engine.errors import Cancelled, IgplError
-from igpl_engine.experiments import recipes, runner, trial
+from igpl_engine.experiments import probe, recipes, runner, trial
 from igpl_engine.experiments.plans import HALVES, Choice
 from igpl_engine.experiments.runner import run_experiment
 from igpl_engine.experiments.runs import own_results, read_records
-from igpl_engine.methods import gcmc, probe
+from igpl_engine.methods import gcmc
 from igpl_engine.methods.damped_biases import DampedBiases
 from igpl_engine.networks import checkpoint
 from igpl_engine.networks.checkpoint import load_model
@@ -94,7 +95,8 @@ def test_list_experiments_take_a_checkpoint_but_not_one_that_learned_the_table(n
     load_model().save(tmp_path / "twin.safetensors")
     skipped, shipped = [], {}
     for model in ("own", "twin"):
-        choice = Choice(model=str(tmp_path / f"{model}.safetensors"), quick=True)
+        variants = [""][: name == "new-items"]
+        choice = Choice(variants=variants, model=str(tmp_path / f"{model}.safetensors"), quick=True)
         records = run_experiment(name, choice, datasets=[dated], on_skip=skipped.append)
         shipped[model] = {one.run.label for one in records if one.run.model and one.run.method not in HALVES}
         assert all(0 < one.metrics["ndcg"] < 1 and one.metrics["margin of ndcg"] > 0 for one in records)
@@ -108,15 +110,39 @@ def test_the_runner_imports_no_library_of_the_app():
     subprocess.run([sys.executable, "-c", f"{code}assert not {late} & set(sys.modules)"], check=True)
 
 
-def test_new_shipped_weights_make_a_record_stale(small, measured, monkeypatch):
-    choice = Choice(methods=["shipped"])
-    for _ in range(2):
-        run_experiment("transfer", choice, datasets=[small])
-    model = load_model()
-    retrained = replace(model, card=model.card.model_copy(update={"weights_hash": "new"}))
-    monkeypatch.setattr(checkpoint, "load_model", lambda: retrained)
-    assert run_experiment("transfer", choice, datasets=[small])[0].recipe["weights_hash"] == "new"
-    assert len(measured) == 2
+def test_a_new_mixer_makes_lists_stale_and_only_a_new_network_makes_ratings_stale(
+    small, measured, monkeypatch
+):
+    model, other = load_model(), load_model()
+    with torch.no_grad():
+        next(other.networks[0].parameters()).add_(1e-6)
+    card = model.card.model_copy(update={"weights_hash": "new"})
+    for shipped, runs in (
+        (model, 2),
+        (model, 2),
+        (replace(model, card=card), 3),
+        (replace(other, card=card), 4),
+    ):
+        monkeypatch.setattr(checkpoint, "load_model", lambda shipped=shipped: shipped)
+        for name in ("transfer", "clicks"):
+            run_experiment(name, Choice(methods=["shipped"]), datasets=[small])
+        assert len(measured) == runs
+
+
+def test_only_what_can_run_is_offered_and_the_rest_is_named(bundled, small):
+    able, reasons = runner.runnable("new-items", bundled)
+    assert {"scratch", "shared-attributes"} <= set(able) and not {"shipped", "popularity"} & set(able)
+    assert "IGPL+ as shipped may have learned from bundled, so it is not tested there." in reasons
+    assert any("needs a popularity column" in reason for reason in reasons)
+    able, (reason,) = runner.runnable("next-basket", small)
+    assert not able and "has ratings, and not purchases" in reason
+
+
+def test_the_command_removes_the_chosen_runs(small, capsys):
+    run_experiment("sparsity", BIASES, datasets=[small])
+    assert igpl(["experiment", "sparsity", "--dataset", "small", "--variant", "20", "--remove"]) == 0
+    assert "Removed 1 run" in capsys.readouterr().err
+    assert {one.run.variant for one in read_records(own_results(), "sparsity")} == {"40", "60", "80", "100"}
 
 
 def test_a_stopped_run_goes_on_from_its_last_saved_step(small, igpl_home, monkeypatch):

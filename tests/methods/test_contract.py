@@ -10,9 +10,10 @@ import pytest
 
 from igpl_engine import IgplError
 from igpl_engine.core.dataset import Scale
-from igpl_engine.core.merging import joined
+from igpl_engine.core.repeats import joined
+from igpl_engine.experiments import probe as probing
+from igpl_engine.experiments.hooks import miniature
 from igpl_engine.graph.history import History
-from igpl_engine.methods import probe as probing
 from igpl_engine.methods.method import LISTS, RATINGS, Query
 from igpl_engine.methods.registry import make_method, method_names
 from tests.builders import random_dataset
@@ -42,7 +43,7 @@ def table(kind):
 
 @cache
 def fit(name, kind):
-    return make_method(name).miniature().fitted(table(kind))
+    return miniature(make_method(name), LISTS).fitted(table(kind))
 
 
 def fitted(name, kind, output):
@@ -99,7 +100,7 @@ def test_no_rating_is_predicted_for_clicks(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_test_split_is_out_of_reach_and_the_method_stays_unfitted(name):
-    method, split = make_method(name).miniature(), table("ratings").hold_out(0.1, 0)
+    method, split = miniature(make_method(name), LISTS), table("ratings").hold_out(0.1, 0)
     if not method.obstacle(split):
         assert method.fitted(split).dataset.test_arrays is None
     assert not hasattr(method, "dataset")
@@ -108,8 +109,8 @@ def test_a_test_split_is_out_of_reach_and_the_method_stays_unfitted(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_probe_repeats(name, monkeypatch):
     method = make_method(name)
-    if method.obstacle(table("ratings")):
-        pytest.skip(method.obstacle(table("ratings")))
+    if name == "als":
+        pytest.importorskip("implicit")
     for output in method.outputs:
         first = probing.probe(method, output)
         monkeypatch.setattr(probing, "_probes", {})

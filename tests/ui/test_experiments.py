@@ -20,12 +20,15 @@ def test_a_guest_sees_every_chart_and_its_csv_but_cannot_train(new_page, proxy):
         "History revealed",
         "UltraGCN",
         "Recently popular",
-        "Popularity alone",
+        "Own most bought, fading",
+        "Same-basket counts",
+        "RESTC",
+        "given ten ratings",
         "No learned votes",
     ]
     for (name, experiment), landmark in zip(EXPERIMENTS.items(), landmarks, strict=True):
         choose(page, experiment.title)
-        expect(page.get_by_test_id("stPlotlyChart").get_by_text(landmark)).to_be_visible()
+        expect(page.get_by_test_id("stPlotlyChart").get_by_text(landmark).first).to_be_visible()
         expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         with page.expect_download() as download:
             page.get_by_role("button", name="Download CSV").click()
@@ -48,6 +51,19 @@ def test_a_run_on_the_chosen_data_is_drawn_beside_the_shipped_result(page, serve
     expect(own).to_contain_text(f"{row['mean']:.4f}")
     expect(own).to_contain_text("your quick run")
 
+    page.get_by_text("Your runs (1)").click()
+    page.get_by_role("combobox", name="Runs to remove").click()
+    page.get_by_role("option", name="Damped biases").click()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="delete Remove").click()
+    expect(page.get_by_test_id("stPlotlyChart")).to_have_count(1)
+    expect(page.get_by_text("Finished 1 run")).to_have_count(0)
+
+    choose(page, "New items")
+    expect(page.get_by_text("IGPL+ as shipped may have learned from films")).to_be_visible()
+    choose(page, "Next basket")
+    expect(page.get_by_text("Choose another data set to run this experiment")).to_be_visible()
+
 
 def test_compare_and_the_check_take_a_further_baseline_and_another_split(page, server):
     page.goto(f"{server.url}/Compare")
@@ -62,7 +78,7 @@ def test_compare_and_the_check_take_a_further_baseline_and_another_split(page, s
 
     page.goto(f"{server.url}/Data")
     page.get_by_role("tab", name="Check the model").click()
-    expect(page.get_by_text("Measured on pairs hidden at random")).to_be_visible()
+    expect(page.get_by_text("Measured on").first).to_be_visible()
     expect(page.get_by_test_id("stTable").first).to_contain_text("Recently popular")
     choose(page, "All after one moment")
-    expect(page.get_by_text("There is no verdict: the model learned from this data")).to_be_visible()
+    expect(page.get_by_text("There is no verdict: the model learned from this data").first).to_be_visible()

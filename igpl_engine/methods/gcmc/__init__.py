@@ -1,7 +1,6 @@
 """GC-MC without side information (van den Berg et al., 2017)."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from igpl_engine.methods.method import RATINGS, Method
 from igpl_engine.methods.registry import register
 
 MOST_NODES, MOST_RATINGS = 50_000, 2_000_000  # it has weights for every node, and trains on one full batch
-BRIEF_EPOCHS = 100
 
 
 @register
@@ -20,7 +18,6 @@ class Gcmc(Method):
 
     name, label = "gc-mc", "GC-MC"
     outputs = frozenset({RATINGS})
-    is_seeded, cost = True, 0.9
 
     epochs: int = 1000
     units: int = 100  # for each rating level
@@ -40,12 +37,6 @@ class Gcmc(Method):
 
     def within_seconds(self, dataset: Dataset) -> None:
         return None
-
-    def brief(self) -> Self:
-        return replace(self, epochs=BRIEF_EPOCHS)
-
-    def miniature(self) -> Self:
-        return replace(self, epochs=25, seed=0)
 
     def fit(self, dataset: Dataset) -> None:
         from igpl_engine.methods.gcmc.network import train_gcmc

@@ -32,6 +32,7 @@ _COLOURS = {
     SHIPPED: SKY,
     TUNED: BLUE,
     **dict.fromkeys(HALVES, SKY),
+    "scratch": GREEN,
     "als": ORANGE,
     "igmc": ORANGE,
     "igpl": GREEN,
@@ -76,7 +77,7 @@ def benchmark_chart(frame: pd.DataFrame, published: pd.DataFrame) -> go.Figure:
             hover = f"{row.method}: {figure}<br>Published: {row.source}{'<br>Off the axis' * beyond}"
             symbol = "triangle-right-open" if beyond else _SYMBOLS[PUBLISHED]
             dots.append(_Dot(row.method, figure, min(row.value, edge), symbol=symbol, hover=hover))
-    return _dot_plot(dots, "Test RMSE" if is_error else f"{metric_label(metric, top)} (higher is better)")
+    return _dot_plot(dots, _RMSE if is_error else f"{metric_label(metric, top)} (higher is better)")
 
 
 def ablations_chart(frame: pd.DataFrame) -> go.Figure:
@@ -193,7 +194,7 @@ def _made(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _named(label: str, origin: str) -> str:
-    return chart_text(label, 40) + ("" if origin == MEASURED else f" ({origin})")
+    return chart_text(label, 60) + ("" if origin == MEASURED else f" ({origin})")
 
 
 def _ticks(labels: list[str]) -> dict[str, object]:
@@ -223,10 +224,12 @@ def _dot(label: str, row: pd.Series) -> _Dot:
     hover = f"{label}: {in_words(row)}"
     margin = np.nan_to_num(row["margin"])
     span = row["lowest"] - margin, row["highest"] + margin
-    return _Dot(label.replace(" (", "<br>("), note, row["mean"], *span, *look, hover)
+    return _Dot(
+        label.replace(" (", "<br>(").replace(", given", ",<br>given"), note, row["mean"], *span, *look, hover
+    )
 
 
-def _dot_plot(dots: list[_Dot], title: str = "Test RMSE") -> go.Figure:
+def _dot_plot(dots: list[_Dot], title: str = _RMSE) -> go.Figure:
     """Names down the left and figures down the right, so that no text lies over a dot at any width."""
     rows, span = pd.DataFrame(dots), [len(dots) - 0.5, -0.5]
     figure = go.Figure(

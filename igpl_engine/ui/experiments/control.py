@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from igpl_engine.experiments.plans import EXPERIMENTS, Choice, plan
-from igpl_engine.experiments.runs import own_name
+from igpl_engine.experiments.plans import EXPERIMENTS
+from igpl_engine.experiments.runs import own_name, read_records, remove_records
 from igpl_engine.experiments.summary import dataset_label
-from igpl_engine.methods.method import RATINGS
-from igpl_engine.methods.registry import make_method, method_label
+from igpl_engine.methods.registry import method_label
 from igpl_engine.runtime.jobs import Job, list_jobs, start_job
 from igpl_engine.ui.experiments.results import results_folder
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import counted, plain, show_error
 
 _WORK = "igpl_engine.experiments.runner:experiment_job"
+_WITHDRAWN = "experiment-with-removed-runs"
 _SIZES = {
-    "Quick": "Brief training and fewer lists, for a rough picture in minutes.",
+    "Quick": "Shorter training and fewer lists, for a rough picture in minutes.",
     "Full": "The whole protocol, which can take hours. You may close the page meanwhile.",
 }
 
@@ -32,17 +32,39 @@ def show_control(session: Session, name: str) -> None:
         _follow(latest)
         return
     _offer(session, name)
-    if latest and outcome and latest.request["arguments"]["experiment"] == name:
+    is_shown = latest and st.session_state.get(_WITHDRAWN) != latest.folder.name
+    if latest and outcome and is_shown and latest.request["arguments"]["experiment"] == name:
         if outcome.result:
             where = plain(dataset_label(latest.request["arguments"]["dataset"]))
             chart = "its model's chart" if name == "transfer" else f"the chart of {where}"
             st.success(
                 f"Finished {counted(outcome.result['runs'], 'run')} on {where}. Each is in {chart} above."
             )
+            _name_skipped(outcome.result.get("skipped", []))
         elif outcome.state == "cancelled":
             st.info("Stopped. Finished runs are kept, and running it again goes on from there.")
         else:
             show_error(outcome.message)
+    _offer_removal(session, name)
+
+
+def _name_skipped(reasons: list[str]) -> None:
+    if reasons:
+        st.caption(plain(" ".join(reasons)))
+
+
+def _offer_removal(session: Session, name: str) -> None:
+    folder = results_folder(session)
+    runs = {f"{one.run}{', quick' * one.run.quick}": one.run for one in read_records(folder, name)}
+    if not runs:
+        return
+    with st.expander(f"Your runs ({len(runs)})"):
+        chosen = st.multiselect("Runs to remove", runs, placeholder="Choose runs to take out of the charts")
+        if st.button("Remove", icon=":material/delete:", disabled=not chosen):
+            remove_records(folder, [runs[one] for one in chosen])
+            if job := finished_run(session, name):
+                st.session_state[_WITHDRAWN] = job.folder.name
+            st.rerun()
 
 
 def _latest_job(session: Session) -> Job | None:
@@ -57,14 +79,17 @@ def finished_run(session: Session, name: str) -> Job | None:
 
 def _offer(session: Session, name: str) -> None:
     st.caption("It runs on the data set chosen in the sidebar.")
+    from igpl_engine.experiments.runner import runnable  # it loads the shipped model, and so torch
+
     experiment, dataset = EXPERIMENTS[name], session.dataset
-    able = [method for method in experiment.possible_methods if not make_method(method).obstacle(dataset)]
-    if experiment.output == RATINGS and not dataset.has_ratings:
-        st.info("This experiment measures predicted ratings, and this data set has none.")
+    with st.spinner("Checking what can run on this data…"):
+        able, reasons = dataset.prepared.get((runnable, name), lambda: runnable(name, dataset))
+    if not able:
+        st.info(plain(" ".join([*reasons, "Choose another data set to run this experiment."])))
         return
-    possible = dict.fromkeys(run.method for run in plan(name, Choice([own_name(dataset)], able)))
-    usual = [method for method in possible if method in experiment.methods]
-    methods = st.pills("Methods", possible, selection_mode="multi", default=usual, format_func=method_label)
+    usual = [method for method in able if method in experiment.methods]
+    methods = st.pills("Methods", able, selection_mode="multi", default=usual, format_func=method_label)
+    _name_skipped(reasons)
     size = st.radio("Size", _SIZES, captions=list(_SIZES.values()))
     label = f"Run on {plain(dataset_label(session.dataset_name))}"
     if st.button(label, type="primary", icon=":material/play_arrow:", disabled=not methods):

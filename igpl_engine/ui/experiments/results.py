@@ -16,7 +16,7 @@ from igpl_engine.methods.method import LISTS
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.runtime.jobs import Job
 from igpl_engine.ui.experiments import charts
-from igpl_engine.ui.experiments.words import WORDS
+from igpl_engine.ui.experiments.words import METRICS, WORDS
 from igpl_engine.ui.plots.theme import CONFIG
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
@@ -35,7 +35,6 @@ def choose_experiment(session: Session) -> str:
         format_func=titles.__getitem__,
         required=True,
         label_visibility="collapsed",
-        wrap=False,
         **session.choices.widget("experiment", chosen if chosen in titles else "benchmark"),
     )
     return str(name)
@@ -49,6 +48,7 @@ def show_results(session: Session, name: str, finished: Job | None) -> None:
     if name == "transfer":
         wanted = next((one for one in ran.get("methods", ()) if one in ARCHITECTURES), "igpl-plus")
         method = _pick("Model", ARCHITECTURES, wanted, turn)
+        st.caption(METRICS["rmse"])
         _draw(charts.transfer_chart(frame, method, others), "transfer")
     else:
         _show_by_dataset(name, frame, others, ran.get("label") or own_name(session.dataset), turn)
@@ -86,7 +86,9 @@ def _show_by_dataset(name: str, frame: pd.DataFrame, others: pd.DataFrame, curre
             for label, datasets in (("Data set", shipped), ("Your runs on other data", own))
             if datasets
         ]
-        metric = _pick("Metric", LIST_METRICS, "ndcg") if EXPERIMENTS[name].output == LISTS else "rmse"
+        metrics = {one: LIST_METRICS[one] for one in EXPERIMENTS[name].metrics}
+        metric = _pick("Metric", metrics, "") if EXPERIMENTS[name].output == LISTS else "rmse"
+    st.caption(METRICS[metric])
     for column, dataset in zip(st.columns(len(shown), gap="large"), shown, strict=True):
         rows = frame[frame["dataset"] == dataset]
         with column:

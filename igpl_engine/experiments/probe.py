@@ -13,8 +13,9 @@ import pandas as pd
 from igpl_engine.core.columns import GENRES, ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 from igpl_engine.core.hashing import mix
+from igpl_engine.experiments import hooks
 from igpl_engine.graph.history import History
-from igpl_engine.methods.method import RATINGS, Method, Query
+from igpl_engine.methods.method import NEW, RATINGS, Method, Query
 
 _USERS, _ITEMS = 24, 20
 _TOLERANCE = 5e-4  # far above what another processor's rounding gives, and far below one step of training
@@ -22,8 +23,8 @@ _probes: dict[tuple[type, str, str], list[float]] = {}
 
 
 def probe(method: Method, output: str) -> list[float]:
-    small = method.miniature()
-    key = type(small), json.dumps(small.recipe, sort_keys=True), output
+    small = hooks.miniature(method, output)
+    key = type(small), json.dumps(hooks.recipe(small, output), sort_keys=True), output
     if key not in _probes:
         _probes[key] = [round(float(value), 6) for value in _outputs(small.fitted(_table()), output)]
     return _probes[key]
@@ -38,7 +39,11 @@ def _outputs(fitted: Method, output: str) -> np.ndarray:
         return fitted.predict(np.arange(8) * 3, np.arange(8) * 2)
     # Scores and not items, as rounding may swap two items that are level.
     histories = [History(np.arange(start, 12, 3), np.array([2, -1, 1, 0], np.float32)) for start in (0, 1)]
-    lists = fitted.top([Query(one, one.items) for one in histories], np.ones(_ITEMS, bool), 4)
+    queries = [Query(one, one.items) for one in histories]
+    if NEW not in fitted.tasks:  # a rival at another task may read repeats, and offer them
+        clicks = [History.in_order(np.array([start, 5, start, 7, 5, start, 3])) for start in (0, 1)]
+        queries = [Query(one, one.items[:0], again=True) for one in clicks]
+    lists = fitted.top(queries, np.ones(_ITEMS, bool), 4)
     # A shift of all of a list's scores changes nothing, so training lets it drift with the rounding.
     return np.concatenate([listed.scores - listed.scores.mean() for listed in lists])
 
