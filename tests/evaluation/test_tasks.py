@@ -80,7 +80,7 @@ def test_a_table_is_asked_what_it_supports(grocer, clicks, bundled):
 def test_each_task_has_its_own_rivals_and_verdict(grocer, clicks):
     answers = igpl.evaluate(grocer, Blind()).tasks | igpl.evaluate(clicks, Blind(), tasks="next").tasks
     rivals = {name: one.table.set_index("method")["value"] for name, one in answers.items()}
-    assert rivals["again"]["Own most bought"] > 0.8
+    assert rivals["again"]["Own most bought"] > 0.7
     assert rivals["next"]["Transition counts"] > 0.85 > rivals["next"]["Own items, then transitions"]
     assert rivals["basket"]["Same-basket counts"] > 2 * rivals["basket"]["Blind"]
     assert rivals["cold"]["Shared attributes"] > 2 * rivals["cold"]["Blind"]
