@@ -18,7 +18,7 @@ from igpl_engine.evaluation.verdict import ENOUGH_CASES
 from igpl_engine.methods.method import NEW
 from igpl_engine.networks.learned import Memory
 
-_MOST_LEFT_OUT = 0.2  # without more of the hidden events, a figure could not be set beside any other
+MOST_LEFT_OUT = 0.2  # without more of the hidden events, a figure could not be set beside any other
 
 
 def has_learned_the_test(memory: Memory, split: Split) -> bool:
@@ -115,7 +115,7 @@ class Hiding:
             learned = (
                 shares_a_pair(split.hidden, self.table.arrays.take(self._learned)) & self.dataset.has_ratings
             )
-        if np.count_nonzero(learned) <= _MOST_LEFT_OUT * len(learned):
+        if np.count_nonzero(learned) <= MOST_LEFT_OUT * len(learned):
             return split.ignoring(learned)
         if kind == "random" and (other := splits.at_random(self.dataset, self.seed, ~self._learned)).hidden:
             return replace(other, name="random pairs of those that the model left out")

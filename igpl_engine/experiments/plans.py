@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from igpl_engine.data.library import usable_name
 from igpl_engine.errors import IgplError
 from igpl_engine.experiments import hooks
-from igpl_engine.experiments.runs import SHIPPED, TEN_RATINGS, TUNED, Run
+from igpl_engine.experiments.runs import SHIPPED, TEN_RATINGS, TUNED, WHOLE_HISTORY, Run
 from igpl_engine.methods.method import LISTS, NEW, RATINGS
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method, method_names
@@ -203,7 +203,7 @@ def _variants(name: str, dataset: str, method: str, sources: list[str], choice: 
         if (method, dataset) in _ROUNDED_TRANSFERS and "flixster" in sources:
             yield ROUNDED_FLIXSTER
     elif name == "new-items":
-        yield from ("", TEN_RATINGS)
+        yield from (WHOLE_HISTORY, TEN_RATINGS)
     elif name == "ablations":
         variants = ABLATIONS.get(method, [UNCHANGED])
         if dataset == SMALL and not choice.variants:

@@ -124,7 +124,7 @@ def _trials(
             method.check(training, trial.output)
         if obstacle := method.obstacle(training):
             skipped[f"{method.label} {obstacle}, so it is left out on {run.dataset}."] = run.method
-        elif trial.is_tainted:
+        elif trial.is_tainted(load(run.dataset)):
             label = run.model_copy(update={"variant": ""}).label
             skipped[_LEARNED.format(label, run.dataset)] = run.method
         else:

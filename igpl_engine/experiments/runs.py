@@ -16,7 +16,7 @@ from igpl_engine.settings import Settings
 FORMAT_VERSION = 2
 SHIPPED_RESULTS = Path(__file__).parent / "results"
 SHIPPED, TUNED = "shipped", "tuned"
-TEN_RATINGS = "ten-ratings"  # a variant of new-items
+WHOLE_HISTORY, TEN_RATINGS = "whole-history", "ten-ratings"  # the variants of new-items
 
 
 class Run(Settings):
@@ -38,7 +38,7 @@ class Run(Settings):
         return f"{label}, given ten ratings" if self.variant == TEN_RATINGS else label
 
     def __str__(self) -> str:
-        parts = [self.label, self.dataset, self.variant.removeprefix(TEN_RATINGS), f"seed {self.seed}"]
+        parts = [self.label, self.dataset, self.variant * (self.variant != TEN_RATINGS), f"seed {self.seed}"]
         return ", ".join(filter(None, [*parts, "" if self.fold is None else f"fold {self.fold}"]))
 
     def path(self, folder: Path) -> Path:

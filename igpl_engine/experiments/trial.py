@@ -10,10 +10,11 @@ import numpy as np
 
 from igpl_engine import __version__
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.repeats import shares_a_pair
 from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.errors import IgplError
 from igpl_engine.evaluation.cases import Judged, ListCases, list_cases, rating_cases, rating_errors
-from igpl_engine.evaluation.hiding import has_learned_the_test
+from igpl_engine.evaluation.hiding import MOST_LEFT_OUT, has_learned_the_test
 from igpl_engine.evaluation.intervals import Sample
 from igpl_engine.evaluation.splits import Split, given_test
 from igpl_engine.evaluation.tasks import TASKS
@@ -49,13 +50,16 @@ class Trial:
         """A rough cost, which is only for ordering runs."""
         return len(self.training.arrays) * hooks.cost(self.method)
 
-    @property
-    def is_tainted(self) -> bool:
-        """Whether the method starts from a checkpoint that has learned from the test events, or may have."""
+    def is_tainted(self, table: Dataset) -> bool:
+        """Whether the method starts from a checkpoint that may have learned the test events of this table."""
         if not isinstance(self.method, NetworkMethod):
             return False
-        memory = self.method.learned(self.testing)
-        return not memory.complete or has_learned_the_test(memory, given_test(self.testing))
+        memory, split = self.method.learned(table), given_test(self.testing)
+        if not memory.complete or has_learned_the_test(memory, split):
+            return True
+        fresh = split.hidden.take(~shares_a_pair(split.hidden, split.known.arrays))
+        learned = shares_a_pair(fresh, table.arrays.take(memory.may_know(table)))
+        return np.count_nonzero(learned) > MOST_LEFT_OUT * len(fresh)
 
     @cached_property
     def recipe(self) -> dict[str, Any]:

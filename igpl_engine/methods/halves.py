@@ -1,12 +1,13 @@
 """Each half of IGPL+ without the other, to show what it adds to a list. Neither is trained again."""
 
-from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.methods.method import LISTS
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import register
+
+SUBGRAPH = "subgraph"
 
 
 @dataclass(eq=False)
@@ -33,7 +34,6 @@ class SignalsAlone(_Half):
     name, label = "signals-alone", "IGPL+, signals alone"
 
     def fit(self, dataset: Dataset) -> None:
-        mixer = deepcopy(self.start.mixer)
-        assert mixer is not None
-        mixer.second_out.weight.data.zero_()
-        self._serve(replace(self.start, mixer=mixer), dataset)
+        super().fit(dataset)
+        if SUBGRAPH in self.ranker.parts:
+            self.ranker = self.ranker.without([SUBGRAPH])

@@ -22,6 +22,7 @@ from igpl_engine.networks import checkpoint
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
 from igpl_engine.training import steps as loop
+from igpl_engine.training.recipe import make_recipe
 from igpl_engine.training.state import RunState
 
 PLUS = Choice(methods=["igpl-plus"], quick=True)
@@ -87,15 +88,18 @@ def test_a_change_of_behaviour_makes_records_and_checkpoints_stale(small, traini
         assert (len(trainings), len(measured)) == counts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["clicks", "by-time", "new-items"])
 def test_list_experiments_take_a_checkpoint_but_not_one_that_learned_the_table(name, small, tmp_path):
     events = replace(small.arrays, timestamps=10**9 + 61 * np.arange(len(small.arrays)))
     dated = replace(small.with_split(events), items=small.items.assign(popularity=range(50)))
-    train(dated, epochs=0.01).save(tmp_path / "own.safetensors")
+    train(dated, recipe=make_recipe(settings={"epochs": 0.01, "validation": 0})).save(
+        tmp_path / "own.safetensors"
+    )
     load_model().save(tmp_path / "twin.safetensors")
     skipped, shipped = [], {}
     for model in ("own", "twin"):
-        variants = [""][: name == "new-items"]
+        variants = ["whole-history"][: name == "new-items"]
         choice = Choice(variants=variants, model=str(tmp_path / f"{model}.safetensors"), quick=True)
         records = run_experiment(name, choice, datasets=[dated], on_skip=skipped.append)
         shipped[model] = {one.run.label for one in records if one.run.model and one.run.method not in HALVES}
