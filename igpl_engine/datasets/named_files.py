@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import ITEM, RATING, TIMESTAMP, USER
+from igpl_engine.core.columns import GENRES, ITEM, RATING, TIMESTAMP, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Dataset, RatingArrays, Scale
 from igpl_engine.datasets.clicks import click_splits
+from igpl_engine.reading.ids import basket_hashes
 from igpl_engine.reading.movielens import BUNDLED_FOLDER, MOVIELENS, bundled_films
 from igpl_engine.reading.tables.cache import load_cached
 from igpl_engine.reading.tables.item_details import describe_items
@@ -17,6 +18,14 @@ from igpl_engine.reading.tables.options import TableOptions
 from igpl_engine.runtime.paths import data_dir
 
 MATRIX_FILE = "training_test_dataset.mat"
+GROCERY_FILES = ("transactions.parquet", "products.parquet")
+_PRODUCT_COLUMNS = {
+    "product_id": ITEM,
+    "manufacturer_id": "manufacturer",
+    "product_category": "category",
+    "product_type": "type",
+    "package_size": "size",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class NamedDataset:
     sha256: str = ""
     file_hashes: tuple[str, ...] = ()  # of files that are fetched one by one from the folder at `url`
     megabytes: int = 0  # of the download, where it is large and known
+    origin: str = ""  # in words, where there is no address to download it from
 
     @property
     def downloads(self) -> list[tuple[str, str]]:
@@ -40,11 +50,11 @@ class NamedDataset:
 
     @property
     def addresses(self) -> str:
-        return " and ".join(url for url, _ in self.downloads)
+        return self.origin or " and ".join(url for url, _ in self.downloads)
 
     @property
     def is_clicks(self) -> bool:
-        return any(file.endswith(".txt") for file in self.files)
+        return any(file.endswith((".txt", ".txt.gz", ".parquet")) for file in self.files)
 
     @property
     def folder(self) -> Path:
@@ -65,6 +75,8 @@ def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Datase
             for file in entry.files[:2]
         ]
         return _numbered(entry, splits, read_names(folder / "u.item", TableOptions()).items)
+    if entry.files == GROCERY_FILES:
+        return _grocery(entry, folder)
     if entry.is_clicks:
         clicks = _numbered(entry, click_splits([folder / file for file in entry.files]), None)
         return replace(clicks, times_are_order=clicks.arrays.timestamps is not None)
@@ -76,6 +88,22 @@ def read_named(entry: NamedDataset, folder: Path, cached: bool = True) -> Datase
     ):  # some of its ids were given to other films later, and it has no published split
         return replace(dataset, name=entry.name, catalogue=entry.name, report=None).hold_out(0.1, seed=0)
     return dataset.relabelled(name=entry.name, catalogue=MOVIELENS, report=None)
+
+
+def _grocery(entry: NamedDataset, folder: Path) -> Dataset:
+    sold, products = (pd.read_parquet(folder / file) for file in entry.files)
+    sold = sold[sold["quantity"] > 0]
+    times = sold["transaction_timestamp"].astype("datetime64[s]").astype(np.int64)
+    events = {USER: sold["household_id"], ITEM: sold["product_id"], RATING: np.nan, TIMESTAMP: times}
+    dataset = _numbered(entry, [pd.DataFrame(events)], None)
+    products = products.astype("str").fillna("").rename(columns=_PRODUCT_COLUMNS)
+    products[TITLE] = (products["type"] + " " + products["size"]).str.strip()
+    names = products.assign(**{YEAR: pd.Series(index=products.index, dtype="Int64"), GENRES: ""})
+    places, baskets = pd.factorize(sold["basket_id"])
+    arrays = replace(
+        dataset.arrays, weights=sold["quantity"].to_numpy(np.float32), baskets=basket_hashes(baskets)[places]
+    )
+    return replace(dataset, arrays=arrays, items=describe_items(dataset.item_ids, names))
 
 
 def _matrix_splits(path: Path) -> list[pd.DataFrame]:

@@ -43,7 +43,7 @@ def _outputs(fitted: Method, output: str) -> np.ndarray:
     if NEW not in fitted.tasks:  # a rival at another task may read repeats, and offer them
         clicks = [History.in_order(np.array([start, 5, start, 7, 5, start, 3])) for start in (0, 1)]
         queries = [Query(one, one.items[:0], again=True) for one in clicks]
-    lists = fitted.top(queries, np.ones(_ITEMS, bool), 4)
+    lists = fitted.top(queries, np.ones(_ITEMS, bool), 4 if NEW in fitted.tasks else 12)
     # A shift of all of a list's scores changes nothing, so training lets it drift with the rounding.
     return np.concatenate([listed.scores - listed.scores.mean() for listed in lists])
 

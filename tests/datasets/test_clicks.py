@@ -32,3 +32,17 @@ def test_a_sequences_last_item_is_its_test_split(tmp_path, monkeypatch):
     dataset = load_dataset("amazon-beauty")
     assert dataset.events.to_numpy().tolist() == [["1", "30", 0], ["1", "10", 1], ["2", "20", 0]]
     assert dataset.test.to_numpy().tolist() == [["1", "20", 2], ["2", "10", 1]]
+
+
+def test_test_sessions_are_users_of_their_own_and_keep_their_order(named):
+    sessions = named("retailrocket-sessions")
+    assert len(sessions.arrays) + len(sessions.test_arrays) == NAMED[sessions.name].ratings
+    assert not set(sessions.test_arrays.users) & set(sessions.arrays.users)
+    assert sessions.events["item"][:4].tolist() == ["1", "2", "1", "1"] and sessions.times_are_order
+
+
+def test_the_grocery_log_has_dates_baskets_and_attributes(named):
+    grocery = named("complete-journey")
+    assert len(grocery.arrays) == NAMED[grocery.name].ratings and grocery.has_dates
+    assert 150_000 < len(set(grocery.arrays.baskets)) <= 155_848
+    assert grocery.items["department"].nunique() > 20

@@ -59,6 +59,11 @@ def find_download(name: str) -> Download:
 def fetch_files(download: Download, progress: Progress) -> list[Path]:
     """Its files, each checked against its hash. After a failure, the next call goes on from there."""
     if download.name in NAMED:
+        if origin := NAMED[download.name].origin:
+            raise IgplError(
+                f"{download.name} has no address to download it from. Get {origin} and run "
+                f"`igpl datasets install {download.name} FILE`."
+            )
         check_place(NAMED[download.name])
     paths = [download.folder / _file_name(url) for url in download.addresses]
     before = 0

@@ -35,11 +35,11 @@ def show(session: Session) -> None:
     st.subheader("Public data sets", anchor=False)
     if not session.may_download:
         st.caption("Only this app's owner can install more of these. You can bring a table of your own.")
-    for entry in listed():
+    for entry in (one for one in listed() if one.installed or not one.origin):  # the rest has no address
         films = f"films up to {entry.last_year}" if entry.last_year else "items have no titles"
         about = f"{entry.ratings:,} ratings from {entry.scale.low:g} to {entry.scale.high:g} · {films}"
         if entry.is_clicks:
-            about = f"{entry.ratings:,} events with no ratings · {films}"
+            about = f"{entry.ratings:,} events with no ratings"
         if entry.name == FILMS:
             _show_films(session, about, entry.terms)
             continue
