@@ -9,9 +9,9 @@ _SHORTLIST, _PER_PLACE = 100, 3
 
 
 def likely_users(
-    ranker: Ranker, likeness: np.ndarray, item: int, n: int, again: bool
+    ranker: Ranker, likeness: np.ndarray, item: int, n: int, again: bool, offset: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The best `n` users and the item's score for each. `likeness` is every item's to this one.
+    """`n` users after the best `offset`, with their scores. `likeness` is every item's to this one.
 
     The users whose items are most like it make a shortlist, and the model scores the item for those.
     """
@@ -20,10 +20,12 @@ def likely_users(
     guesses = np.bincount(pairs.users, (likeness**3)[pairs.items], events.n_users) / (counts + 3) ** 0.75
     is_open = counts > 0
     is_open[pairs.users[pairs.items == item]] = again
-    users = np.flatnonzero(is_open)
-    users = users[best_of(guesses[users], _SHORTLIST + _PER_PLACE * n)]
-    if not len(users):
-        return users, np.empty(0)
-    scores = np.concatenate(ranker.scores([(events.history(user), np.array([item])) for user in users]))
-    order = np.argsort(-scores, kind="stable")[:n]
-    return users[order], scores[order]
+    users, scores = np.empty(0, np.int64), np.empty(0)
+    while len(users) < offset + n and len(rest := np.flatnonzero(is_open)):
+        wanted = max(n, len(users))  # in blocks of n, n, 2n..., as lists are, so that no pages overlap
+        rest = rest[best_of(guesses[rest], _SHORTLIST + _PER_PLACE * wanted)]
+        found = np.concatenate(ranker.scores([(events.history(user), np.array([item])) for user in rest]))
+        best = np.argsort(-found, kind="stable")[:wanted]
+        users, scores = np.append(users, rest[best]), np.append(scores, found[best])
+        is_open[rest[best]] = False
+    return users[offset : offset + n], scores[offset : offset + n]

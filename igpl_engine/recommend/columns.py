@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from igpl_engine.core.columns import ITEM, TITLE, YEAR
+from igpl_engine.core.columns import GENRES, ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of
 from igpl_engine.core.prepared import derived
@@ -20,6 +20,7 @@ from igpl_engine.films.imdb.people import ROLES
 from igpl_engine.films.kinds import PEOPLE, kind_of
 from igpl_engine.films.series import series_of
 from igpl_engine.graph.events import events_of
+from igpl_engine.reading.headings import names_role, plain_heading
 from igpl_engine.recommend.requests import look_up
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -142,6 +143,8 @@ def _spellings(dataset: Dataset) -> dict[str, str]:
 def _spelled(dataset: Dataset, name: str, option: str | None = None) -> str:
     spellings = _spellings(dataset)
     if not (found := spellings.get(name) or spellings.get(name.casefold())):
+        if names_role(plain_heading(name[:100]), GENRES):  # a file's "category" is read as the genres
+            return GENRES
         known = ", ".join(column_names(dataset))
         raise IgplError(f"This data set's items have no column {name[:100]!r}. Choose from {known}.", option)
     return found

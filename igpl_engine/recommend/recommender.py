@@ -166,16 +166,16 @@ class Recommender:
         picks = lists.by_likeness(self.ranker.likeness.similar(row), row, n, offset)
         return reporting(self.frames.scored(picks, offset), lists.unknown)
 
-    def likely_users(self, item: str, n: int = 10, *, again: bool = False) -> pd.DataFrame:
+    def likely_users(self, item: str, n: int = 10, *, again: bool = False, offset: int = 0) -> pd.DataFrame:
         """The users of the data set who are likeliest to want this item: rank, user, score.
 
         Those who have it in their history are left out, unless `again`.
         """
-        check_count("n", n)
+        check_page(n, offset)
         (row,) = find_items(self.dataset, [item])
-        users, scores = likely_users(self.ranker, self.ranker.likeness.similar(row), row, n, again)
+        users, scores = likely_users(self.ranker, self.ranker.likeness.similar(row), row, n, again, offset)
         return pd.DataFrame(
-            {RANK: np.arange(1, len(users) + 1), USER: self.dataset.user_ids[users], SCORE: scores}
+            {RANK: offset + np.arange(1, len(users) + 1), USER: self.dataset.user_ids[users], SCORE: scores}
         )
 
     def predict(self, pairs: pd.DataFrame, on_progress: OnProgress | None = None) -> pd.DataFrame:

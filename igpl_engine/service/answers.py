@@ -51,7 +51,7 @@ def bought_together(live: Live, request: bodies.BasketRequest) -> Json:
 def audience(live: Live, request: bodies.AudienceRequest) -> Json:
     recommender, forgotten = live.forgotten_users()
     _check_item(live, recommender, request.item)
-    frame = recommender.likely_users(request.item, request.n, again=request.again)
+    frame = recommender.likely_users(request.item, request.n, again=request.again, offset=request.offset)
     return {"users": _rows(dict(frame[~frame[USER].isin(forgotten)].items()))}
 
 

@@ -174,6 +174,10 @@ def test_the_general_rules_and_pages_are_the_recommenders(serve):
         assert same(shop.post(path, request | rules), frame), path
     audience = shop.post("/audience", {"item": "i1", "n": 5})["users"]
     assert same({"items": audience}, recommender.likely_users("i1", 5))
+    pages = [
+        shop.post("/audience", {"item": "i29", "n": 7, "offset": at, "again": True}) for at in range(0, 49, 7)
+    ]
+    assert sorted(one["user"] for page in pages for one in page["users"]) == sorted(dataset.user_ids)
     own = set(purchase_rows().query("user == 'u0'")["item"])
     assert set(shop.listed(user="u0", again="only", n=99)) == own
     category = names["item"][:2000].tolist()

@@ -7,13 +7,14 @@ from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from igpl_engine.core.columns import ITEM
+from igpl_engine.core.columns import GENRES, ITEM
 from igpl_engine.core.dataset import HAS_RATINGS, Scale
 from igpl_engine.core.storage import Description
 from igpl_engine.data.saved_tables.events import Event, Item, batch_content, event_rows
 from igpl_engine.data.saved_tables.journal import Journal, Receipt
 from igpl_engine.data.saved_tables.revisions import Head, TableFolder, locked
 from igpl_engine.errors import IgplError
+from igpl_engine.reading.headings import names_role, plain_heading
 
 _MOST_COLUMNS = 50  # each takes room for every item
 
@@ -66,7 +67,7 @@ class Feed:
             _check_ratings(events, described)
             _check_numbers(items, described)
             rows = event_rows(events, described["reading"], described["has_ratings"])
-            content = batch_content(rows, items, deleted)
+            content = batch_content(rows, [_as_in_a_file(item, self._columns) for item in items], deleted)
             columns = self._columns.union(*content["items"])
             if len(columns) > max(_MOST_COLUMNS, len(self._columns)):
                 raise IgplError(f"A table's items can have {_MOST_COLUMNS} kinds of detail in all.", "items")
@@ -93,6 +94,16 @@ def _checked(rows: Iterable[object], kind: type[Row], option: str) -> list[Row]:
             place = ".".join(map(str, [f"{option}[{number}]", *problem["loc"][:1]]))
             raise IgplError(f"{place}: {problem['msg'].removeprefix('Value error, ')}.", option) from None
     return checked
+
+
+def _as_in_a_file(item: Item, columns: set[str]) -> Item:
+    """A file's "category" is read as the genres, so a posted one joins those."""
+    for name, value in item.attributes.items():
+        if item.genres is None and name not in columns and names_role(plain_heading(name), GENRES):
+            others = {other: cell for other, cell in item.attributes.items() if other != name}
+            genres = f"{value:.15g}" if isinstance(value, float) else value
+            return item.model_copy(update={GENRES: genres, "attributes": others})
+    return item
 
 
 def _check_numbers(items: list[Item], described: Description) -> None:
