@@ -22,8 +22,8 @@ from igpl_engine.arguments import public_methods
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.core.prepared import derived
 from igpl_engine.core.scales import ScaleError, ScaleLike, as_scale, describe
-from igpl_engine.data import profile_database as database
 from igpl_engine.errors import IgplError
+from igpl_engine.profiles import database
 from igpl_engine.profiles.entries import Entry, Mark, Reading, Resolved, as_mark
 from igpl_engine.profiles.importing import Source, read_entries
 from igpl_engine.profiles.profile import Profile

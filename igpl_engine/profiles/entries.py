@@ -35,6 +35,7 @@ class Entry(NamedTuple):
     removed: bool = False
     time: int = NO_TIME
     is_click: bool = False
+    import_id: int = 0  # in a saved profile
     before_answer: Reference | None = None  # what the row said, where `reference` is the person's answer
 
     @property

@@ -14,7 +14,7 @@ _COPY = re.compile(r" ?\(\d+\)(?=\.)|-\d+(?=\.json$)")  # a browser's second dow
 _EXPORTED = {
     r"(lists-)?watchlist(-movies)?\.(csv|json)|mylist\.csv": Mark.WATCHLIST,
     r"hidden-recommendations\.json": Mark.DISMISSED,
-    r"watched\.csv|watched-movies\.json|viewingactivity\.csv": Mark.SEEN,
+    r"watched\.csv|watched-movies\.json|viewingactivity\.csv|netflixviewinghistory\.csv": Mark.SEEN,
     r"diary\.csv|(watched-)?history\.json": Mark.SEEN,
     r"likes/films\.csv|(lists-)?favorites\.json": Mark.LIKED,
     r"ratings\.csv|ratings-(movies|shows)\.json": Mark.SEEN,

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -18,17 +17,20 @@ from igpl_engine.profiles.entries import Entry, Mark, Reading, as_mark
 from igpl_engine.profiles.exports import Choice, Part, choose_files, some_names
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.profiles.resolving import to_profile
-from igpl_engine.profiles.rows import Row, Sheet, read_sheet
+from igpl_engine.profiles.rows import Row, Sheet, as_series, read_sheet
 from igpl_engine.reading import sources
 from igpl_engine.reading.cells import Rows
-from igpl_engine.reading.formats import open_table
+from igpl_engine.reading.formats import choose_table, open_table, open_tables
 from igpl_engine.reading.raw import RawTable
+from igpl_engine.titles.matching import EITHER
+from igpl_engine.titles.spelling import fold
 
 MAX_BYTES = 50_000_000
 MAX_ROWS = 100_000
 _MAX_COLUMNS = 200
 _MAX_CELLS = 5_000_000
 _MOST_PEOPLE = 12
+_LISTS_OF_A_BACKUP = ("movies", "shows", "anime")  # Simkl's
 _NETFLIX_NOTE = "A thumb down counts as 1.5 stars of 5, a thumb up as 4, and two thumbs up as 5."
 
 Source: TypeAlias = sources.TableLike | Sequence[sources.FileLike]
@@ -80,15 +82,18 @@ def read_entries(
     else:
         choice = choose_files(source, MAX_BYTES)
         sheets = _sheets(choice.parts, dataset, stated, encoding)
+    _mark_series([sheet for _, sheet in sheets])
     _keep_one_person([sheet for _, sheet in sheets], person)
     for part, sheet in sheets:
-        _settle_lists(part, sheet, unrated_as, dataset, is_alone=len(sheets) == 1)
+        _settle_lists(part, sheet, unrated_as, dataset, is_alone=len(choice.parts) == 1)
     entries = _entries([sheet for _, sheet in sheets])
     main = max(reversed(sheets), key=lambda pair: any(row.entry.scale for row in pair[1].rows))[1]
     if not entries and main.site is not sites.OWN:
         raise IgplError("This file has a header but no rows. Add some titles and ratings under it.")
     notes = [
-        f"{part.source.name}: " * (len(sheets) > 1) + note for part, sheet in sheets for note in sheet.notes
+        f"{part.source.name}: " * (len(choice.parts) > 1) + note
+        for part, sheet in sheets
+        for note in sheet.notes
     ]
     scales = Counter(entry.scale for entry in entries if entry.scale).most_common(1)
     notes += [f"Not read: {some_names(choice.unread)}."] * bool(choice.unread)
@@ -104,11 +109,11 @@ def _sheets(
         if len(parts) > 1 and part.source.size < 8 and part.source.start(8).strip() in (b"", b"[]", b"{}"):
             continue  # an export has a file for each list, also for an empty one
         try:
-            table = open_table(part.source, encoding=encoding, spaced_words=False)
-            if table.notes:  # it has several lists, as Simkl's backup does
-                with suppress(IgplError):
-                    table = open_table(part.source, sheet="movies", encoding=encoding)
-            sheets.append((part, _sheet(table, dataset, stated)))
+            tables = open_tables(part.source, encoding=encoding, spaced_words=False)
+            lists = [table for table in tables if (table.sheet or "").lower() in _LISTS_OF_A_BACKUP]
+            sheets += [
+                (part, _sheet(table, dataset, stated)) for table in lists or [choose_table(tables, None)]
+            ]
         except IgplError as error:
             if len(parts) > 1 and part.source.name not in error.message:
                 raise type(error)(f"{part.source.name}: {error.message}", error.option) from None
@@ -130,7 +135,7 @@ def _sheet(table: RawTable, dataset: Dataset, stated: Scale | None) -> Sheet:
         rows.append(row[:_MAX_COLUMNS])
         if (cells := cells + len(rows[-1])) > _MAX_CELLS:
             raise IgplError("This file has too many cells for one person. Keep only titles and ratings.")
-    sheet = read_sheet(rows, dataset, stated, table.has_header)
+    sheet = read_sheet(rows, dataset, stated, table.has_header, table.name)
     sheet.notes += table.notes
     return sheet
 
@@ -140,6 +145,20 @@ def _check_rows(count: int) -> None:
         raise IgplError(
             f"A profile can have at most {MAX_ROWS:,} rows. Load many users' ratings as a data set."
         )
+
+
+def _mark_series(sheets: list[Sheet]) -> None:
+    """Netflix's thumb for a series has only its name. It is no film's, unless such a film was watched too."""
+    series = {name for sheet in sheets for name in sheet.series}
+    either = [row.entry for sheet in sheets for row in sheet.rows if row.entry.reference.medium == EITHER]
+    series -= {fold(entry.label) for entry in either if series and entry.mark is Mark.SEEN}
+    for sheet in sheets if series else ():
+        sheet.rows = [
+            as_series(row, row.entry.label)
+            if sheet.site is sites.NETFLIX and fold(row.entry.label) in series
+            else row
+            for row in sheet.rows
+        ]
 
 
 def _keep_one_person(sheets: list[Sheet], person: str | None) -> None:

@@ -9,9 +9,9 @@ from igpl_engine.core.columns import IMDB_ID, ITEM, RATING, TIMESTAMP, TITLE, US
 from igpl_engine.core.dataset import Scale
 from igpl_engine.core.scales import find_scale
 from igpl_engine.errors import IgplError
-from igpl_engine.profiles.cells import is_year, whole_number
+from igpl_engine.profiles.cells import is_year, show_of, whole_number
 from igpl_engine.profiles.entries import Entry
-from igpl_engine.profiles.sites import TYPED, Site, site_of
+from igpl_engine.profiles.sites import NETFLIX, TYPED, Site, site_of
 from igpl_engine.reading.cells import Rows, filled_cells, is_rating, mostly_ratings
 from igpl_engine.reading.headings import (
     CATALOGUE,
@@ -67,10 +67,17 @@ def without_preamble(rows: Rows) -> Rows:
     return rows[start:]
 
 
-def profile_layout(rows: Rows, matcher: Matcher, has_header: bool | None = None) -> ProfileLayout:
+def profile_layout(
+    rows: Rows, matcher: Matcher, has_header: bool | None = None, file: str = ""
+) -> ProfileLayout:
     is_export = site_of(list(map(plain_heading, rows[0]))) is not TYPED
     layout = find_layout(rows[:HEAD_ROWS], _ROLES, has_header=is_export or has_header)
     body, columns, site = rows[layout.start :], dict(layout.roles), site_of(layout.headings)
+    # Netflix's short history has a header that anyone might type, so its name or its episodes must tell.
+    if layout.headings == ("title", "date") and (
+        "netflix" in file.lower() or any(show_of(row[0]) for row in body)
+    ):
+        site = NETFLIX
     if site is TYPED:
         if not columns.keys() & {*_KEYS, RATING} and "id" not in layout.headings:
             if has_header or USER in columns:
@@ -96,6 +103,9 @@ def check_are_titles(entries: list[Entry], layout: ProfileLayout, matcher: Match
     is_vague = TITLE in layout.columns and RATING not in layout.columns and "tit" not in layout.heading(TITLE)
     if layout.headings and not is_vague:
         return
+    ids = sum(entry.reference.item in matcher.rows for entry in entries)
+    if all(entry.reference.item or " " not in entry.label for entry in entries) and ids > 2:
+        return  # a list of ids, such as all that are in stock, of which the table need not know most
     tried = entries[:: len(entries) // _ROWS_TRIED + 1]
     matches = [matcher.match(entry.reference) for entry in tried]
     known = sum(

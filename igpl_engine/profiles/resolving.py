@@ -1,5 +1,6 @@
 """From entries to the Profile of one data set."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -21,12 +22,44 @@ from igpl_engine.profiles.entries import (
     Resolved,
 )
 from igpl_engine.profiles.profile import Profile
-from igpl_engine.titles.matching import Reference, Status, matcher_for
+from igpl_engine.titles.matching import Closeness, Match, Reference, Status, matcher_for
+from igpl_engine.titles.spelling import fold
 
 
 def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Resolved]:
     match = matcher_for(dataset).match
-    return [Resolved(row, e, match(e.reference), _rating(e, dataset)) for row, e in entries]
+    resolved = [Resolved(row, e, match(e.reference), _rating(e, dataset)) for row, e in entries]
+    contested = {row.match.item for row in resolved if row.match.closeness is not Closeness.EXACT}
+    rivals: dict[str | None, dict[object, Resolved]] = defaultdict(dict)
+    for row in resolved:
+        if row.match.item in contested:
+            rivals[row.match.item].setdefault((row.entry.as_written, row.entry.import_id, row.rating), row)
+    return [
+        row._replace(match=Match(Status.CHECK, None, (item,)))
+        if (item := row.match.item) and item in contested and _may_be_another(row, rivals[item].values())
+        else row
+        for row in resolved
+    ]
+
+
+def _may_be_another(row: Resolved, rivals: Iterable[Resolved]) -> bool:
+    """Whether an inexact row names its item in other words than a row that is at least as close.
+
+    That row is in the same import, where a film has one name, or has a rating that this one would replace.
+    """
+    if row.match.closeness is Closeness.EXACT:
+        return False
+    entry, said = row.entry, row.entry.as_written
+    for other in rivals:
+        theirs = other.entry.as_written
+        is_same_file = not other.entry.is_click and other.entry.import_id == entry.import_id
+        is_replaced = (
+            other.row < row.row and None not in (row.rating, other.rating) and row.rating != other.rating
+        )
+        is_reworded = fold(said.title) != fold(theirs.title) or len({said.year, theirs.year} - {None}) > 1
+        if is_reworded and (is_same_file or is_replaced) and other.match.closeness <= row.match.closeness:
+            return True
+    return False
 
 
 def _rating(entry: Entry, dataset: Dataset) -> float | None:

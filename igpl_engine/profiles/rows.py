@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
 import numpy as np
@@ -21,8 +21,8 @@ from igpl_engine.reading.cells import Rows, is_total, is_unrated, parse_rating, 
 from igpl_engine.reading.headings import CATALOGUE, LIST, MEDIUM, ORIGINAL_TITLE, SCALE, SEEN
 from igpl_engine.reading.movielens import MOVIELENS
 from igpl_engine.reading.values import UNREADABLE_TIME, TimeColumn
-from igpl_engine.titles.matching import Matcher, Reference, matcher_for
-from igpl_engine.titles.spelling import split_year
+from igpl_engine.titles.matching import Closeness, Matcher, Reference, matcher_for
+from igpl_engine.titles.spelling import fold, split_year
 
 _ROWS_NAMED = 3
 _ENOUGH_TO_SHOW_A_SCALE = 20
@@ -45,13 +45,16 @@ class Sheet:
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     is_diary: bool = False
+    series: set[str] = field(default_factory=set)  # the folded names of those that it has episodes of
 
 
-def read_sheet(rows: Rows, dataset: Dataset, stated: Scale | None, has_header: bool | None = None) -> Sheet:
+def read_sheet(
+    rows: Rows, dataset: Dataset, stated: Scale | None, has_header: bool | None = None, file: str = ""
+) -> Sheet:
     matcher = matcher_for(dataset)
     rows = layouts.without_preamble(rows)
     rows = rows if has_header else typed.split_typed_lines(rows)
-    layout = layouts.profile_layout(rows, matcher, has_header)
+    layout = layouts.profile_layout(rows, matcher, has_header, file)
     header = rows[layout.first_row - 1] if layout.headings else None
     body = [row for row in rows[layout.first_row :] if row != header]
     if len(body) > 1 and is_total(next(filter(None, body[-1]), "")):
@@ -69,6 +72,11 @@ def read_sheet(rows: Rows, dataset: Dataset, stated: Scale | None, has_header: b
             label = record.get(TITLE) or record.get(ITEM)
             where = f"Row {number} ({label[:60]!r})" if label else f"Row {number}"
             faults[number] = type(error)(f"{where}: {error.message}")
+    if layout.site is sites.NETFLIX and "date" in layout.headings:
+        sheet.rows = _with_unnumbered_episodes(sheet.rows, matcher)
+    if layout.site is sites.NETFLIX:
+        sheet.series = {fold(name) for record in records.values() for name in _series_of(record)}
+        sheet.series |= {fold(row.entry.label) for row in sheet.rows if row.entry.reference.medium == "tv"}
     if faults:
         is_settled = known and layout.site is not sites.FOR_LETTERBOXD
         sheet.notes.append(_left_out(faults, sheet.rows, bool(is_settled)))
@@ -79,6 +87,41 @@ def read_sheet(rows: Rows, dataset: Dataset, stated: Scale | None, has_header: b
             f"The first {layout.first_row} line(s) hold no rating and were taken for a heading."
         )
     return sheet
+
+
+def _series_of(record: Record) -> list[str]:
+    """The names that an episode's series may have. Without a season's number, it could end at any colon."""
+    if not (name := record.get(sites.EPISODE)):
+        return []
+    parts = name.split(": ")
+    return (
+        [record[TITLE]]
+        if cells.show_of(name)
+        else [": ".join(parts[:end]) for end in range(1, max(2, len(parts)))]
+    )
+
+
+def _with_unnumbered_episodes(rows: list[Row], matcher: Matcher) -> list[Row]:
+    """In the short history, "Series: Name" is an episode if it is no film and the series has others."""
+    unknown = {
+        row.entry.label: row.entry.label.partition(": ")[0]
+        for row in rows
+        if ": " in row.entry.label
+        and row.entry.reference.medium != "tv"
+        and not _is_a_film(row.entry.label, matcher)
+    }
+    counts = Counter(unknown.values())
+    series = {label: name for label, name in unknown.items() if counts[name] > 1 or label.count(": ") > 1}
+    return [as_series(row, series[row.entry.label]) if row.entry.label in series else row for row in rows]
+
+
+def _is_a_film(title: str, matcher: Matcher) -> bool:
+    match = matcher.match(Reference(title))
+    return match.item is not None and match.closeness is not Closeness.INEXACT
+
+
+def as_series(row: Row, name: str) -> Row:
+    return replace(row, entry=row.entry._replace(reference=Reference(name, medium="tv"), label=name))
 
 
 def _records(body: Rows, layout: ProfileLayout) -> tuple[dict[int, Record], dict[int, IgplError]]:
@@ -179,7 +222,12 @@ def _reference(record: Record, site: Site, matcher: Matcher) -> Reference:
         item = ""  # the site's own id
     elif item not in matcher.rows:
         item = cells.whole_number(item) or item
-    if site is sites.TYPED and not item and matcher.is_unnamed(title):
+    if (
+        site is sites.TYPED
+        and not item
+        and title in matcher.rows
+        and (matcher.is_unnamed(title) or not title.isdigit())
+    ):
         item, title = title, ""
     if title == item and (catalogue != matcher.catalogue or matcher.is_unnamed(item)):
         title = ""

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from igpl_engine.core.columns import IMDB_ID, RATING, TIMESTAMP, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Scale
+from igpl_engine.profiles.cells import show_of
 from igpl_engine.profiles.entries import NAMESAKE, Mark
 from igpl_engine.reading.cells import parse_number
 from igpl_engine.reading.headings import LIST, MEDIUM, SCALE
 from igpl_engine.titles.matching import EITHER
 
 ADDRESS = "address"  # what tells a film from its namesakes on the site
+EPISODE = "episode"  # its whole name, where the title is its series'
 TURNED_DOWN = "turned_down"
 
 Record = dict[str, str]  # a row's cells by role
@@ -20,6 +22,10 @@ Cells = defaultdict[str, str]  # and by plain heading
 
 _FIVE, _TEN = Scale(0.5, 5.0), Scale(1.0, 10.0)
 _THUMBS: dict[float | None, str] = {1: "1.5", 2: "4", 3: "5"}  # down, up, and two up
+# "(Episode 3)" in any language: a number beside one word. The parts of a film are no episodes.
+_EPISODE_NUMBER = re.compile(
+    r"(?i)(?<=\S) ?\((?!part|vol)(?:[^\d()]{1,15}\d{1,4}[^\d()]{0,3}|\d{1,3}[^\d()]{1,10})\)$"
+)
 _GLIMPSE = re.compile(r"0?0:0\d:\d\d")  # under ten minutes
 
 
@@ -58,6 +64,10 @@ def _letterboxd(cells: Cells) -> Record:
     return record
 
 
+def _imdb(cells: Cells) -> Record:
+    return {TIMESTAMP: _first(cells, "daterated created")}
+
+
 def _movielens(cells: Cells) -> Record:
     return {RATING: "", LIST: Mark.DISMISSED} if re.fullmatch(r"-1(\.0)?", cells["rating"]) else {}
 
@@ -65,7 +75,8 @@ def _movielens(cells: Cells) -> Record:
 def _trakt(cells: Cells) -> Record:
     """Trakt's CSV and JSON, and Simkl's JSON, which has the same shape."""
     is_part = cells["type"] in ("episode", "season") or cells["episodetitle"]
-    is_show = cells["type"] == "show" or cells["showtitle"]
+    is_anime_film = _first(cells, "animetype showanimetype") == "movie"  # which Simkl files as a show
+    is_show = (cells["type"] == "show" or cells["showtitle"]) and not is_anime_film
     watched = _first(cells, "watchedat lastwatchedat")
     return {
         TITLE: _first(cells, "title movietitle showtitle"),
@@ -87,11 +98,14 @@ def _netflix(cells: Cells) -> Record | None:
     record = {
         USER: cells["profilename"],
         TITLE: _first(cells, "titlename title"),
-        TIMESTAMP: _first(cells, "eventutcts starttime"),
+        TIMESTAMP: _first(cells, "eventutcts starttime date"),
         MEDIUM: EITHER,
         RATING: "",
     }
-    if "starttime" in cells:
+    if episode := _EPISODE_NUMBER.search(record[TITLE]):
+        name = record[TITLE][: episode.start()]
+        record |= {TITLE: show_of(name) or name.partition(": ")[0], MEDIUM: "tv", EPISODE: name}
+    if "starttime" in cells or "date" in cells:
         is_glimpse = cells["supplementalvideotype"] or _GLIMPSE.fullmatch(cells["duration"])
         return None if is_glimpse else record | {LIST: Mark.SEEN}
     if "utctitleadddate" in cells:
@@ -135,7 +149,7 @@ _SITES = (
     OWN,
     LETTERBOXD,
     TMDB,
-    Site("IMDb", ("const",), _TEN, rates_what_is_seen=True),
+    Site("IMDb", ("const",), _TEN, _imdb, rates_what_is_seen=True),
     MOVIELENS,
     CRITICKER,
     NETFLIX,

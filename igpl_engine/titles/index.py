@@ -73,6 +73,17 @@ class TitleIndex:
         far_better_known = fame >= _FAR_BETTER_KNOWN * max(self._fame[rows[1]], 1)
         return rows, far_better_known and fits[best] <= _Fit.ALIAS
 
+    def names_of(self, row: int, spellings: list[str]) -> list[Name]:
+        """The item's names that are among these spellings."""
+        keys = (name_of(text, False).key for one in spellings if one for text in titles.names(one))
+        return [name for key in keys for name in self.names.called(key) if name.row == row]
+
+    def is_misspelling(self, row: int, title: str) -> bool:
+        """Whether the title, which fits the item, has a word that the item's own title lacks."""
+        return not self.names_of(row, [title]) and not set(titles.words(title)) <= set(
+            self.names.spelt[row].split()
+        )
+
     def is_well_known(self, row: int) -> bool:
         return self._fame[row] > self._well_known
 

@@ -1,7 +1,7 @@
 """Find the item of a catalogue that a row means: by id where both have one, else by title and year."""
 
 from collections.abc import Callable
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -48,10 +48,19 @@ class Reference(NamedTuple):
     turned_down: str = ""  # the items that the person says it is not, as "catalogue:item catalogue:item"
 
 
+class Closeness(IntEnum):
+    """How a row names the item that it matches."""
+
+    EXACT = 0  # by its id, or by its title and no other year
+    ALIAS = 1
+    INEXACT = 2  # by a part or a variant of its title, or under the next year
+
+
 class Match(NamedTuple):
     status: Status
     item: str | None = None
     candidates: tuple[str, ...] = ()
+    closeness: Closeness = Closeness.EXACT
 
 
 class Matcher:
@@ -144,15 +153,25 @@ class Matcher:
             rows, sure = self.index.find([wanted.original_title, wanted.title], wanted.year, refused)
             if is_tv and not (sure and self.years[rows[0]] == wanted.year):
                 return Match(Status.TV)
-            if sure and wanted.medium == EITHER:  # a series has the name of some obscure film, as a rule
-                sure = self.index.is_well_known(rows[0]) or len(wanted.title.split()) > 2
+            closeness = self._closeness(rows[0], wanted) if sure else Closeness.INEXACT
+            if sure and wanted.medium == EITHER:  # a series is called like some obscure film, as a rule
+                is_known = self.index.is_well_known(rows[0]) or len(wanted.title.split()) > 2
+                sure = is_known and not self.index.is_misspelling(rows[0], wanted.title)
             other_id = bool(rows) and self._has_another_id(rows[0], wanted)
             if sure and not (too_new or other_id or wanted.namesake):
-                return Match(Status.MATCHED, self.items[rows[0]])
+                return Match(Status.MATCHED, self.items[rows[0]], (), closeness)
             # Sites do merge and renumber their entries, so a sure title under another id is worth a look.
             if sure or (rows and not too_new and not other_id):
                 return Match(Status.CHECK, None, tuple(self.items[row] for row in rows))
         return Match(Status.TV if is_tv else Status.TOO_NEW if too_new else Status.NOT_FOUND)
+
+    def _closeness(self, row: int, wanted: Reference) -> Closeness:
+        if wanted.year and self.years[row] not in (None, wanted.year):
+            return Closeness.INEXACT
+        if wanted.title == self.titles[row]:
+            return Closeness.EXACT
+        found = self.index.names_of(row, [wanted.title, wanted.original_title])
+        return min((Closeness(name.is_alias) for name in found), default=Closeness.INEXACT)
 
     def _has_another_id(self, row: int, wanted: Reference) -> bool:
         same_catalogue = wanted.item not in ("", wanted.imdb_id) and wanted.catalogue == self.catalogue

@@ -21,22 +21,27 @@ def search_box(label: str, key: str, **options: Any) -> str:
     return st.text_input(label, key=key, type="search", live="150ms", **options) or ""
 
 
-def pick_item(dataset: Dataset, label: str, key: str, default: str | None = None) -> str | None:
+def pick_item(
+    dataset: Dataset, label: str, key: str, default: str | None = None, *, among: Iterable[str] | None = None
+) -> str | None:
     """A search box beside a list of its matches. Gives the picked item's id, or None if nothing fits.
 
-    With no query it offers `default` and then the best-known items.
+    With no query it offers `default` and then the best-known items. Given `among`, it offers only those,
+    and picks none.
     """
     left, right = st.columns([2, 3])
     with left:
         query = search_box(label, f"{key}-query", placeholder="Any part of a title")
     first = [] if default is None or query.strip() else [default]
-    labels = labels_of(dataset, [*first, *search(dataset, query, _OPTIONS)[ITEM]])
+    is_open = among is not None and not query.strip()
+    labels = labels_of(dataset, among or () if is_open else [*first, *search(dataset, query, _OPTIONS)[ITEM]])
     return right.selectbox(
         "Matches",
         list(labels),
+        None if is_open else 0,
         format_func=labels.__getitem__,
         key=f"{key}-{dataset.name}-{query if query.strip() else [default]}",
-        placeholder="Nothing fits. Try fewer words.",
+        placeholder="Choose one, or search" if is_open else "Nothing fits. Try fewer words.",
     )
 
 

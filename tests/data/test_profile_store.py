@@ -11,10 +11,10 @@ import pytest
 
 from igpl_engine import IgplError, read_profile
 from igpl_engine.core.dataset import Scale
-from igpl_engine.data import profile_database
-from igpl_engine.data.profile_database import FORMAT_VERSION
 from igpl_engine.data.profile_export import backup_csv
 from igpl_engine.data.profile_store import ProfileGone, ProfileStore
+from igpl_engine.profiles import database
+from igpl_engine.profiles.database import FORMAT_VERSION
 from tests.profiles.test_importing import SAMPLES
 
 
@@ -126,9 +126,10 @@ def test_tabs_editing_at_once_lose_nothing(store, bundled):
 
 STOP_IN_MID_IMPORT = """
 import sys, igpl_engine
-from igpl_engine.data import profile_database, profile_store
+from igpl_engine.data import profile_store
+from igpl_engine.profiles import database
 
-insert = profile_database.insert
+insert = database.insert
 
 def insert_and_wait(db, *rest):
     db.execute("PRAGMA cache_size = 1")  # so that the rows reach the file before the commit
@@ -136,7 +137,7 @@ def insert_and_wait(db, *rest):
     print("written", flush=True)
     sys.stdin.read()
 
-profile_database.insert = insert_and_wait
+database.insert = insert_and_wait
 profile_store.ProfileStore().add_import("me", igpl_engine.load_dataset(), b"1,1\\n" * 3000)
 """
 
@@ -280,7 +281,7 @@ def test_a_backup_made_on_a_table_with_no_ratings_keeps_them(store, bundled):
 def test_version_1_keeps_its_answers(bundled, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.sqlite")) as db:
         db.executescript(
-            f"""{profile_database._STEPS[0]}; PRAGMA user_version = 1;
+            f"""{database._STEPS[0]}; PRAGMA user_version = 1;
             INSERT INTO profiles (name) VALUES ('me');
             INSERT INTO imports VALUES (1, 1, 'Your own list', 2, 0);
             INSERT INTO entries VALUES

@@ -1,11 +1,14 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from igpl_engine import IgplError, read_profile
+from igpl_engine import IgplError, load_dataset, read_profile
 from igpl_engine.core.questions import Question
+from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.profiles.importing import WhichList
+from igpl_engine.profiles.lists import read_list
 from igpl_engine.reading.sources import Upload
 from tests.profiles.test_importing import LETTERBOXD, SAMPLES, table, zipped
 
@@ -89,14 +92,19 @@ def test_simkls_json_backup(bundled):
         return {kind: {"title": title, "year": year, "ids": {"simkl": year}}, **more}
 
     backup = {
-        "shows": [row("show", "Fargo", year) for year in range(2010, 2015)],
+        "shows": [row("show", "Fargo", year, status="watching") for year in range(2010, 2015)],
+        "anime": [
+            row("show", "Akira", 1988, anime_type="movie", status="completed", user_rating=10),
+            row("show", "Cowboy Bebop", 1998, anime_type="tv", status="completed", user_rating=10),
+        ],
         "movies": [
             row("movie", "Heat", 1995, status="completed", user_rating=9),
             row("movie", "Alien", 1979, status="plantowatch", user_rating=None),
         ],
     }
     profile = read_profile(json.dumps(backup).encode(), bundled)
-    assert (profile.source, profile.ratings, profile.watchlist) == ("Simkl", {HEAT: 4.5}, {ALIEN})
+    assert (profile.source, profile.ratings, profile.watchlist) == ("Simkl", {HEAT: 4.5, "1274": 5}, {ALIEN})
+    assert profile.counts()["TV"] == 6
 
 
 def test_netflix_asks_whose_rows_to_read(bundled):
@@ -224,3 +232,70 @@ def test_on_a_table_with_no_ratings_a_profile_is_what_was_seen(bundled):
     for text in b"a\nb", b"title,rating\nGreen tea,9\nBlack tea,75":
         profile = read_profile(text, shop)
         assert (profile.ratings, profile.seen, profile.counts()) == ({}, {"a", "b"}, {"matched": 2})
+
+
+def test_netflixs_series_are_no_films(bundled):
+    episodes = [
+        "Death Note: Death Note: First (Episode 1)",
+        "Lupin: Parte 1: Um (Episódio 1)",
+        "Fargo: Sezon 1: Bir (1. Bölüm)",
+        "Heat: 序章 (第1話)",
+    ]
+    viewed = "Profile Name,Start Time,Duration,Title,Supplemental Video Type\n" + "".join(
+        f"A,2024-01-02 20:00:00,00:42:10,{title},\n" for title in [*episodes, "Alien"]
+    )
+    thumbs = "Profile Name,Title Name,Thumbs Value\nA,Fargo,2\nA,Alien,3\nA,Grey's Anatomy,2"
+    profile = read_profile(zipped({"ViewingActivity.csv": viewed, "Ratings.csv": thumbs}), bundled)
+    assert (profile.ratings, profile.seen) == ({ALIEN: 5}, set())
+    assert profile.counts() == {"TV": 4, "matched": 1, "check this": 1}
+
+
+@pytest.mark.parametrize("name", ["NetflixViewingHistory.csv", "mine.csv"])
+def test_netflixs_short_history(bundled, name):
+    titles = [
+        "Dark: Season 1: Lies",
+        "Heat: One",
+        "Heat: Two",
+        "Lupin: Parte 1: Um",
+        "Alien",
+        "Kill Bill: Vol. 1",
+    ]
+    text = "Title,Date\n" + "".join(f'"{title}","1/{day}/24"\n' for day, title in enumerate(titles, 11))
+    profile = read_profile(Upload(name, text.encode()), bundled)
+    assert (profile.source, profile.counts()) == ("Netflix", {"TV": 3, "seen but unrated": 2})
+    assert profile.times[ALIEN] == seconds("2024-01-15")
+
+
+def test_imdbs_oldest_layout_has_dates(bundled):
+    assert read_profile(SAMPLES / "imdb-2017.csv", bundled).times["1"] == seconds("2017-01-02")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_rows_never_become_one_film_in_silence(bundled, order):
+    rows = [
+        "Heat,1995,5",
+        "Heat,1996,1",
+        "Se7en,1995,2",
+        "Seven,1995,4",
+        "Alien,1978,1",
+        "Alien,1980,2",
+        "Fargo,1997,3",
+    ]
+    profile = read_profile("\n".join(["Name,Year,Rating", *rows[::order]]).encode(), bundled)
+    assert (profile.ratings, profile.counts()["check this"]) == ({HEAT: 5, "47": 4, FARGO: 3}, 4)
+
+
+def test_an_inexact_row_asks_before_it_replaces_a_rating(bundled, tmp_path):
+    store = ProfileStore(tmp_path / "profiles.sqlite")
+    store.rate(store.create("Me"), bundled, HEAT, 5)
+    report = store.add_import("Me", bundled, b"title,year,rating\nHeat,1996,1\nFargo,1997,3").report
+    store.rate("Me", bundled, FARGO, 4)
+    reopened = ProfileStore(store.path).load("Me", replace(bundled))
+    assert (reopened.ratings, reopened.counts()) == ({HEAT: 5, FARGO: 4}, {"check this": 1, "matched": 1})
+    store.confirm("Me", bundled, report["row"][0], HEAT)
+    assert store.load("Me", bundled).ratings[HEAT] == 1
+
+
+def test_a_list_of_ids_of_which_most_are_unknown():
+    shop = load_dataset(b"user,item,title\n" + b"".join(b"u,i%d,T%d\n" % (n, n) for n in range(5)))
+    assert read_list("\n".join(f"i{n}" for n in range(60)).encode(), shop).items == shop.item_ids.tolist()

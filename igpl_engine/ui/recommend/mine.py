@@ -5,7 +5,9 @@ from functools import partial
 
 import streamlit as st
 
+from igpl_engine.core.dataset import Dataset
 from igpl_engine.data.profile_export import backup_csv
+from igpl_engine.data.profile_store import ProfileStore
 from igpl_engine.profiles.entries import Mark
 from igpl_engine.ui.recommend.shelf import show_shelf
 from igpl_engine.ui.session import Session
@@ -40,7 +42,7 @@ def show_mine(session: Session) -> None:
     if not profile.is_empty:
         st.download_button(
             "Download as CSV",
-            partial(backup_csv, profile, dataset),
+            partial(_backup, session.store, session.profile_id, dataset),
             "my-profile.csv",
             "text/csv",
             help="The whole profile, with its lists, dates and the imported rows that found no match. "
@@ -48,6 +50,11 @@ def show_mine(session: Session) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
+
+
+def _backup(store: ProfileStore, profile: int, dataset: Dataset) -> str:
+    """Made when the button is pressed, since another tab may have changed the profile."""
+    return backup_csv(store.load(profile, dataset), dataset)
 
 
 def _in_place(key: str, items: list[str]) -> list[str]:

@@ -46,7 +46,7 @@ def _show_import(session: Session, past: Import, is_latest: bool) -> None:
             return
         own = store.load_import(profile, session.dataset, past.id)
         st.markdown(plain(own.summary()))
-        batch = last_batch()
+        batch = last_batch(session)
         with st.container(horizontal=True):
             if own.scale and session.dataset.has_ratings:
                 with st.container() if is_latest else st.popover("Scale", type="tertiary"):
@@ -62,8 +62,8 @@ def _show_scale(session: Session, past: Import, scale: str) -> None:
         if typed := st.session_state[key].strip():
             st.session_state[key] = ""
             session.store.rescale_import(session.profile_id, past.id, typed)
-            if last_batch().import_id == past.id:
-                last_batch().options["scale"] = typed
+            if last_batch(session).import_id == past.id:
+                last_batch(session).options["scale"] = typed
 
     label = f"This file's scale, if not {scale}"
     st.text_input(label, max_chars=40, key=key, on_change=guarded(rescale), placeholder="Such as 1-10")

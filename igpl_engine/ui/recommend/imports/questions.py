@@ -11,6 +11,7 @@ import streamlit as st
 from igpl_engine.core.columns import GENRES, ITEM, RATING, STATUS, TITLE, YEAR
 from igpl_engine.profiles.entries import CANDIDATES, FILM, LIST, MATCHED_TITLE, NAMESAKE, ROW
 from igpl_engine.titles.matching import Status, matcher_for
+from igpl_engine.titles.search import search
 from igpl_engine.titles.spelling import with_year
 from igpl_engine.ui.picker import label_of, pick_item
 from igpl_engine.ui.recommend.imports.actions import button
@@ -131,7 +132,9 @@ def show_report(session: Session) -> None:
             "Correct a row", written, None, written.__getitem__, key, placeholder="Choose a row"
         )
         if row is not None:
-            item = pick_item(session.dataset, "It means", f"correct-{row}-item")
+            own = report.set_index(ROW).loc[row]
+            likely = [*own[CANDIDATES], *search(session.dataset, own[TITLE][:100], _AT_ONCE)[ITEM]]
+            item = pick_item(session.dataset, "It means", f"correct-{row}-item", among=likely)
             with st.container(horizontal=True):
                 if item is not None:
                     _answer(session, "Use this match", row, item, "correct")

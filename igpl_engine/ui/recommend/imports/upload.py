@@ -32,19 +32,25 @@ class Batch:
     key: str = field(default_factory=lambda: uuid4().hex)
 
 
-def last_batch() -> Batch:
-    return st.session_state.setdefault("import-batch", Batch())
+def last_batch(session: Session) -> Batch:
+    return st.session_state.setdefault(_batch_key(session), Batch())
+
+
+def _batch_key(session: Session) -> str:
+    return f"import-batch-{session.profile_id}"
 
 
 def show_upload(session: Session) -> None:
     st.markdown(_introduction(session))
-    batch = last_batch()
+    batch = last_batch(session)
     key = f"files-{batch.key}"  # a new batch gets an empty field
 
     def take_in() -> None:
         if files := st.session_state.get(key):
-            st.session_state["import-batch"] = Batch([Upload(file.name, file.getvalue()) for file in files])
-            read_again(session, last_batch(), {})
+            st.session_state[_batch_key(session)] = Batch(
+                [Upload(file.name, file.getvalue()) for file in files]
+            )
+            read_again(session, last_batch(session), {})
 
     st.file_uploader(
         "Your ratings",
@@ -119,5 +125,5 @@ def _show_problem(session: Session, batch: Batch, problem: IgplError) -> None:
             "Cancel",
             key="cancel-import",
             type="tertiary",
-            on_click=lambda: st.session_state.pop("import-batch", None),
+            on_click=lambda: st.session_state.pop(_batch_key(session), None),
         )

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from igpl_engine.core.dataset import Dataset, Scale
-from igpl_engine.data.loading import load_dataset
-from igpl_engine.datasets.named import BUNDLED
+from igpl_engine.datasets.named import BUNDLED, load_named
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles.entries import Entry, Mark
 from igpl_engine.titles.matching import Reference, matcher_for
@@ -70,7 +69,7 @@ def transaction(path: Path, *, write: bool = True) -> Iterator[sqlite3.Connectio
             sqlite3.connect(path).close()
             path.chmod(0o600)
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
-            db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
+            db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;")
             if _version(db) != FORMAT_VERSION:
                 _upgrade(db, path)
             db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -139,14 +138,16 @@ def read_log(db: sqlite3.Connection, profile: int, after: int, dataset: Dataset)
         if answer is None and absent_from in (dataset.edition, BUNDLED):
             answer = matcher_for(dataset if absent_from == dataset.edition else _bundled()).turn_down(written)
         scale = None if rating is None else Scale(low, high)
-        entry = Entry(Mark(mark), written, label, rating, scale, bool(removed), time, import_id is None)
+        entry = Entry(
+            Mark(mark), written, label, rating, scale, bool(removed), time, import_id is None, import_id or 0
+        )
         log.append((row, entry._replace(reference=answer, before_answer=written) if answer else entry))
     return log
 
 
 @cache
 def _bundled() -> Dataset:
-    return load_dataset(BUNDLED)
+    return load_named(BUNDLED)
 
 
 def read_words(db: sqlite3.Connection, profile: int, row: int) -> Words:
