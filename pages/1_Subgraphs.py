@@ -1,4 +1,4 @@
-"""Subgraphs: the small graph that a prediction is read from."""
+"""Subgraphs: what a score is made of, and the small graph around its pair."""
 
 import streamlit as st
 
@@ -8,10 +8,8 @@ from igpl_engine.ui.text import clear_errors
 
 session = setup_page("Subgraphs")
 st.title("Subgraphs")
-st.caption(
-    f"For every score, the network reads a small graph of the people and {session.noun}s around one pair.",
-    help="The pair's enclosing subgraph. The network knows no names or ids, only how they are linked.",
-)
+with clear_errors(stop=True):
+    st.caption(why.introduction(session))
 views = {f"Why this {session.noun}": why.show, pair.TAB: pair.show, "Gallery": gallery.show}
 for tab, show in zip(st.tabs(list(views), key=pair.TABS_KEY, on_change="rerun"), views.values(), strict=True):
     if tab.open:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from igpl_engine.films.kinds import SERIES, kind_of
 from igpl_engine.ui.compare.entries import choose, make_entries
 from igpl_engine.ui.compare.results import show_figures, show_lists, show_overlap
 from igpl_engine.ui.shell import setup_page
@@ -12,7 +13,7 @@ st.title("Compare")
 st.caption("The same history goes to each model. See where their lists agree, and what each one costs.")
 with clear_errors():
     if entries := make_entries(session, *choose(session)):
-        show_lists(entries, session.noun)
+        show_lists(entries, session.noun, SERIES in kind_of(session.dataset).columns)
         overlap, figures = st.columns([2, 3], gap="large")
         with overlap:
             show_overlap(entries, session.noun)

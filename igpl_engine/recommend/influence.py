@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import EFFECT, ITEM, RATING, USER
-from igpl_engine.recommend.subgraph import Subgraph
+from igpl_engine.core.dataset import Dataset
+from igpl_engine.graph.rating_graph import as_typed, graph_of
+from igpl_engine.recommend.subgraph import IN_SAMPLE, NEW_USER_ID, Subgraph, name_nodes, raters_of
 from igpl_engine.recommend.wording import feelings
 
 THE_USER, THE_ITEM = 0, 1  # the targets' rows in a subgraph's nodes
@@ -45,13 +47,77 @@ class Part:
         left_out = len(self.whole.nodes) - len(self.nodes)
         links = "ratings" if self.whole.has_ratings else "links"
         if not left_out:
-            return (
-                f"The whole subgraph is drawn. People: {users:,}; {items}: {things:,}; {links}: {ratings:,}."
+            whole = "sample" if self.whole.sampled_from else "subgraph"
+            words = (
+                f"The whole {whole} is drawn. People: {users:,}; {items}: {things:,}; {links}: {ratings:,}."
             )
+            return words + self._sampling(items)
         return (
             f"Drawn: {users:,} of {all_users:,} people, {things:,} of {all_things:,} {items} and "
             f"{ratings:,} of {all_ratings:,} {links}. Left out: {left_out:,} nodes."
-        )
+        ) + self._sampling(items)
+
+    def _sampling(self, items: str) -> str:
+        if self.whole.sampled_from is None:
+            return ""
+        nodes, (all_users, all_things) = self.whole.nodes, self.whole.sampled_from
+        users, things = (int((nodes[IN_SAMPLE] & (nodes["label"] == label)).sum()) for label in (2, 3))
+        shares = [f"{users:,} of its {all_users:,} people"] * (users < all_users)
+        shares += [f"{things:,} of the history's {all_things:,} {items}"] * (things < all_things)
+        words = f" The subgraph is a sample: {' and '.join(shares) or 'its further hops are cut'}."
+        added = (~nodes[IN_SAMPLE]).sum()
+        return words + f" Nodes added from outside it, to keep the paths: {added:,}." * bool(added)
+
+
+def with_paths(subgraph: Subgraph, dataset: Dataset, reasons: pd.DataFrame) -> Subgraph:
+    """The subgraph, with a path from the whole graph through each of the `reasons` whose paths it lost.
+
+    Signals read the whole graph, so a reason can rest on people whom the network's sample passed over.
+    """
+    if subgraph.sampled_from is None:
+        return subgraph
+    graph, nodes, scale = graph_of(dataset), subgraph.nodes, subgraph.scale
+    is_item = (nodes["kind"] == ITEM).to_numpy()
+    places = np.where(
+        is_item, *(ids.get_indexer(nodes["id"]) for ids in (dataset.item_ids, dataset.user_ids))
+    )
+    places[THE_USER] = -1 if nodes["id"][THE_USER] == NEW_USER_ID else places[THE_USER]
+    rows = {key: row for row, key in enumerate(zip(is_item.tolist(), places.tolist(), strict=True))}
+    verdicts = raters_of(graph, places[THE_ITEM]).drop(places[THE_USER], errors="ignore")
+    own = reasons.dropna(subset=RATING) if subgraph.has_ratings else reasons.assign(**{RATING: 1.0})
+    ratings = dict(zip(dataset.item_ids.get_indexer(own[ITEM]).tolist(), own[RATING], strict=True))
+    for (item, rating), effect in zip(ratings.items(), own[EFFECT], strict=True):
+        theirs = raters_of(graph, item)
+        theirs = theirs[theirs.index.isin(verdicts.index)]
+        if len(theirs) and item != places[THE_ITEM]:
+            gaps = (theirs - rating).abs() / (scale.high - scale.low)
+            tells = (gaps <= ALIKE + 1e-6) & (_leanings(verdicts[theirs.index], subgraph) * effect > 0)
+            person = (4 * tells + 2 * theirs.index.isin(places[~is_item]) - gaps).idxmax()
+            for key in (True, item), (False, int(person)):
+                rows.setdefault(key, len(rows))
+    if not (added := list(rows)[len(nodes) :]):
+        return subgraph
+
+    edges = []
+    for (is_thing, place), row in zip(added, range(len(nodes), len(rows)), strict=True):
+        if is_thing:
+            edges.append((THE_USER, row, ratings[place]))
+            theirs = raters_of(graph, place)
+            theirs = theirs[theirs.index.isin(places[1:][~is_item[1:]])]
+            edges += [(rows[False, user], row, rating) for user, rating in theirs.items()]
+        else:
+            history = graph.history(place)
+            events = zip(history.items.tolist(), history.ratings, strict=True)
+            edges += [(row, rows[True, item], rating) for item, rating in events if (True, item) in rows]
+    more_edges = pd.DataFrame(edges, columns=[USER, ITEM, RATING])
+    more_edges[RATING] = as_typed(more_edges[RATING].to_numpy(np.float32))
+    kinds, numbers = np.array(added).T
+    more_nodes = name_nodes(2 + kinds, dataset, numbers, "").assign(**{IN_SAMPLE: False})
+    return replace(
+        subgraph,
+        nodes=pd.concat([nodes, more_nodes], ignore_index=True),
+        edges=pd.concat([subgraph.edges, more_edges], ignore_index=True),
+    )
 
 
 def influential_part(subgraph: Subgraph, reasons: pd.DataFrame, most: int = 12, paths: int = 3) -> Part:
@@ -125,7 +191,7 @@ def _paths(
     """One path through each of the items with the largest effects, by a new person where there is one."""
     own, verdicts = _own_ratings(subgraph), _verdicts(subgraph)
     bridges = links[links["alike"] & links[USER].isin(verdicts.index)]
-    leanings = feelings(verdicts.loc[bridges[USER]], subgraph.scale) if subgraph.has_ratings else 1
+    leanings = _leanings(verdicts.loc[bridges[USER]], subgraph)
     bridges = bridges[leanings * effects.loc[bridges[ITEM]].to_numpy() > 0]
     strengths = effects.abs()[effects.index.isin(bridges[ITEM])]
     found: list[Path] = []
@@ -136,6 +202,10 @@ def _paths(
         figures = effects[item], own[item], ratings[person], verdicts[person]
         found.append(Path(int(item), int(person), *map(float, figures)))
     return tuple(found)
+
+
+def _leanings(verdicts: pd.Series, subgraph: Subgraph) -> np.ndarray:
+    return feelings(verdicts, subgraph.scale) if subgraph.has_ratings else np.ones(len(verdicts))
 
 
 def _sizes(graph: Part | Subgraph) -> tuple[int, int, int]:

@@ -9,27 +9,30 @@ import pandas as pd
 from igpl_engine.core.columns import ITEM, RATING, TITLE, USER
 from igpl_engine.core.dataset import Dataset, Scale
 from igpl_engine.graph.enclosing import Enclosure
-from igpl_engine.graph.rating_graph import as_typed
+from igpl_engine.graph.rating_graph import RatingGraph, as_typed
 
 if TYPE_CHECKING:
     import networkx
     from torch_geometric.data import Data
 
 NEW_USER_ID = "you"
+IN_SAMPLE = "in_sample"
 
 
 @dataclass(frozen=True, eq=False)
 class Subgraph:
     """Row 0 of `nodes` is the user and row 1 the item; no edge joins them."""
 
-    nodes: pd.DataFrame  # kind ("user" or "item"), id, title, label, hop
+    nodes: pd.DataFrame  # kind ("user" or "item"), id, title, label, hop, in_sample
     edges: pd.DataFrame  # user and item (rows of `nodes`), rating
     scale: Scale
     hops: int  # how far it was allowed to reach
     levels: np.ndarray  # the data set's `rating_levels`
     predicted_rating: float  # NaN where nobody has rated the item
     true_rating: float | None  # the person's own, or the one in the data set or its test split
-    has_ratings: bool = True  # if not, an edge says only that a user met an item, and its rating is 1
+    has_ratings: bool = True  # if not, an edge says only that a user had an item, and its rating is 1
+    # Where the network reads only a sample: the item's other users, and the user's other items, in all.
+    sampled_from: tuple[int, int] | None = None
 
     def to_networkx(self) -> "networkx.Graph":
         """Nodes are numbered as in `nodes` and carry its columns; edges carry their rating."""
@@ -48,10 +51,10 @@ class Subgraph:
         return as_data(labels, ends, self.edges[RATING].to_numpy(), self.hops, self.levels)
 
 
-def name_nodes(enclosure: Enclosure, dataset: Dataset, nodes: np.ndarray, user_id: str) -> pd.DataFrame:
+def name_nodes(labels: np.ndarray, dataset: Dataset, nodes: np.ndarray, user_id: str) -> pd.DataFrame:
     """`nodes` holds each user's position in `user_ids` and each item's row in the catalogue."""
-    is_item = enclosure.labels % 2 == 1
-    is_other_user = ~is_item & (enclosure.labels > 0)
+    is_item = labels % 2 == 1
+    is_other_user = ~is_item & (labels > 0)
     ids, titles = np.full(len(nodes), user_id, object), np.full(len(nodes), "You", object)
     ids[is_other_user] = dataset.user_ids.take(nodes[is_other_user])
     ids[is_item] = dataset.item_ids.take(nodes[is_item])
@@ -63,10 +66,17 @@ def name_nodes(enclosure: Enclosure, dataset: Dataset, nodes: np.ndarray, user_i
             "kind": np.where(is_item, ITEM, USER),
             "id": ids,
             TITLE: titles,
-            "label": enclosure.labels,
-            "hop": enclosure.labels // 2,
+            "label": labels,
+            "hop": labels // 2,
+            IN_SAMPLE: True,
         }
     )
+
+
+def raters_of(graph: RatingGraph, item: int) -> pd.Series:
+    """The item's ratings in the whole graph, by user."""
+    rows = slice(*graph.adjacency.indptr[graph.n_users + item :][:2])
+    return pd.Series(graph.adjacency.ratings[rows], graph.adjacency.neighbours[rows])
 
 
 def list_edges(enclosure: Enclosure) -> pd.DataFrame:

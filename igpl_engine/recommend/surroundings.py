@@ -3,14 +3,14 @@
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.graph.enclosing import extract_one
+from igpl_engine.graph.enclosing import Reach, extract_one
 from igpl_engine.graph.history import History
-from igpl_engine.graph.rating_graph import as_typed
+from igpl_engine.graph.rating_graph import RatingGraph, as_typed
 from igpl_engine.networks.levels import rating_levels
 from igpl_engine.networks.model import Model
 from igpl_engine.recommend.frames import backed_ratings
 from igpl_engine.recommend.rankers.base import Ranker
-from igpl_engine.recommend.subgraph import Subgraph, list_edges, name_nodes
+from igpl_engine.recommend.subgraph import Subgraph, list_edges, name_nodes, raters_of
 
 
 def subgraph_around(ranker: Ranker, model: Model, history: History, item: int, name: str) -> Subgraph:
@@ -23,7 +23,7 @@ def subgraph_around(ranker: Ranker, model: Model, history: History, item: int, n
         is_other_user = (enclosure.labels % 2 == 0) & (enclosure.labels > 0)
         nodes[is_other_user] = users[nodes[is_other_user]]
     return Subgraph(
-        name_nodes(enclosure, dataset, nodes, name),
+        name_nodes(enclosure.labels, dataset, nodes, name),
         list_edges(enclosure),
         dataset.scale,
         reach.hops,
@@ -31,7 +31,18 @@ def subgraph_around(ranker: Ranker, model: Model, history: History, item: int, n
         float(backed_ratings(ranker, target, ranker.ratings(history, target))[0]),
         _true_rating(dataset, history, item),
         dataset.has_ratings,
+        _sampled_from(ranker.graph, history, item, np.bincount(enclosure.labels, minlength=4), reach),
     )
+
+
+def _sampled_from(
+    graph: RatingGraph, history: History, item: int, sizes: np.ndarray, reach: Reach
+) -> tuple[int, int] | None:
+    """`sizes` counts the subgraph's nodes of each label."""
+    users = int((raters_of(graph, item).index != history.user).sum())
+    items = int((graph.readable(history).items != item).sum())
+    is_cut_further = (sizes[4::2] >= reach.user_cap).any() or (sizes[5::2] >= reach.item_cap).any()
+    return (users, items) if is_cut_further or (users, items) != (sizes[2], sizes[3]) else None
 
 
 def _true_rating(dataset: Dataset, history: History, item: int) -> float | None:

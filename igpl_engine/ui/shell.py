@@ -12,6 +12,7 @@ from igpl_engine.ui.visitor import greet_visitor
 _PAGES = (
     ("app.py", "Recommend", ":material/recommend:"),
     ("pages/1_Subgraphs.py", "Subgraphs", ":material/hub:"),
+    ("pages/5_Map.py", "Map of taste", ":material/map:"),
     ("pages/2_Compare.py", "Compare", ":material/view_column:"),
     ("pages/3_Experiments.py", "Experiments", ":material/science:"),
     ("pages/4_Data.py", "Data", ":material/database:"),

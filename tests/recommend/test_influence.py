@@ -6,7 +6,7 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.recommend.gallery import extremes
-from igpl_engine.recommend.influence import influential_part, typical_part
+from igpl_engine.recommend.influence import influential_part, typical_part, with_paths
 from tests.builders import random_dataset, untrained
 
 MINE = {"1": 4.5, "47": 3.5, "1214": 5, "260": 5, "541": 4.5, "356": 2, "597": 1}
@@ -54,6 +54,24 @@ def test_a_large_subgraph_is_cut_and_says_by_how_much(bundled):
     assert part.nodes.label.value_counts().to_dict() == {0: 1, 1: 1, 2: 12, 3: 12}
     assert len(part.edges) == whole.subgraph(part.nodes.index).number_of_edges()
     assert f"Left out: {len(whole) - 26:,} nodes" in part.coverage()
+
+
+def test_a_sample_says_so_and_gets_back_the_paths_that_it_lost():
+    rows = [(f"u{user}", "goal", 4) for user in range(3000)]
+    rows += [("ann", "a", 5), ("ann", "goal", 5), ("bob", "b", 4), ("bob", "goal", 5), ("bob", "a", 1)]
+    dataset, mine = table(*rows, scale="1..5"), {"a": 5, "b": 4}
+    recommender = igpl.Recommender(dataset)
+    sample, reasons = recommender.subgraph(mine, "goal"), recommender.explain(mine, "goal").assign(effect=1.0)
+    assert sample.sampled_from == (3002, 2)
+    assert not {"ann", "bob"} <= set(sample.nodes.id)
+
+    part = influential_part(with_paths(sample, dataset, reasons), reasons)
+    ids = part.whole.nodes.id
+    assert {(ids[path.item], ids[path.person]) for path in part.paths} == {("a", "ann"), ("b", "bob")}
+    edges = sorted((ids[user], ids[item], rating) for user, item, rating in part.whole.edges.to_numpy())
+    assert [edge for edge in edges if edge[0] in ("ann", "bob")] == sorted(rows[3000:])
+    assert f"a sample: {(sample.nodes.label == 2).sum():,} of its 3,002 people." in part.coverage()
+    assert recommender.subgraph(mine, "a").sampled_from is None
 
 
 def test_further_hops_hang_on_what_is_drawn():

@@ -96,7 +96,7 @@ def test_a_list_ranked_together_keeps_every_film_and_why_explains_it(page, serve
     page.goto(server.url)
     press(page, "Together")
     choose(page, "Also pick for", "Ann")
-    expect(page.get_by_role("heading", name="Top 10 for Me and Ann")).to_be_visible()
+    expect(page.get_by_text("Top 10 for Me and Ann")).to_be_visible()
     page.reload()
     expect_ratings(page, 4)
     open_tab(page, "Rank a list")

@@ -9,6 +9,7 @@ import igpl_engine as igpl
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
 from igpl_engine.recommend.wording import told
+from igpl_engine.ui.picker import label_of
 from igpl_engine.ui.recommend.overview import overview_of
 from tests.builders import random_dataset, with_values
 from tests.ui.driving import (
@@ -139,7 +140,9 @@ def test_marks_filters_and_company_steer_the_list(page, server, store, bundled, 
 
     choose(page, "Profile", "Example")  # which has neither those filters, nor that company, nor that film
     own = recommender.recommend(store.load("Example", bundled), 5)
-    expect(page.get_by_role("combobox", name="The list for Example")).to_have_value(f"1. {own['title'][0]}")
+    expect(page.get_by_role("combobox", name="The list for Example")).to_have_value(
+        f"No. 1: {label_of(bundled, own['item'][0])}"
+    )
     page.get_by_role("combobox", name="The list for Example").click()
     expect(page.get_by_role("option")).to_have_count(10)  # nor that length
 

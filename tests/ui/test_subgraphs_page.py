@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx
 import pandas as pd
 import pytest
@@ -6,8 +8,9 @@ from playwright.sync_api import expect
 import igpl_engine as igpl
 from igpl_engine.data.library import Library
 from igpl_engine.ui.choices import Choices
+from igpl_engine.ui.picker import label_of
 from igpl_engine.ui.plots.theme import GREEN, RATING_COLOURS
-from tests.ui.driving import choose, metric, open_tab, type_in
+from tests.ui.driving import card, choose, expect_idle, expect_saved, metric, open_tab, press, type_in
 
 MINE = {"1": 4.5, "47": 3.5, "1214": 5, "260": 5, "541": 4.5, "356": 2, "597": 1}
 MARKUP = '</script><img src=x onerror="alert(1)"><a href=x>**b**</a> %{x} {{ 7 * 7 }} $a$ \x01'
@@ -59,15 +62,22 @@ def test_the_top_film_is_drawn_and_what_if_saves_nothing(page, server, store, bu
     assert max(columns[0]) < min(columns[1])
     assert top.title in dict(nodes)
     expect(page.get_by_text("Left out:")).to_be_visible()
+    *parts, score = map(float, page.locator(".igpl-parts b").all_inner_texts())
+    assert (sum(parts), score) == (pytest.approx(top.score, abs=0.05), pytest.approx(top.score, abs=0.006))
+    expect(page.locator(".igpl-parts")).to_contain_text(recommender.parts["subgraph"])
 
     strongest = recommender.explain(MINE, top["item"]).iloc[0]
     page.get_by_role("slider", name="a rating of").press("Home")
-    changed = recommender.score(MINE | {strongest["item"]: 0.5}, top["item"]).predicted_rating[0]
-    expect(page.get_by_test_id("stMetricDelta").first).to_have_text(f"{changed - top.predicted_rating:+.2f}")
+    changed = recommender.score(MINE | {strongest["item"]: 0.5}, top["item"]).iloc[0]
+    deltas = page.get_by_test_id("stMetricDelta")
+    expect(deltas.last).to_have_text(f"{changed.predicted_rating - top.predicted_rating:+.2f}")
+    expect(metric(page, "Score")).to_have_text(f"{changed.score:.2f}")
     assert store.load("Me", bundled).ratings == MINE
     expect(page.frame_locator("iframe").locator("h1")).to_contain_text("(hypothetical)")
     graph = networkx.read_graphml(download(page, "GraphML", tmp_path / "what-if.graphml"))
-    assert f"{strongest['title']} were rated 0.5" in graph.graph["hypothetical"]
+    assert f"{label_of(bundled, strongest['item'])} had a rating of 0.5" in graph.graph["hypothetical"]
+    page.get_by_text("were not in the history").click()
+    expect(deltas.first).to_have_text(f"{-strongest.effect:+.2f}")  # what its path says
 
     tall = page.locator("iframe").bounding_box()["height"]
     page.get_by_role("slider", name="Most to draw").press("Home")
@@ -138,9 +148,46 @@ def test_the_gallery_fits_a_small_screen_and_leads_to_a_pair(new_page, server):
     expect(metric(page, "Predicted rating")).to_have_text(predicted)
     expect(metric(page, "True rating")).to_have_text(true)
     drawn(page.frame_locator("iframe"))
+    labels = page.locator(".st-key-node-labels")
+    table, room = labels.locator("table").bounding_box(), labels.bounding_box()
+    assert table["x"] + table["width"] <= room["x"] + room["width"]
     page.get_by_label("User id").fill("nobody")
     page.keyboard.press("Enter")
     expect(page.get_by_text("There is no user 'nobody'")).to_be_visible()
+
+
+def test_a_film_that_nobody_has_rated_is_drawn_with_the_people_who_link_it(page, server, store, bundled):
+    new = pd.DataFrame({"item": ["tt1"], "title": "Rust", "year": 2016, "genres": "Sci-Fi"})
+    films = pd.concat([bundled.items, new], ignore_index=True)
+    films["directors"] = films["item"].map({"tt1": "Ann <b>Lee", "1214": "Ann <b>Lee"}).fillna("")
+    Library(server.home / "tables").save("today", replace(bundled, items=films))
+    Choices(server.home / "choices.json").set(dataset="today")
+    page.goto(server.url)
+    page.get_by_role("searchbox").fill("Rust 2016")
+    press(card(page, "found", "tt1"), "Why?")
+    canvas = drawn(page.frame_locator("iframe"))
+    links = canvas.evaluate("() => edges.map(({from, to}) => [nodes[from].name, nodes[to].name])")
+    assert sorted(links) == [["Ann <b>Lee", "Alien"], ["Ann <b>Lee", "Rust"], ["You", "Alien"]]
+
+
+def test_the_map_marks_a_history_and_its_picks_and_a_point_opens_a_card(page, server, store, bundled):
+    picks = igpl.Recommender(bundled).recommend(store.load("Me", bundled))["item"]
+    page.goto(f"{server.url}/Map")
+    expect(card(page, "found", picks[0])).to_be_visible()
+    traces = page.locator(".scatterlayer .trace")
+    for place, count in enumerate([600, 4, 2, 1, 10]):
+        expect(traces.nth(place).locator(".point")).to_have_count(count)
+    expect_idle(page)
+    last = traces.nth(4).locator(".point").last
+    last.hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text(label_of(bundled, picks[9]))
+    last.click(force=True)
+    card(page, "found", picks[9]).locator("[data-rating='5']").click()
+    expect(traces.nth(1).locator(".point")).to_have_count(5)
+    expect_saved(page)
+    assert store.load("Me", bundled).ratings == MINE | {picks[9]: 5}
+    page.get_by_role("searchbox").fill("paris, texas")
+    expect(card(page, "found", "1305")).to_be_visible()
 
 
 def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bundled):
@@ -163,6 +210,13 @@ def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bun
     figures = page.get_by_test_id("stTable").locator("tbody tr")
     expect(figures.first).to_contain_text(f"{igpl.load_model().card.validation['ndcg']:.3f}")
     expect(figures.nth(1)).to_contain_text(f"{igpl.load_model('igmc').card.validation['rmse']:.3f}")
+
+    expect(page.get_by_text("gives a series one place")).to_be_visible()
+    choose(page, "Switch off parts", f"popularity: {igpl.Recommender(bundled).parts['popularity']}")
+    lacking = igpl.Recommender(bundled).without(["popularity"])
+    expected = lacking.recommend(MINE, filters=igpl.Filters(whole_series=True)).title.tolist()
+    expect(page.locator(".st-key-list-1")).to_contain_text("IGPL+ without popularity")
+    expect(lists.nth(1).locator("span")).to_have_text(expected)
 
     for item in MINE:
         store.unrate("Me", bundled, item)

@@ -69,6 +69,9 @@ def test_a_shop_adds_items_and_gets_lists_reasons_and_subgraphs(page, server, st
         open_tab(page, tab)
         expect(page.get_by_text(last, exact=True)).to_be_visible()
         expect_no_word_of_ratings(page)
+    go_to(page, "Map of taste")
+    expect(card(page, "found", again[0])).to_be_visible()
+    expect_no_word_of_ratings(page)
     go_to(page, "Recommend")
     expect_items(page, "top", again)
 

@@ -28,7 +28,9 @@ function showCards(data, { parentElement }) {
   }
 }
 
-const scrollToSimilar = () => document.querySelector(".st-key-halves")?.scrollIntoView();
+// Before the panel has opened, the halves begin where it will.
+const scrollToSimilar = () =>
+  (document.querySelector(".st-key-similar:not(:empty)") ?? document.querySelector(".st-key-halves"))?.scrollIntoView();
 const isPending = (click) => outbox.pending.includes(click);
 const isFor = ({ owner }, click) => owner.profile === click.profile && owner.dataset === click.dataset;
 

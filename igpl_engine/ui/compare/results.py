@@ -2,7 +2,6 @@
 
 from collections import Counter
 from html import escape
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -12,12 +11,12 @@ from igpl_engine.ui.compare.entries import Entry
 from igpl_engine.ui.plots import theme
 from igpl_engine.ui.plots.overlap import overlap_chart
 from igpl_engine.ui.text import plain
+from igpl_engine.ui.words import item_name
 
 _ACROSS = 4
 
 
-def show_lists(entries: list[Entry], noun: str) -> None:
-    st.html(Path(__file__).with_name("lists.css"))
+def show_lists(entries: list[Entry], noun: str, has_series: bool) -> None:
     lists_with = Counter(item for entry in entries for item in entry.listed[ITEM])
     rows = -(-len(entries) // _ACROSS)
     across = -(-len(entries) // rows)
@@ -34,10 +33,20 @@ def show_lists(entries: list[Entry], noun: str) -> None:
     st.caption(
         f"The marked {noun}s are on more than one list.{' On the right is each predicted rating.' * rated}"
     )
+    choosy = [entry for entry in entries if entry.fewest > 1]
+    names = plain(" and ".join(entry.name for entry in choosy))
+    st.caption(
+        "**Rules.** These lists leave out only the history and what was refused. They can differ from the "
+        f"list on Recommend, which follows your filters{' and gives a series one place' * has_series}."
+        + (f" For {names}, {noun}s need at least {choosy[0].fewest} ratings." if choosy else "")
+    )
 
 
 def show_overlap(entries: list[Entry], noun: str) -> None:
     st.subheader(f"{noun.capitalize()}s in common", anchor=False)
+    st.caption(
+        f"How many {noun}s each two lists share. More means that they agree, and not that they are good."
+    )
     lists = [(entry.name, set(entry.listed[ITEM])) for entry in entries]
     st.plotly_chart(overlap_chart(lists), config=theme.CONFIG)
 
@@ -69,7 +78,7 @@ def _figures(entry: Entry) -> dict[str, str]:
 
 
 def _line(row: dict, is_shared: bool) -> str:
-    title = escape(theme.shortened(row[TITLE], 200))
+    title = escape(theme.shortened(item_name(row[ITEM], row[TITLE]), 200))
     rating = f"{row[PREDICTED_RATING]:.1f}" if pd.notna(row.get(PREDICTED_RATING)) else ""
     return (
         f'<li class="{"shared" if is_shared else ""}"><small>{row[RANK]}</small>'

@@ -63,7 +63,7 @@ def edge_colours(ratings: np.ndarray, subgraph: "Subgraph") -> list[str]:
     return rating_colours(ratings, subgraph.scale) if subgraph.has_ratings else [BLUE] * len(ratings)
 
 
-def rating_colours(ratings: np.ndarray, scale: Scale) -> list[str]:
+def rating_colours(ratings: np.ndarray | list[float], scale: Scale) -> list[str]:
     """The colour of each rating, as #rrggbb."""
     stops = np.linspace(scale.low, scale.high, len(RATING_COLOURS))
     channels = np.array([hex_to_rgb(colour) for colour in RATING_COLOURS]).T

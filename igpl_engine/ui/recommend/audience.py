@@ -75,8 +75,14 @@ class Audience:
             return recommender.recommend_together(self.people, length, filters=filters)
         return recommender.recommend(self.first, length, filters=filters)
 
-    def with_person(self, name: str, who: Profile) -> Self:
-        return replace(self, people=self.people | {name: who})
+    def as_if(self, name: str, who: Profile, changed: str) -> Self:
+        """With another history for one person. The `changed` item is not offered, even if it has left it."""
+        filters = self.steering.filters
+        if not filters.again:
+            filters = filters.model_copy(update={"without": (*filters.without, changed)})
+        return replace(
+            self, people=self.people | {name: who}, steering=replace(self.steering, filters=filters)
+        )
 
     @property
     def _profiles(self) -> list[Profile]:

@@ -1,29 +1,24 @@
 """The subgraphs with the highest and the lowest predictions, side by side."""
 
-from weakref import WeakKeyDictionary
-
 import streamlit as st
 
-from igpl_engine.core.columns import TITLE
 from igpl_engine.recommend.gallery import Gallery, extremes
 from igpl_engine.recommend.influence import THE_ITEM, THE_USER, typical_part
 from igpl_engine.recommend.subgraph import Subgraph
 from igpl_engine.ui.plots import theme
 from igpl_engine.ui.plots.gallery import thumbnail
+from igpl_engine.ui.plots.subgraph import names_of
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.subgraphs.pair import open_pair
 from igpl_engine.ui.text import counted, plain
 
 _ACROSS, _DRAWN = 5, 15
-_galleries: WeakKeyDictionary[object, Gallery] = WeakKeyDictionary()  # by recommender
 
 
 def show(session: Session) -> None:
     recommender, scale = session.recommender, session.dataset.scale
-    if recommender not in _galleries:
-        with st.spinner("Looking for the highest and the lowest…", show_time=True):
-            _galleries[recommender] = extremes(recommender, _ACROSS)
-    gallery = _galleries[recommender]
+    with st.spinner("Looking for the highest and the lowest…", show_time=True):
+        gallery = session.dataset.prepared.get((Gallery, recommender), lambda: extremes(recommender, _ACROSS))
     low, high = f":orange[**{scale.low:g}, orange**]", f":blue[**{scale.high:g}, blue**]"
     colours = f" Ratings run from {low} through grey to {high}."
     st.markdown(
@@ -49,7 +44,9 @@ def _show_card(session: Session, subgraph: Subgraph, figure: float, key: str) ->
     truth = "" if subgraph.true_rating is None else f" :small[:gray[· true rating {subgraph.true_rating:g}]]"
     st.markdown(f"**{figure:.2f}**{truth}")
     st.plotly_chart(thumbnail(typical_part(subgraph, _DRAWN)), config=theme.CONFIG, key=key)
-    st.caption(" and ".join(plain(theme.shortened(node[TITLE], 60)) for node in (user, item)))
+    st.caption(
+        " and ".join(plain(theme.shortened(name, 60)) for name in names_of(subgraph.nodes[:2]).values())
+    )
     st.space("stretch")
     pair = session, user["id"], item["id"]
     st.button("Inspect", key=f"{key}-inspect", on_click=open_pair, args=pair, width="stretch")
@@ -66,5 +63,5 @@ def _source(gallery: Gallery, has_ratings: bool) -> str:
         return f"Chosen from {among}."
     return (
         f"Chosen from {among}, as this data set has no test split. Each pair's own rating is hidden, "
-        "though a model that was trained on this data has met it."
+        "though a model that was trained on this data has seen it."
     )

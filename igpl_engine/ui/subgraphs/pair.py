@@ -9,8 +9,8 @@ from igpl_engine.recommend.subgraph import Subgraph
 from igpl_engine.ui.choices import scoped
 from igpl_engine.ui.picker import pick_item
 from igpl_engine.ui.session import Session
-from igpl_engine.ui.subgraphs.drawing import drawing_and_side, predicted, show_drawing
-from igpl_engine.ui.subgraphs.paths import show_paths
+from igpl_engine.ui.subgraphs.drawing import predicted, show_drawing
+from igpl_engine.ui.subgraphs.paths import show_effects, show_paths
 from igpl_engine.ui.text import plain
 from igpl_engine.ui.users import pick_user
 
@@ -44,7 +44,7 @@ def show(session: Session) -> None:
 
     recommender = session.recommender
     subgraph, reasons = recommender.subgraph(user, item), recommender.explain(user, item)
-    drawing, side = drawing_and_side()
+    drawing, side = st.container(key="drawn").columns([5, 2])
     with drawing:
         part = show_drawing(session, subgraph, reasons, labels=True)
     with side.container(border=True, horizontal=True):
@@ -59,10 +59,10 @@ def show(session: Session) -> None:
         else:
             score = recommender.score(user, item)[SCORE][0]
             st.metric("Score", f"{score:.2f}", help="What a list is ordered by. Higher is likelier.")
-    with side.container(border=True):
+    with side.container(border=True, key="node-labels"):
         st.markdown(
             "**Node labels**",
-            help="A node's label is its role, so one network can serve users and items that it never met. "
+            help="A node's label is its role, so one network can serve users and items that are new to it. "
             "A hop is one step out from the pair: users of hop h get 2h, and items 2h + 1.",
         )
         st.table(_labels(subgraph, session.noun), border="horizontal", hide_index=True)
@@ -72,6 +72,7 @@ def show(session: Session) -> None:
             * subgraph.has_ratings
         )
     show_paths(session, part, reasons)
+    show_effects(session, reasons, expanded=not part.paths)
 
 
 def open_pair(session: Session, user: str, item: str) -> None:

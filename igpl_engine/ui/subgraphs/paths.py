@@ -3,10 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from igpl_engine.core.columns import EFFECT, RATING, TITLE
+from igpl_engine.core.columns import EFFECT, ITEM, RATING, TITLE
 from igpl_engine.recommend.influence import THE_ITEM, THE_USER, Part, Path
+from igpl_engine.ui.plots.subgraph import names_of
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import counted, plain
+from igpl_engine.ui.words import item_name
 
 
 def show_paths(session: Session, part: Part, reasons: pd.DataFrame) -> None:
@@ -26,21 +28,24 @@ def show_paths(session: Session, part: Part, reasons: pd.DataFrame) -> None:
         )
     else:
         st.info(_why_none(session, part))
+
+
+def show_effects(session: Session, reasons: pd.DataFrame, *, expanded: bool) -> None:
     if len(reasons):
-        with st.expander(f"The effect of each {noun} in the history", expanded=not part.paths):
-            _show_effects(reasons, noun, part.whole.has_ratings)
+        with st.expander(f"The effect of each {session.noun} in the history", expanded=expanded):
+            _show_effects(reasons, session.noun, session.has_ratings)
 
 
 def _show_path(part: Part, path: Path, noun: str) -> None:
-    names, person = part.nodes[TITLE].map(plain), part.nodes.loc[path.person]
-    user, item, other, target = names[[THE_USER, path.item, path.person, THE_ITEM]]
+    names, person = names_of(part.nodes), part.nodes.loc[path.person]
+    user, item, other, target = (plain(names[row]) for row in (THE_USER, path.item, path.person, THE_ITEM))
     verb = "Counts for it" if path.effect > 0 else "Counts against it"
-    st.badge(f"{verb}: {path.effect:+.2g}", color="blue" if path.effect > 0 else "orange")
+    st.badge(f"{verb}: score {path.effect:+.2f}", color="blue" if path.effect > 0 else "orange")
     shared = counted(int(person["shared"]), noun)
     if part.whole.has_ratings:
         st.markdown(
-            f"{user} gave **{item}** {path.own_rating:g}. {other} gave it {path.their_rating:g}, and gave "
-            f"**{target}** {path.their_verdict:g}."
+            f"{user} gave a rating of {path.own_rating:g} to **{item}**. {other} gave {path.their_rating:g} "
+            f"to that, and {path.their_verdict:g} to **{target}**."
         )
         st.caption(f"Alike on {person['alike']:.0f} of {shared} that both rated.")
     else:
@@ -49,12 +54,15 @@ def _show_path(part: Part, path: Path, noun: str) -> None:
 
 
 def _why_none(session: Session, part: Part) -> str:
-    target, noun = plain(part.nodes.loc[THE_ITEM, TITLE]), session.noun
+    target, noun = plain(names_of(part.nodes)[THE_ITEM]), session.noun
     if part.path_count:
         return (
             f"This subgraph has {counted(part.path_count, 'path')} to {target}, but none tells a plain "
             f"story: that of someone alike, whose verdict goes the way of the {noun}'s measured effect."
         )
+    if part.whole.sampled_from and session.card().mixes:
+        verb = "rated" if part.whole.has_ratings else "had"
+        return f"Nobody in the data {verb} both {target} and one of the {noun}s whose effects are below."
     if part.whole.has_ratings:
         words = f"Nobody in this subgraph rated both {target} and one of the history's rated {noun}s."
         further = f"on attributes, and on the history's {noun}s with no rating"
@@ -68,7 +76,7 @@ def _why_none(session: Session, part: Part) -> str:
 
 
 def _show_effects(reasons: pd.DataFrame, noun: str, has_ratings: bool) -> None:
-    table = {noun.capitalize(): reasons[TITLE].map(plain)}
+    table = {noun.capitalize(): [plain(item_name(*named)) for named in reasons[[ITEM, TITLE]].to_numpy()]}
     if has_ratings:
         table["Rating"] = reasons[RATING].map("{:g}".format, na_action="ignore").astype(object).fillna("none")
     table["Effect on the score"] = reasons[EFFECT].map("{:+.3f}".format)
