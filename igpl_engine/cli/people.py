@@ -10,8 +10,8 @@ from igpl_engine.cli.output import say
 from igpl_engine.core.columns import ITEM, STATUS, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.profiles.entries import CANDIDATES, FILM, Mark, Reading
-from igpl_engine.profiles.exports import export_of, some_names
+from igpl_engine.profiles.entries import CANDIDATES, FILM, ImportedFile, Mark
+from igpl_engine.profiles.files import export_of, some_names
 from igpl_engine.profiles.importing import WhichList, read_entries
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.profiles.resolving import to_profile
@@ -83,7 +83,7 @@ def _read_people(dataset: Dataset, files: list[str], options: FileOptions) -> di
     if len(readings) > 1 and (options.one_person or len(rated) == 1 or (lists and not rated)):
         account.append("These files are read as one person's.")
         entries = [entry for reading in readings.values() for entry in reading.entries]
-        readings = {next(iter(rated or readings)): Reading(entries, "", None)}
+        readings = {next(iter(rated or readings)): ImportedFile(entries, "", None)}
     elif len(readings) > 1 and lists:
         raise IgplError(
             "--seen and --wanted add to one person's files, and several of these have ratings. If they are "
@@ -95,7 +95,7 @@ def _read_people(dataset: Dataset, files: list[str], options: FileOptions) -> di
 
 def _read(
     files: list[str], dataset: Dataset, options: FileOptions, mark: Mark | None, is_one_of_many: bool
-) -> Reading:
+) -> ImportedFile:
     name = some_names(files)
     try:
         return read_entries(
@@ -114,7 +114,7 @@ def _read(
 
 
 def _account(
-    name: str, reading: Reading, dataset: Dataset, options: FileOptions, is_one_of_many: bool
+    name: str, reading: ImportedFile, dataset: Dataset, options: FileOptions, is_one_of_many: bool
 ) -> list[str]:
     """What became of the rows of one export or list."""
     profile = to_profile(reading, dataset)

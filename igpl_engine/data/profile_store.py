@@ -24,7 +24,7 @@ from igpl_engine.core.prepared import derived
 from igpl_engine.core.scales import ScaleError, ScaleLike, as_scale, describe
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles import database
-from igpl_engine.profiles.entries import Entry, Mark, Reading, Resolved, as_mark
+from igpl_engine.profiles.entries import Entry, ImportedFile, Mark, Resolved, as_mark
 from igpl_engine.profiles.importing import Source, read_entries
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.profiles.resolving import account_of, build_profile, build_report, resolve
@@ -142,15 +142,15 @@ class ProfileStore:
 
         The options are those of `read_profile`.
         """
-        reading = read_entries(source, dataset, **options)
+        imported = read_entries(source, dataset, **options)
         with self._rewriting(name) as (db, profile):
-            described = reading.source, len(reading.entries), time.time(), reading.file
+            described = imported.source, len(imported.entries), time.time(), imported.file
             import_id = db.execute(
                 "INSERT INTO imports (profile, source, size, time, file, notes, low, high) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                [profile, *described, json.dumps(reading.notes), *database.ends(reading.scale)],
+                [profile, *described, json.dumps(imported.notes), *database.ends(imported.scale)],
             ).fetchone()[0]
-            database.insert(db, profile, reading.entries, import_id)
+            database.insert(db, profile, imported.entries, import_id)
         return self.load_import(profile, dataset, import_id)
 
     def imports(self, name: Name, *, with_undone: bool = False) -> list[Import]:
@@ -166,11 +166,11 @@ class ProfileStore:
     def load_import(self, name: Name, dataset: Dataset, import_id: int) -> Profile:
         """One import's own Profile, with the answers given since."""
         with database.transaction(self.path, write=False) as db:
-            reading = _described(db, _find(db, name)[0], import_id)
+            imported = _described(db, _find(db, name)[0], import_id)
             select = "SELECT ifnull(min(id), 0), ifnull(max(id), 0) FROM entries WHERE import = ?"
             first, last = db.execute(select, [int(import_id)]).fetchone()
         until = [row for row in self._resolved(name, dataset)[0] if row.row <= last]
-        own = account_of([row for row in until if row.row >= first], reading, dataset)
+        own = account_of([row for row in until if row.row >= first], imported, dataset)
         own = replace(own, import_id=int(import_id))
         standing = build_profile(until, own.report, dataset).ratings
         if kept := sum(standing.get(item) != rating for item, rating in own.ratings.items()):
@@ -297,10 +297,10 @@ def _find(db: sqlite3.Connection, name: Name) -> tuple[int, bytes]:
     raise ProfileGone(f"There is no profile named {name!r}. Choose another, or create it.")
 
 
-def _described(db: sqlite3.Connection, profile: int, import_id: int) -> Reading:
+def _described(db: sqlite3.Connection, profile: int, import_id: int) -> ImportedFile:
     """How an import was read, without its entries."""
     select = "SELECT source, low, high, notes FROM imports WHERE id = ? AND profile = ?"
     if (found := db.execute(select, [_number(import_id), profile]).fetchone()) is None:
         raise IgplError("That import is no longer in the profile. Reload the page.")
     source, low, high, notes = found
-    return Reading([], source, None if low is None else Scale(low, high), tuple(json.loads(notes)))
+    return ImportedFile([], source, None if low is None else Scale(low, high), tuple(json.loads(notes)))

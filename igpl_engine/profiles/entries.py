@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ImportedFile:
     """A file's entries, and how it was understood."""
 
     entries: list[Entry]

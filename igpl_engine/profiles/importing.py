@@ -13,8 +13,8 @@ from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import ScaleLike, as_scale
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles import sites
-from igpl_engine.profiles.entries import Entry, Mark, Reading, as_mark
-from igpl_engine.profiles.exports import Choice, Part, choose_files, some_names
+from igpl_engine.profiles.entries import Entry, ImportedFile, Mark, as_mark
+from igpl_engine.profiles.files import ChosenFiles, Part, choose_files, some_names
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.profiles.resolving import to_profile
 from igpl_engine.profiles.rows import Row, Sheet, as_series, read_sheet
@@ -60,10 +60,10 @@ def read_profile(
     "watchlist", for titles with no rating, or a dict of these by file name. `person` is whose rows to read
     where there are several, as in a Netflix account.
     """
-    reading = read_entries(
+    imported = read_entries(
         source, dataset, scale=scale, encoding=encoding, unrated_as=unrated_as, person=person
     )
-    return to_profile(reading, dataset)
+    return to_profile(imported, dataset)
 
 
 def read_entries(
@@ -74,10 +74,10 @@ def read_entries(
     encoding: str | None = None,
     unrated_as: Lists = None,
     person: str | None = None,
-) -> Reading:
+) -> ImportedFile:
     stated = as_scale(scale)
     if isinstance(source, pd.DataFrame):
-        choice = Choice([Part(sources.as_source(b""))], "", [])
+        choice = ChosenFiles([Part(sources.as_source(b""))], "", [])
         sheets = [(choice.parts[0], _sheet(open_table(source), dataset, stated))]
     else:
         choice = choose_files(source, MAX_BYTES)
@@ -98,7 +98,7 @@ def read_entries(
     scales = Counter(entry.scale for entry in entries if entry.scale).most_common(1)
     notes += [f"Not read: {some_names(choice.unread)}."] * bool(choice.unread)
     notes += [_NETFLIX_NOTE] * bool(scales and main.site is sites.NETFLIX)
-    return Reading(entries, main.site.name, scales[0][0] if scales else None, tuple(notes), choice.name)
+    return ImportedFile(entries, main.site.name, scales[0][0] if scales else None, tuple(notes), choice.name)
 
 
 def _sheets(

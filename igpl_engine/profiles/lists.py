@@ -10,7 +10,7 @@ from igpl_engine.core.columns import ITEM, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
 from igpl_engine.profiles.cells import LONGEST_TITLE, parse_imdb_id
-from igpl_engine.profiles.entries import FILM, Entry, Mark, Reading
+from igpl_engine.profiles.entries import FILM, Entry, ImportedFile, Mark
 from igpl_engine.profiles.importing import MAX_ROWS, Source, read_entries
 from igpl_engine.profiles.layouts import LETTERBOXD_LIST
 from igpl_engine.profiles.resolving import to_profile
@@ -32,8 +32,8 @@ class ItemList(NamedTuple):
 @public
 def read_list(source: Source, dataset: Dataset, *, encoding: str | None = None) -> ItemList:
     """The items of a Letterboxd or IMDb list export, or of any other file that `read_profile` reads."""
-    reading = read_entries(source, dataset, encoding=encoding, unrated_as=Mark.WATCHLIST)
-    return _item_list(reading.entries, dataset)
+    imported = read_entries(source, dataset, encoding=encoding, unrated_as=Mark.WATCHLIST)
+    return _item_list(imported.entries, dataset)
 
 
 @public
@@ -67,7 +67,7 @@ def _reference(line: str, matcher: Matcher) -> Reference:
 
 
 def _item_list(entries: list[Entry], dataset: Dataset) -> ItemList:
-    report = to_profile(Reading(entries, "", None), dataset).report
+    report = to_profile(ImportedFile(entries, "", None), dataset).report
     films = report.drop_duplicates(FILM)
     missing = films[films[ITEM].isna()]
     return ItemList(

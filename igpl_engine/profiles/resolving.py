@@ -17,8 +17,8 @@ from igpl_engine.profiles.entries import (
     NAMESAKE,
     ROW,
     Entry,
+    ImportedFile,
     Mark,
-    Reading,
     Resolved,
 )
 from igpl_engine.profiles.profile import Profile
@@ -154,11 +154,11 @@ def _status(row: Resolved, rated: set[str | None], dataset: Dataset) -> Status:
     return Status[mark.name]
 
 
-def account_of(resolved: Sequence[Resolved], reading: Reading, dataset: Dataset) -> Profile:
+def account_of(resolved: Sequence[Resolved], imported: ImportedFile, dataset: Dataset) -> Profile:
     """The Profile of one file's rows, with how the file was read."""
     profile = build_profile(resolved, build_report(resolved, dataset), dataset)
-    return replace(profile, source=reading.source, scale=reading.scale, notes=reading.notes)
+    return replace(profile, source=imported.source, scale=imported.scale, notes=imported.notes)
 
 
-def to_profile(reading: Reading, dataset: Dataset) -> Profile:
-    return account_of(resolve(enumerate(reading.entries, 1), dataset), reading, dataset)
+def to_profile(imported: ImportedFile, dataset: Dataset) -> Profile:
+    return account_of(resolve(enumerate(imported.entries, 1), dataset), imported, dataset)

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.profiles.test_sites import EXPORT, NETFLIX
-from tests.ui.driving import expect_ratings, open_tab, press, upload
+from tests.ui.driving import choose, download, expect_ratings, open_tab, press, upload
 
 DOUBTS = b"title,rating\nKing Kong,5\nAlein,4\nStar Wars,3\nThe Batman,2"
 
@@ -107,3 +107,25 @@ def test_another_encoding_replaces_the_import(page, panel, store, bundled):
     page.keyboard.press("Enter")
     expect(shown.locator(".st-key-import-2")).to_be_visible()
     assert store.load("Me", bundled).report["title"].tolist() == ["Alien", "Сталкер"]
+
+
+def test_a_question_stays_with_its_profile_and_a_backup_is_up_to_date(page, panel, store, bundled):
+    store.create("Bo")
+    store.add_import("Me", bundled, b"title,rating\nHeat,4\nQwzx Vbnm,3")
+    shown = panel()
+    shown.get_by_text("All 2 imported rows").click()
+    choose(page, "Correct a row", "Qwzx Vbnm")
+    expect(shown.get_by_role("button", name="Not in this catalogue")).to_be_visible()
+    expect(shown.get_by_role("button", name="Use this match")).to_have_count(0)
+    upload(page, "Alien\nFargo")
+    question = page.get_by_role("button", name="I have seen them")
+    expect(question).to_be_visible()
+    choose(page, "Profile", "Bo")
+    expect(question).to_have_count(0)
+    choose(page, "Profile", "Me")
+    expect(question).to_be_visible()
+
+    open_tab(page, "Your ratings")
+    expect(page.get_by_role("button", name="Download as CSV")).to_be_visible()
+    store.rate("Me", bundled, "1214", 5)  # as another tab would
+    assert "Alien" in download(page, "Download as CSV").read_text()

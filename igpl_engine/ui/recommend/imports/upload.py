@@ -11,7 +11,7 @@ import streamlit as st
 from igpl_engine.core.questions import Question
 from igpl_engine.errors import IgplError
 from igpl_engine.films.kinds import kind_of
-from igpl_engine.profiles.exports import some_names
+from igpl_engine.profiles.files import some_names
 from igpl_engine.profiles.importing import MAX_BYTES, WhichList
 from igpl_engine.reading.sources import Upload
 from igpl_engine.ui.recommend.overview import overview_of

@@ -32,19 +32,19 @@ class Part(NamedTuple):
     mark: Mark | None = None
 
 
-class Choice(NamedTuple):
+class ChosenFiles(NamedTuple):
     parts: list[Part]  # in the order of reading
     name: str  # for all that was given
     unread: list[str]  # the files left out that a person may have meant to be read
 
 
-def choose_files(given: FileLike | Sequence[FileLike], limit: int) -> Choice:
+def choose_files(given: FileLike | Sequence[FileLike], limit: int) -> ChosenFiles:
     listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     sources = [as_source(file, limit) for file in listed]
     if not sources:
         raise IgplError("No file was given. Give an export, or a list of titles and ratings.")
     names = [source.name for source in sources if source.name != "table"]
-    choice, loose = Choice([], some_names(names), []), []
+    choice, loose = ChosenFiles([], some_names(names), []), []
     for source in sources:
         if (members := source.members()) is None:
             loose.append((source.path.as_posix() if source.path else source.name, source))
@@ -73,7 +73,7 @@ def export_of(path: str) -> str:
     return f"{file.parents[name.count('/')]}/*{file.suffix}"
 
 
-def _add_packed(choice: Choice, name: str, files: list[tuple[str, Source]]) -> None:
+def _add_packed(choice: ChosenFiles, name: str, files: list[tuple[str, Source]]) -> None:
     exported, others = _sort(files)
     lists = [file for key, file in others if key.endswith(_SUFFIXES) and not _REST.fullmatch(key)]
     if not exported and len(lists) != 1:
