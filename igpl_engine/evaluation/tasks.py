@@ -85,7 +85,7 @@ def _some_users(dataset: Dataset) -> RatingArrays:
 
 TASKS = {
     "new": Task(
-        "New items",
+        "Something new",
         "What will someone want that they have not had yet?",
         "the hidden items that were new to them",
         "users",
@@ -121,7 +121,7 @@ TASKS = {
         cases.basket_cases,
     ),
     "cold": Task(
-        "Items with no events",
+        "Brand-new items",
         "Which of the newest items, that nobody has had yet, will someone want?",
         "what they chose among those items",
         "users",
