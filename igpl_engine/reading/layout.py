@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from igpl_engine.core.columns import WEIGHT
-from igpl_engine.core.questions import Question
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import Rows, are_flags, filled_cells, is_rating, mostly_ratings
 from igpl_engine.reading.headings import HEADINGS, VAGUE, names_role, plain_heading, suggestion
@@ -37,25 +36,18 @@ class Layout:
     def suggested(self, role: str) -> dict[int, float]:
         """The columns whose headings suggest a role, each with its rank, and the best first."""
         if role not in self._suggested:
-            ranks = [(suggestion(name, role), at) for at, name in enumerate(self.written)]
-            self._suggested[role] = {at: rank for rank, at in sorted(p for p in ranks if p[0] is not None)}  # type: ignore[misc]
+            ranks = {
+                at: rank
+                for at, name in enumerate(self.written)
+                if (rank := suggestion(name, role)) is not None
+            }
+            self._suggested[role] = dict(sorted(ranks.items(), key=lambda pair: pair[1]))
         return self._suggested[role]
-
-    def cells_agree(self, role: str, at: int, cells: list[str]) -> bool:
-        return _cells_agree(role, plain_heading(self.written[at].rpartition(".")[2]), cells)
 
     def with_role_as(self, role: str, other: str) -> "Layout":
         roles = {other if name == role else name: at for name, at in self.roles.items()}
         return replace(
             self, roles=roles, assumed=tuple(other if name == role else name for name in self.assumed)
-        )
-
-    def question(self, role: str, columns: list[int]) -> Question:
-        names = [self.names[at][:40] for at in columns[:4]]
-        return Question(
-            f"{' and '.join(names)} could each be the {role}. Name the right one.",
-            role,
-            {f"{name} is the {role}": {role: at + 1} for name, at in zip(names, columns, strict=False)},
         )
 
     def describe(self) -> str:
@@ -102,7 +94,7 @@ def find_layout(
                 for at, heading in enumerate(headings)
                 if re.fullmatch(pattern, heading)
                 and at not in roles.values()
-                and _cells_agree(role, heading, filled_cells(rows[start:], at))
+                and cells_agree(role, header[at], filled_cells(rows[start:], at))
             ]
             if found:
                 roles[role] = found[0]
@@ -111,8 +103,8 @@ def find_layout(
     return Layout(names, headings, start, roles, rivals, written=tuple(header) if has_header else ())
 
 
-def _cells_agree(role: str, heading: str, cells: list[str]) -> bool:
-    is_vague = role in VAGUE and re.fullmatch(VAGUE[role], heading)
+def cells_agree(role: str, name: str, cells: list[str]) -> bool:
+    is_vague = role in VAGUE and re.fullmatch(VAGUE[role], plain_heading(name.rstrip(".").rpartition(".")[2]))
     return not is_vague or mostly_ratings(cells) or (role == WEIGHT and are_flags(cells))
 
 

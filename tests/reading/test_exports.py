@@ -346,3 +346,17 @@ def test_several_slips_can_be_left_out(copies):
     with pytest.raises(IgplError, match="The ratings 35, 45, 55") as asked:
         load_dataset(table)
     assert len(load_dataset(table, **asked.value.answers["The scale is 1 to 5"]).arrays) == 6 * copies
+
+
+def test_a_lines_number_beside_an_unknown_key_is_a_question():
+    with pytest.raises(Question, match="listing_id and item_id could each be the item"):
+        load(
+            export(
+                {"item_id": "line", "order_id": "order", "buyer": "who", "shop_id": 1, "listing_id": "what"}
+            )
+        )
+
+
+def test_orders_with_no_customers_stand_alone():
+    dataset = load(export({"InvoiceNo": "order", "StockCode": "sku", "Quantity": "many"}))
+    assert (len(dataset.user_ids), len(dataset.items)) == (40, 12)

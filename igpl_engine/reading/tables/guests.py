@@ -23,6 +23,7 @@ _WORDS = [
     "(not set)",
 ]
 _NUMBERS = ["0", "0.0", "-1"]
+GUEST_IDS = frozenset(_WORDS + _NUMBERS)
 _PREFIX = "guest "
 
 
@@ -48,7 +49,11 @@ def find_guest(columns: TableColumns, is_shop: bool, known: pd.Index | None) -> 
     others = np.delete(counts, [*words, *numbers, *np.flatnonzero(pc.equal(texts, ""))])
     if not len(others):
         return None
-    usual = max(others.max() * (1 if by else 2 if is_shop else 5), 2 * np.median(others) - 1, 0 if by else 10)
+    usual = max(
+        others.max() * ((1 if by else 2) if is_shop else (3 if by else 5)),
+        2 * np.median(others) - 1,
+        0 if by else 10,
+    )
     found = [*words[counts[words] > 1], *numbers[counts[numbers] > usual]]
     ids = [texts[at].as_py() for at in sorted(found, key=lambda at: -counts[at])]
     return next((one for one in ids if known is None or one not in known), None)

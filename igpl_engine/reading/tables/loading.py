@@ -125,12 +125,10 @@ def _read(files: TableFiles, options: TableOptions, like: Dataset | None) -> Dat
         )
     if among(dataset.item_ids, names.items[ITEM]).any():
         return _with_items(dataset, names)
-    sample = Sample(events.table, layout)
+    columns = Sample(events.table, layout).columns
     for at in layout.rivals.get(ITEM, []):  # the table has ids of two kinds, and the file only the other
-        if (
-            among(names.items[ITEM], sample.texts(at).to_pandas()).sum()
-            > min(len(names.items), sample.distinct(at)) / 2
-        ):
+        ids = columns[at].coded[0].to_pandas()
+        if among(ids, names.items[ITEM]).sum() > min(len(names.items), len(ids)) / 2:
             return _read(files, replace(options, item=at + 1), like)
     raise IgplError(
         f"The item names hold none of the table's items, such as {dataset.item_ids[0]!r}. "
