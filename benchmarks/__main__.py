@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import torch
 
 from igpl_engine import IgplError
+from igpl_engine.runtime.cores import thread_count
 from igpl_engine.runtime.devices import choose_device
-from igpl_engine.runtime.workers import thread_count
 
 SECTIONS = (
     "lists",

@@ -17,7 +17,7 @@ from benchmarks.timing import rng
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.enclosing import NO_CAP
 from igpl_engine.runtime.devices import choose_device
-from igpl_engine.training.recipe import Recipe
+from igpl_engine.training.recipe import PapersRecipe, Recipe
 
 BATCH = 50
 
@@ -86,6 +86,7 @@ class PlainNetwork(nn.Module):
 
 def training_rate(dataset: Dataset, recipe: Recipe, k: int | None, steps: int) -> float:
     """Subgraphs a second, extraction included, after one step to warm up."""
+    assert isinstance(recipe, PapersRecipe)
     arrays = dataset.arrays
     graph = PlainGraph(arrays.users, arrays.items, arrays.values)
     network, times = PlainNetwork(graph.n_levels, k), []

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from numba.core.dispatcher import Dispatcher
+from numba.core import dispatcher as dispatchers
 
 from igpl_engine.runtime.precompile import LISTED, described
 
@@ -11,7 +11,8 @@ from igpl_engine.runtime.precompile import LISTED, described
 def first_kernels() -> str:
     """The kernels that a first list calls from Python, in order. It must run before any is imported."""
     found: dict[str, list[Any]] = {}
-    compile_for = Dispatcher._compile_for_args
+    base: Any = dispatchers.Dispatcher
+    compile_for = base._compile_for_args
 
     def noting(dispatcher: Any, *arguments: Any) -> Any:
         name = f"{dispatcher.py_func.__module__}:{dispatcher.py_func.__name__}"
@@ -20,7 +21,7 @@ def first_kernels() -> str:
             found[name].append(kinds)
         return compile_for(dispatcher, *arguments)
 
-    Dispatcher._compile_for_args = noting
+    base._compile_for_args = noting
     import igpl_engine as igpl
 
     recommender = igpl.Recommender(igpl.load_dataset(), cache=False).ready()

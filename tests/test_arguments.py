@@ -25,6 +25,7 @@ def recommender():
     return igpl.Recommender(random_dataset(0))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::igpl_engine.UnknownItemsWarning")
 def test_no_odd_argument_raises_anything_else(recommender, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

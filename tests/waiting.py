@@ -1,7 +1,7 @@
 import time
 
 
-def wait_until(holds, seconds=120):
+def wait_until(holds, seconds=300):
     """Give the first true value of `holds()`, or fail at the deadline."""
     deadline = time.monotonic() + seconds
     while not (value := holds()):

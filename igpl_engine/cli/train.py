@@ -67,7 +67,7 @@ def train(
     """Train a model, and print its path. Ctrl-C saves the run, and the same command resumes it."""
     from igpl_engine.networks.library import find_model, read_card, trained_models_dir
     from igpl_engine.networks.trained import add_model
-    from igpl_engine.training.keeping import model_stem, saved_run
+    from igpl_engine.training.saved_runs import model_stem, saved_run
 
     settings = main_settings | dict(map(_parse_setting, assignments or []))
     first = read_card(find_model(start)) if start else None

@@ -20,7 +20,7 @@ from igpl_engine.methods.networks import NetworkMethod
 from igpl_engine.networks.library import SUFFIX
 from igpl_engine.runtime import paths
 from igpl_engine.runtime.writing import write_whole
-from igpl_engine.training.keeping import finished_run
+from igpl_engine.training.saved_runs import finished_run
 
 if TYPE_CHECKING:
     from igpl_engine.networks.model import Model

@@ -20,8 +20,8 @@ import numpy as np
 import psutil
 
 from igpl_engine.errors import IgplError
+from igpl_engine.runtime.cores import thread_count
 from igpl_engine.runtime.jobs import OWN_GROUP, start_politely
-from igpl_engine.runtime.workers import thread_count
 from igpl_engine.service.generation import Generation, Order, build
 
 HUNG_AFTER = 60.0  # seconds

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 from igpl_engine.errors import Cancelled, IgplError
 from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
-from igpl_engine.training.keeping import finished_run
+from igpl_engine.training.saved_runs import finished_run
 from igpl_engine.training.state import RunState
 
 _BESIDE_WEIGHTS = 2 * 2**20  # bytes for a mixer and the card

@@ -10,8 +10,8 @@ from igpl_engine.datasets.named import NAMED, load_named
 from igpl_engine.errors import Cancelled
 from igpl_engine.networks.trained import add_model
 from igpl_engine.runtime.jobs import Job, Record, list_jobs, start_job
-from igpl_engine.training.keeping import model_stem, saved_run
 from igpl_engine.training.recipe import Recipe, recipe_from
+from igpl_engine.training.saved_runs import model_stem, saved_run
 
 if TYPE_CHECKING:
     from igpl_engine.networks.model import Model

@@ -28,6 +28,7 @@ def test_the_command_of_the_model_cards(igpl):
     assert recipe_from(card_of(outcome).recipe) == make_recipe("igmc", {"epochs": 1, "seed": 3})
 
 
+@pytest.mark.slow
 def test_models_get_fresh_names_that_other_commands_take(igpl):
     first = card_of(igpl(*TRAIN))
     assert card_of(igpl(*TRAIN, "--start", "igpl-plus-shop-1")).started_from == first.weights_hash
@@ -51,6 +52,7 @@ def test_every_setting_that_is_shown_can_be_set(igpl):
     assert shown_recipe(igpl, *(f"--set={name}={value}" for name, value in paper.items())) == paper
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_resumes_to_the_same_model(igpl, igpl_home, monkeypatch, stop):
     command, update, steps = (*TRAIN, "--batch-size", 32), RunState.update, []
@@ -71,6 +73,7 @@ def test_a_stopped_run_resumes_to_the_same_model(igpl, igpl_home, monkeypatch, s
     assert resumed.weights_hash == card_of(igpl(*command)).weights_hash
 
 
+@pytest.mark.slow
 def test_a_full_disk_at_the_end_loses_no_step(igpl, igpl_home, monkeypatch):
     def full(model, path, save=Model.save):
         if path.suffix == ".safetensors":
@@ -87,6 +90,7 @@ def test_a_full_disk_at_the_end_loses_no_step(igpl, igpl_home, monkeypatch):
     assert resumed.weights_hash == card_of(igpl(*TRAIN)).weights_hash
 
 
+@pytest.mark.slow
 def test_models_are_renamed_and_deleted(igpl):
     trained = card_of(igpl(*TRAIN))
     igpl("models", "rename", "igpl-plus-shop-1", "Autumn shop")

@@ -18,6 +18,7 @@ def trust(dataset, model=None):
     return igpl.Recommender(dataset, model).ranker.scorer.trust
 
 
+@pytest.mark.slow
 def test_the_network_is_followed_less_where_it_has_nothing_to_say(noise):
     recommender, truth = igpl.Recommender(noise), noise.test_arrays.values
     recommender.ranker.scorer.blend = None
@@ -46,6 +47,7 @@ def test_row_order_changes_nothing(noise):
     assert first == pytest.approx(second, abs=0.005)
 
 
+@pytest.mark.slow
 def test_own_data_small_data_and_the_papers_networks_are_left_alone(noise):
     assert trust(noise, igpl.train(noise, epochs=0.05)) == 1
     assert trust(random_dataset(0)) == 1

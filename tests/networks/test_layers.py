@@ -61,6 +61,7 @@ def with_stock_layers(network, sparse):
     return network.output(network.hidden(pooled).relu()).flatten(), layers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edge_dropout", [0.0, 0.3])
 @pytest.mark.parametrize(
     "settings",

@@ -90,6 +90,12 @@ def test_a_trained_class_reads_the_subgraphs_of_the_data_set(dataset):
     np.testing.assert_allclose(batch.y, dataset.ratings.rating[:30], rtol=1e-6)
 
 
+def labelled_edges(data):
+    """The nodes of one label may come in any order."""
+    ends = data.x.argmax(1)[data.edge_index].tolist()
+    return sorted(zip(*ends, data.edge_type.tolist(), data.edge_attr.tolist(), strict=True))
+
+
 def test_widths_and_edge_types_are_the_data_sets_own():
     sparse = random_dataset(1, density=0.05)
     sparse = with_values(sparse, np.random.default_rng(0).uniform(1, 5, len(sparse.arrays)), Scale(1, 5))
@@ -99,8 +105,8 @@ def test_widths_and_edge_types_are_the_data_sets_own():
     for data, row in zip(subgraphs, sparse.ratings.itertuples(), strict=True):
         exported = recommender.subgraph(row.user, row.item).to_pyg()
         assert data.x.shape[1] == 6
-        for field in ("x", "edge_index", "edge_type", "edge_attr"):
-            assert torch.equal(data[field], exported[field])
+        assert torch.equal(data.x, exported.x)
+        assert labelled_edges(data) == labelled_edges(exported)
         np.testing.assert_allclose(subgraphs.levels[data.edge_type.numpy()], data.edge_attr, rtol=1e-6)
         sizes.add(int(data.x.argmax(1).max()))
     assert min(sizes) < 4 <= max(sizes)  # some subgraphs have no second hop

@@ -1,5 +1,3 @@
-import time
-
 import psutil
 import pytest
 
@@ -10,13 +8,7 @@ from igpl_engine.films.sources import downloads_dir
 from igpl_engine.reading.sources import Upload
 from igpl_engine.recommend.updating import latest_update, start_update, update
 from tests.stand_ins import imdb_files
-
-
-def wait_until(holds):
-    deadline = time.monotonic() + 180
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+from tests.waiting import wait_until
 
 
 def ended(job):

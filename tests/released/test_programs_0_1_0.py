@@ -49,6 +49,7 @@ def test_the_commands_keep_their_options(command, capsys):
     assert set(FLAGS[command].split()) <= set(capsys.readouterr().out.replace(",", " ").split())
 
 
+@pytest.mark.slow
 def test_lists_and_reasons(bundled):
     recommender = igpl.Recommender(bundled, igpl.load_model("igpl-plus"), device="auto")
     mine = {"1": 4.5, "47": 3.5, "1214": 5}

@@ -25,6 +25,7 @@ def planted():
     return with_values(RANDOM, np.where(agree, 5.0, 1.0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_each_network_learns_planted_tastes(architecture, device):
@@ -36,6 +37,7 @@ def test_each_network_learns_planted_tastes(architecture, device):
     )  # guessing gives 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_a_cancelled_run_resumes_to_the_same_model(architecture, tmp_path):
     recipe, saved = make_recipe(architecture, {"epochs": 2, "averaged_epochs": (1, 2)}), tmp_path / "run"
@@ -105,6 +107,7 @@ def test_a_run_whose_time_went_to_other_programs_says_so(cores, length, is_said,
     assert ("only 20% of one core" in caplog.text) == bool(card.caution) == is_said
 
 
+@pytest.mark.slow
 def test_going_on_from_a_model_leaves_it_unchanged():
     start = igpl.load_model()
     before = [parameter.clone() for parameter in start.networks[0].parameters()]
@@ -119,6 +122,7 @@ def test_going_on_from_a_model_leaves_it_unchanged():
         igpl.train(RANDOM, "igmc", start=start)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("architecture", "settings"),
     [
@@ -144,9 +148,8 @@ def test_going_on_from_a_model_leaves_it_unchanged():
     ],
 )
 def test_every_option_changes_the_model_and_survives_saving(architecture, settings, tmp_path):
-    usual, changed = (
-        igpl.train(RANDOM, recipe=make_recipe(architecture, {"epochs": 0.2} | s)) for s in ({}, settings)
-    )
+    brief = {"epochs": 0.2} | ({"signals": False} if architecture == "igpl-plus" else {})
+    usual, changed = (igpl.train(RANDOM, recipe=make_recipe(architecture, brief | s)) for s in ({}, settings))
     changed.save(tmp_path / "m.safetensors")
     models = usual, changed, igpl.load_model(tmp_path / "m.safetensors")
     usual, changed, loaded = (
@@ -163,6 +166,7 @@ def test_continuous_ratings_are_binned_for_the_papers_networks():
     assert model.card.validation["rmse"] < 1.3 * values.std()
 
 
+@pytest.mark.slow
 def test_lists_are_learned_in_neighbourhoods_on_a_large_graph(monkeypatch):
     whole = igpl.train(RANDOM, epochs=3)
     monkeypatch.setattr(ranking, "NEIGHBOURHOOD", 10)

@@ -36,6 +36,7 @@ def left_behind(folder):
     return sorted(path.suffix for path in (folder / "models").rglob("*") if path.suffix)
 
 
+@pytest.mark.slow
 def test_cancel_is_honoured_whenever_it_comes(run, tmp_path):
     asked = []
     run(lambda: asked.append(1))
@@ -46,6 +47,7 @@ def test_cancel_is_honoured_whenever_it_comes(run, tmp_path):
         assert left_behind(tmp_path) == [".safetensors"]
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_loses_only_the_steps_since_the_last_save(run, tmp_path, monkeypatch):
     whole, reports, write = run(), [], Path.write_bytes
 
