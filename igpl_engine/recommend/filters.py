@@ -71,6 +71,13 @@ class Filters(Settings):
             update={"only": tuple(items), "again": again, "discovery": 0, "order_by": order}
         )
 
+    @field_validator("again", mode="before")
+    @classmethod
+    def _yes_no_or_only(cls, again: object) -> object:
+        if isinstance(again, str) and again != "only":
+            raise ValueError('Give True, False or "only"')
+        return again
+
     @field_validator("where")
     @classmethod
     def _plain_conditions(cls, where: dict[str, Any]) -> dict[str, Any]:
@@ -144,5 +151,5 @@ def _values(given: object) -> list[Any]:
 def _value(given: object) -> Any:
     value = given.item() if isinstance(given, np.generic) else given
     if isinstance(value, str) or (isinstance(value, int | float) and abs(value) < 1e300):
-        return value
+        return int(value) if isinstance(value, float) and value.is_integer() else value
     raise ValueError(_CONDITION)

@@ -246,7 +246,7 @@ class Recommender:
 
     def without(self, parts: Iterable[str]) -> Self:
         """A recommender with some of the model's `parts` switched off. This one stays as it is."""
-        names, other = {parts} if isinstance(parts, str) else set(parts), copy(self)
+        names, other = {parts} if isinstance(parts, str) else set(map(str, parts)), copy(self)
         other.ranker = self.ranker.without(names)
         other.switched_off = tuple(sorted({*self.switched_off, *names}))
         other.frames = Frames(other.ranker)

@@ -78,6 +78,7 @@ def test_filters_apply_before_the_cut(default):
         ({"at_most": {"genres": 0}}, "at_most"),
         ({"boost": {"genres": 2}}, "a factor for each value"),
         ({"boost": {"genres": {"War": 0}}}, "greater than 0"),
+        ({"again": "always"}, 'True, False or "only"'),
         ({"order_by": "rating"}, "only named items"),
         ({"from_year": 2000, "to_year": 1990}, "after"),
         ({"discovery": 2}, "discovery"),

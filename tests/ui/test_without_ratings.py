@@ -59,7 +59,8 @@ def test_a_shop_adds_items_and_gets_lists_reasons_and_subgraphs(page, server, st
     page.keyboard.press("Escape")
     listed = pd.read_csv(download(page, "This list as CSV"), dtype=str)
     assert listed["item"].tolist() == again
-    assert "predicted_rating" not in listed
+    assert list(listed) == ["rank", "item", "title", "score", "because", "despite"]
+    assert listed["because"].notna().any()
 
     press(cards(page, "top").nth(1), "Why?")
     expect(metric(page, "Place in list")).to_have_text("2")

@@ -58,22 +58,24 @@ class Audience:
         ]
         return self.steering, list(self.people), said, self.listed
 
-    def rank(self, recommender: "Recommender", length: int | None = None) -> pd.DataFrame:
+    def rank(
+        self, recommender: "Recommender", length: int | None = None, reasons: bool = False
+    ) -> pd.DataFrame:
         length, filters = length or self.steering.length, self.steering.filters
         if self.listed:
             if not (self.is_group and self.is_personal):
-                return recommender.rank(self.first, self.listed, filters=filters)
+                return recommender.rank(self.first, self.listed, filters=filters, reasons=reasons)
             # As in one person's ranking, what somebody has refused stays in.
             people = {
                 name: replace(who, dismissed=set())
                 for name, who in zip(self.people, self._profiles, strict=True)
             }
-            return recommender.recommend_together(people, len(self.listed), filters=filters)
+            return recommender.recommend_together(people, len(self.listed), filters=filters, reasons=reasons)
         if not self.is_personal:
             return recommender.recommend(self.pooled, length, filters=filters)
         if self.is_group:
-            return recommender.recommend_together(self.people, length, filters=filters)
-        return recommender.recommend(self.first, length, filters=filters)
+            return recommender.recommend_together(self.people, length, filters=filters, reasons=reasons)
+        return recommender.recommend(self.first, length, filters=filters, reasons=reasons)
 
     def as_if(self, name: str, who: Profile, changed: str) -> Self:
         """With another history for one person. The `changed` item is not offered, even if it has left it."""

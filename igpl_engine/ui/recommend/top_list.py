@@ -68,7 +68,7 @@ def show_top_list(session: Session) -> TopList | None:
         with controls:
             _show_controls(session, audience.steering)
     if top and len(top.frame):
-        _show_downloads(session.dataset, top.frame)
+        _show_downloads(session.dataset, top)
     return top
 
 
@@ -82,14 +82,17 @@ def _show_controls(session: Session, steering: Steering) -> None:
     offer_for_years(session, steering.filters.from_year, steering.filters.to_year)
 
 
-def _show_downloads(dataset: Dataset, frame: pd.DataFrame) -> None:
+def _show_downloads(dataset: Dataset, top: TopList) -> None:
     offer = partial(st.download_button, mime="text/csv", on_click="ignore", icon=":material/download:")
     with st.container(horizontal=True, gap="xsmall"):
-        offer("This list as CSV", lambda: to_csv(_described(frame, dataset)), "recommendations.csv")
+        offer("This list as CSV", lambda: to_csv(_described(top, dataset)), "recommendations.csv")
         if kind_of(dataset).is_on_film_sites:
             about = "On Letterboxd, choose Import in a new list or in your watchlist."
             offer(
-                "For Letterboxd", partial(letterboxd_csv, frame[ITEM], dataset), "letterboxd.csv", help=about
+                "For Letterboxd",
+                partial(letterboxd_csv, top.frame[ITEM], dataset),
+                "letterboxd.csv",
+                help=about,
             )
 
 
@@ -188,9 +191,16 @@ def _show_list(session: Session, top: TopList) -> None:
     )
 
 
-def _described(frame: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    named = dataset.items.iloc[dataset.item_ids.get_indexer(frame[ITEM])][[ITEM, TITLE, YEAR, GENRES]]
-    named = named.reset_index(drop=True)
+def _described(top: TopList, dataset: Dataset) -> pd.DataFrame:
+    """The list with its reasons, and with those columns of the items that this data set fills."""
+    frame, items = top.frame, dataset.items
+    if top.recommender and top.audience.is_personal and len(frame) <= _MOST_CARDS:
+        frame = top.audience.rank(top.recommender, reasons=True)
+    shown = [YEAR, GENRES] if kind_of(dataset).is_on_film_sites else items.columns.drop([ITEM, TITLE])
+    filled = [name for name in shown if (items[name].dropna() != "").any()]
+    named = items.iloc[dataset.item_ids.get_indexer(frame[ITEM])][[ITEM, TITLE, *filled]].reset_index(
+        drop=True
+    )
     named.insert(0, RANK, named.index + 1)
     named = named.join(frame.drop(columns=named.columns, errors="ignore"))
     return with_details(named, dataset, links=True)
