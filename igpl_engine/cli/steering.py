@@ -191,7 +191,7 @@ def say_if_short(frame: "pd.DataFrame", n: int, filters: "Filters") -> None:
 def show_list(frame: "pd.DataFrame", dataset: "Dataset", format: ListFormat, links: bool = False) -> None:
     from igpl_engine.core.columns import IMDB_ID, ITEM, TITLE, YEAR
     from igpl_engine.data.profile_export import letterboxd_csv
-    from igpl_engine.recommend.details import with_details
+    from igpl_engine.recommend.columns import with_details
 
     if format == "letterboxd":
         sys.stdout.write(letterboxd_csv(frame[ITEM], dataset))

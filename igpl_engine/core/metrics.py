@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from igpl_engine.core.dataset import Scale
-
 TOP = 10
 
 
@@ -38,13 +36,3 @@ def list_gains(lists: Sequence[np.ndarray], relevant: Sequence[np.ndarray], top:
 
 def ndcg(listed: np.ndarray, relevant: np.ndarray, top: int = TOP) -> float:
     return float(list_gains([listed], [relevant], top).ndcg[0])
-
-
-def relevant_from(scale: Scale) -> float:
-    """The lowest rating that makes an item a good recommendation: 4 of 5 stars, and the like elsewhere."""
-    return scale.low + 0.75 * (scale.high - scale.low)
-
-
-def is_relevant(values: np.ndarray, scale: Scale) -> np.ndarray:
-    """Which events a list should foresee: the high ratings, and every event that has no rating."""
-    return ~(values < relevant_from(scale))

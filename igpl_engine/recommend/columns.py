@@ -18,10 +18,11 @@ from igpl_engine.core.prepared import derived
 from igpl_engine.errors import IgplError
 from igpl_engine.films.imdb.people import ROLES
 from igpl_engine.films.kinds import PEOPLE, kind_of
+from igpl_engine.films.links import film_columns
 from igpl_engine.films.series import series_of
 from igpl_engine.graph.events import events_of
 from igpl_engine.reading.headings import names_role, plain_heading
-from igpl_engine.recommend.requests import look_up
+from igpl_engine.recommend.requests import find_items, look_up
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NEW_YEARS = 2
@@ -177,3 +178,10 @@ def first_new_year(dataset: Dataset) -> int | None:
         if counts[last] >= _FULL_YEAR * counts[max(last - 5, 0) : last].max(initial=0):
             return int(years[last]) - _NEW_YEARS + 1
     return None
+
+
+def with_details(frame: pd.DataFrame, dataset: Dataset, links: bool = False) -> pd.DataFrame:
+    """A list with the further columns year (where the data has any), imdb_id and, if asked, both links."""
+    items = dataset.items.iloc[find_items(dataset, frame[ITEM])].set_axis(frame.index)
+    years = {YEAR: items[YEAR]} if dataset.items[YEAR].notna().any() else {}
+    return frame.assign(**years | film_columns(dataset, items, links))

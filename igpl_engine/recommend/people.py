@@ -67,7 +67,7 @@ def known_person(dataset: Dataset, user: int, recency: float | None = None) -> P
 
 
 def usual_recency(dataset: Dataset, history: History) -> float:
-    """Clicks are dated when they happen. Ratings entered in bulk are of things that were met long before."""
+    """Clicks are dated when they happen. Ratings entered in bulk are of things that were seen long before."""
     if not dataset.has_ratings or not len(history.items):
         return 1.0
     if history.times is None or not dataset.has_dates:
@@ -109,9 +109,9 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
     _check_ratings(dataset, profile.ratings.items())
     unrated = {*id_list(profile.seen), *id_list(profile.liked)} - profile.ratings.keys()
     ids = [*profile.ratings, *unrated]
-    met, dismissed, wanted = (look_up(dataset, some) for some in (ids, profile.dismissed, profile.watchlist))
+    own, dismissed, wanted = (look_up(dataset, some) for some in (ids, profile.dismissed, profile.watchlist))
     # Sorted, so that the order in which films were entered changes nothing.
-    items, rows = np.unique(met.rows, return_index=True)
+    items, rows = np.unique(own.rows, return_index=True)
     items, rows = items[items >= 0], rows[items >= 0]
     ratings = np.full(len(ids), np.nan, np.float32)
     ratings[: len(profile.ratings)] = list(profile.ratings.values())
@@ -129,7 +129,7 @@ def _from_profile(dataset: Dataset, profile: Profile) -> Person:
         written = [item for item in profile.report[ITEM].tolist() if item in profile.seen]
         if len(set(written)) == len(ids):  # a file with no dates runs from the oldest on
             history = History.in_order(look_up(dataset, written).known)
-    return Person(history, dismissed.known, wanted.known, met.unknown + dismissed.unknown + wanted.unknown)
+    return Person(history, dismissed.known, wanted.known, own.unknown + dismissed.unknown + wanted.unknown)
 
 
 def _check_ratings(dataset: Dataset, ratings: Iterable[tuple[str, Any]]) -> None:

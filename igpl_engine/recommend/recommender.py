@@ -20,7 +20,7 @@ from igpl_engine.networks.checkpoint import load_model
 from igpl_engine.networks.model import Model
 from igpl_engine.reading.ids import find_ids
 from igpl_engine.recommend.audience import likely_users
-from igpl_engine.recommend.details import with_details
+from igpl_engine.recommend.columns import with_details
 from igpl_engine.recommend.filters import Filters, checked_filters
 from igpl_engine.recommend.first_to_rate import first_to_rate_frame
 from igpl_engine.recommend.frames import Frames

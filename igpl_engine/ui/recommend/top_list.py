@@ -14,7 +14,7 @@ from igpl_engine.data.export import to_csv
 from igpl_engine.data.profile_export import letterboxd_csv
 from igpl_engine.films.kinds import kind_of
 from igpl_engine.profiles.entries import Mark
-from igpl_engine.recommend.details import with_details
+from igpl_engine.recommend.columns import with_details
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.browser import mount
 from igpl_engine.ui.clicks import WHY
