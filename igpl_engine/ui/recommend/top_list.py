@@ -134,7 +134,8 @@ def _heading(session: Session, audience: Audience) -> tuple[str, str]:
             f"Top {length} for {', '.join(others)} and {last}",
             "Picked so that nobody should hate the choice.",
         )
-    order = "Likeliest to be picked and enjoyed first." if session.card().ranks else "Best predicted first."
+    by_score = session.card().ranks and audience.steering.filters.watchlist != "only"
+    order = "Likeliest to be picked and enjoyed first." if by_score else "Best predicted first."
     order = order if session.has_ratings else "Likeliest to be picked first."
     if session.is_for_user:
         return f"Top {length} for {last}", f"From their history. {order}"
