@@ -65,7 +65,7 @@ def find_links(films: list[Film], shares_audience: Callable[[int, int], bool]) -
     def follows(first: int, second: int, clue: Clue) -> bool:
         one, other = films[first], films[second]
         in_both, has_people = len(one.people & other.people), bool(one.people and other.people)
-        if (has_people or clue is ANY_WORD) and in_both < clue.people:
+        if has_people and in_both < clue.people:
             return False
         if titles[first][0].whole == titles[second][0].whole:
             return False
@@ -88,7 +88,10 @@ def find_links(films: list[Film], shares_audience: Callable[[int, int], bool]) -
         clues = [pair for title in titles[place] for pair in title.clues(rare)]
         clues += [(key, RARE_WORD if is_a_name else ANY_WORD) for key in keys]
         for key, clue in clues:
-            fitting = [one for one in earlier.get(key, ())[-_MOST_TRIED:] if follows(one, place, clue)]
+            tried = earlier.get(key, [])[-_MOST_TRIED:]
+            if clue is ANY_WORD:  # most titles begin as some other does, so this is the quick way out
+                tried = [one for one in tried if not films[one].people.isdisjoint(films[place].people)]
+            fitting = [one for one in tried if follows(one, place, clue)]
             if fitting:
                 best = max(fitting, key=lambda other: _standing(films[other]))
                 links[place] = Link(best, clue is NUMBER)

@@ -4,6 +4,7 @@ A value ties two items the more, the rarer it is and the fewer others share its 
 says more than the sixth of its actors. Genres are too broad to tie anything, and are spoken of as a liking.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -33,6 +34,7 @@ _FEWEST_RATERS = 3  # with fewer, an item's score comes from its facts and not f
 _NAMED = 2  # ties of an item, values and items of a tie, and genres
 _USUAL_GENRE = 0.15  # of the items that the person liked
 _MOST_PATHS = 8
+_MEASURE_OR_CODE = re.compile(r"[\d.,/]+(?:\s|$|[a-z]{2}\b)", re.IGNORECASE)  # "15 OZ", "500ml", "1046"
 
 
 class Tie(NamedTuple):
@@ -68,7 +70,7 @@ class Ties:
         found: dict[str, Tie] = {}
         for column, value, weight in self._telling(item):
             if liked := [other for other in self._favoured.get((column, value), ()) if other != item]:
-                found.setdefault(value, Tie(column, value, liked, weight * sqrt(len(liked))))
+                found.setdefault(value, Tie(column, value, liked, weight * sqrt(min(len(liked), 3))))
         return sorted(found.values(), key=lambda tie: -tie.strength)
 
     def paths(self, item: int) -> list[Path]:
@@ -96,10 +98,10 @@ class Ties:
         """As in "directed by Ridley Scott, like Alien". Failing that, a cold item's other grounds."""
         alike = defaultdict(list)
         for tie in self.of(item):
-            alike[tie.column, *tie.items[:_NAMED]].append(tie.value)
+            alike[tie.column, tuple(tie.items[:_NAMED])].append(tie.value)
         phrases = [
             self._phrase(column, values, items[: 1 if place else _NAMED])
-            for place, ((column, *items), values) in enumerate(islice(alike.items(), _NAMED))
+            for place, ((column, items), values) in enumerate(islice(alike.items(), _NAMED))
         ]
         if phrases or events_of(self._dataset).item_counts[item]:
             return phrases
@@ -134,15 +136,16 @@ class Ties:
         return {key: items for key, items in liked.items() if len(items) >= disliked[key]}
 
     def _telling(self, item: int) -> Iterator[tuple[str, str, float]]:
-        """The item's values that are not common, each with its column and its weight."""
+        """The item's values that are names and not common, each with its column and its weight."""
         for column in self._columns:
             (values,) = _cells(self._dataset, column, [item])
             for place, value in enumerate(values):
-                if (share := _share(self._dataset, column, value)) <= _COMMON:
+                share = _share(self._dataset, column, value)
+                if share <= _COMMON and not _MEASURE_OR_CODE.match(value):
                     yield column, value, -log(share) / sqrt(len(values) + place)
 
-    def _phrase(self, column: str, values: list[str], items: list[int]) -> str:
-        titles = " and ".join(map(self._title, items))
+    def _phrase(self, column: str, values: list[str], items: tuple[int, ...]) -> str:
+        titles = " and ".join(dict.fromkeys(map(self._title, items)))
         if column not in CREDITS:
             return f"the same {column.replace('_', ' ')} ({' and '.join(values[:_NAMED])}) as {titles}"
         if people := " and ".join(filter(None, map(name_of, values[:_NAMED]))):

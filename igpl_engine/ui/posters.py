@@ -18,7 +18,7 @@ _WHAT_IS_SENT = (
 
 def current_tmdb() -> Tmdb | None:
     account = tmdb.saved_account()
-    return account and _tmdb_for(account)
+    return _tmdb_for(account) if account else None
 
 
 @st.cache_resource(max_entries=1, show_spinner=False, on_release=Tmdb.close)

@@ -68,9 +68,10 @@ def test_a_group_hears_whose_reason_it_is(films):
     )
 
 
-def test_a_brand_ties_goods_and_a_value_that_most_have_does_not():
+def test_a_brand_ties_goods_and_a_size_or_a_common_value_does_not():
     titles = ["Kettle", "Teapot", *(f"Cup {number}" for number in range(30))]
     goods = pd.DataFrame({"title": titles, "brand": ["Acme"] * 2 + [""] * 30, "stock": "in stock"})
+    goods["size"] = ["1.5 L", "1.5 L", *(f"{number}00 ml" for number in range(30))]
     assert recommender_of(goods).grounds(["Kettle"], ["Teapot", "Cup 1"]) == [
         ["the same brand (Acme) as Kettle"],
         [],

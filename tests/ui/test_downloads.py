@@ -53,7 +53,8 @@ def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     expect(ending).to_contain_text("Installed: IMDb's films")
     expect(ending).to_contain_text("Could not download ml-32m")
     expect(page.get_by_text("courtesy of IMDb")).to_be_visible()
-    assert len(host.asked) == len(set(host.asked)) == 6
+    begun = [path for path, start in host.asked if not start]  # one that is held for long is taken up again
+    assert len(begun) == len(set(begun)) == 6
     page.get_by_role("searchbox", name="Search for any").fill("Quiet Please")
     card(page, "found", "tt30000003").locator("[data-rating='4']").click()
     expect_ratings(page, 4)

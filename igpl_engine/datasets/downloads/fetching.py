@@ -48,9 +48,11 @@ def fetch(url: str, target: Path, progress: Progress) -> None:
 
 def _certificate_fault(error: BaseException | None) -> str:
     """Any other error of TLS, such as an early end, is a cut connection."""
-    while error and not isinstance(error, ssl.SSLCertVerificationError):
+    while error:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return error.verify_message
         error = error.__cause__ or error.__context__
-    return error.verify_message if error else ""
+    return ""
 
 
 def _fetch_rest(url: str, target: Path, progress: Progress) -> bool:
