@@ -214,6 +214,8 @@ def _together(answers: dict[str, Answer], notes: tuple[str, ...]) -> Evaluation:
     first, outcome = next(iter(answers.values())), verdict.outcome_of(one.outcome for one in answers.values())
     titled = [f"{TASKS[name].title}: {one.verdict}" for name, one in answers.items()]
     advice = "" if outcome == NO_VERDICT else verdict.ADVICE[outcome]
+    if advice and any(one.outcome == NO_VERDICT for one in answers.values()):
+        advice += " That rests only on the tasks that have a verdict."
     words = "\n".join([*titled, advice]) if len(answers) > 1 else f"{first.verdict} {advice}"
     table = pd.concat([one.table for one in answers.values()], ignore_index=True)
     whole = replace(first, table=table, outcome=outcome, verdict=words.strip())

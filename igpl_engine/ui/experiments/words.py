@@ -83,7 +83,7 @@ WORDS = {
         "How well each method foresees what people go on to like after one moment in time. Further right is "
         "better, and a whisker is the 95% interval.",
         "The last tenth of the events is hidden. Everyone with events on both sides of that moment gets a "
-        "top 10 of the items that they had not met. A hidden event counts if it has a rating in the "
+        "top 10 of the items that they had not had. A hidden event counts if it has a rating in the "
         f"top quarter of the scale, or no rating. {_TUNING}",
     ),
     "next-basket": Words(
