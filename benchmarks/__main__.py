@@ -19,6 +19,7 @@ SECTIONS = (
     "clicks",
     "first_films",
     "gems",
+    "tastes",
     "training",
     "kernels",
     "devices",

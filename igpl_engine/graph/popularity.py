@@ -35,8 +35,8 @@ def popularity_scores(dataset: Dataset, lately: bool = False) -> np.ndarray:
 
 
 def recent_counts(dataset: Dataset, half_life_days: float = HALF_LIFE_DAYS) -> np.ndarray:
-    """Each high rating, or event with no rating, counts 2^(−age / half-life), aged from the last event."""
-    events = dataset.arrays
+    """Each user who liked an item counts 2^(−age / half-life), once, however often they came back to it."""
+    events = events_of(dataset).pairs
     assert events.timestamps is not None
     latest = min(events.timestamps.max(initial=0), time.time())  # one wrong clock must not make all else old
     ages = (latest - events.timestamps) / (DAY * half_life_days)

@@ -19,8 +19,9 @@ from igpl_engine.recommend.wording import Told, in_words, told
 
 
 def backed_ratings(ranker: Ranker, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
-    """An item that nobody has rated gets no predicted rating."""
-    return np.where(ranker.dataset.has_ratings & (ranker.graph.item_degrees[items] > 0), ratings, np.nan)
+    """NaN for an item that nobody has rated, unless the model can rate it by its facts."""
+    is_backed = ranker.rates_cold_items | (ranker.graph.item_degrees[items] > 0)
+    return np.where(ranker.dataset.has_ratings & is_backed, ratings, np.nan)
 
 
 class Frames:

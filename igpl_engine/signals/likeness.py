@@ -7,8 +7,10 @@ from igpl_engine.graph.history import History
 from igpl_engine.signals.facts import AGE, FAME, QUALITY
 from igpl_engine.signals.families.nearest_items import nearest_of
 from igpl_engine.signals.families.spectrum import directions_of
+from igpl_engine.signals.families.taste import shared_ties, vectors_of
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.related import Related, matrix_of
+from igpl_engine.signals.taste_space import CIRCLE, KINDS, PLACE, taste_space_of, unit
 from igpl_engine.signals.tokens import tokens_of
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LIKED, views_of
 
@@ -20,6 +22,7 @@ class Likeness:
     def __init__(self, dataset: Dataset) -> None:
         self.index, self.tokens = index_of(dataset), tokens_of(dataset)
         self.directions, self.nearest = directions_of(dataset), nearest_of(dataset)
+        self.space = taste_space_of(dataset)
 
     def between(self, items: np.ndarray, others: np.ndarray) -> np.ndarray:
         """[items, others], from 0 to about 1: by their users, and by their attributes and titles.
@@ -34,7 +37,20 @@ class Likeness:
         tags, words = (_cosines(tokens, items, others) for tokens in (self.tokens.tags, self.tokens.words))
         if len(self.tokens.tag_shares):  # a namesake of another kind and age has nothing in common
             words = words * (0.2 + 0.8 * np.sqrt(tags))
-        return 0.7 * sure * by_users + (0.5 - 0.2 * sure) * (0.7 * tags + 0.3 * words)
+        by_facts = 0.7 * tags + 0.3 * words
+        if len(self.space.vectors):
+            by_facts = 0.3 * by_facts + self._by_taste(items, others)
+        return 0.7 * sure * by_users + (0.5 - 0.2 * sure) * by_facts
+
+    def _by_taste(self, items: np.ndarray, others: np.ndarray) -> np.ndarray:
+        space, mine = self.space, vectors_of(self.space, items)
+        mine[:, PLACE] *= 0.35
+        mine[:, CIRCLE] *= 0.35
+        mine[:, KINDS] *= 0.25
+        parts = [
+            mine @ vectors_of(space, some).T for some in np.array_split(others, len(others) // 20_000 + 1)
+        ]
+        return np.hstack(parts).clip(0) + 0.2 * shared_ties(space, others, items).T
 
     def similar(self, item: int) -> np.ndarray:
         """Every item's likeness to this one, raised for being well liked, not obscure and of its age."""
@@ -45,8 +61,13 @@ class Likeness:
 
     def places(self, items: np.ndarray) -> np.ndarray:
         """A vector of length 1 for each item, or of zeros where nothing places it. Alike items lie near."""
-        places = self.directions.of(items, _BROAD)[:, 1:] * self.directions.squares[1:_BROAD]
-        return places / (np.linalg.norm(places, axis=1, keepdims=True) + 1e-12)
+        if len(self.space.vectors):
+            return unit(
+                np.hstack(
+                    [self.space.shown[items], 0.7 * self.space.vectors[items, CIRCLE]], dtype=np.float32
+                )
+            )
+        return unit(self.directions.of(items, _BROAD)[:, 1:] * self.directions.squares[1:_BROAD])
 
     def estimated_influence(self, history: History, items: np.ndarray) -> np.ndarray:
         """[items, history]: a guess at which events move each item's score most."""

@@ -32,6 +32,11 @@ def in_blocks(n_items: int, work: Callable[[int, int], tuple[np.ndarray, ...]]) 
     return Related(np.concatenate([[0], np.cumsum(counts)]), items, values)
 
 
+def related_of(matrix: sparse.csr_array) -> Related:
+    values = matrix.data.astype(np.float32)[:, None]
+    return Related(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), values)
+
+
 def matrix_of(related: Related, rows: np.ndarray, width: int, column: int = 0) -> sparse.csr_array:
     counts = related.bounds[rows + 1] - related.bounds[rows]
     bounds = np.concatenate([[0], np.cumsum(counts)])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.errors import IgplError
 
 if TYPE_CHECKING:
     from igpl_engine.signals.query import Query
@@ -31,8 +32,12 @@ class Signal:
     is_scaled: ClassVar[bool] = False  # if not, each column is divided by its typical size for the history
 
     def __init_subclass__(cls) -> None:
-        if "name" in vars(cls):
-            defined[cls.name] = cls
+        name, columns = vars(cls).get("name"), getattr(cls, "columns", None)
+        if not (isinstance(name, str) and name and "." not in name):
+            raise IgplError(f'{cls.__name__} needs a name with no dot in it, as in name = "price".')
+        if not (isinstance(columns, list | tuple) and columns and len(set(columns)) == len(columns)):
+            raise IgplError(f'{cls.__name__} needs names for its columns, as in columns = ["gap", "sale"].')
+        defined[name] = cls
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:

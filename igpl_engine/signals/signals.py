@@ -25,7 +25,8 @@ Family = type[Signal]
 def built_in() -> tuple[Family, ...]:
     for file in pkgutil.iter_modules(folder.__path__):
         import_module(f"{folder.__name__}.{file.name}")
-    return tuple(one for _, one in sorted(defined.items()) if one.__module__.startswith(folder.__name__))
+    found = (one for one in Signal.__subclasses__() if one.__module__.startswith(folder.__name__))
+    return tuple(sorted(found, key=lambda one: one.name))
 
 
 def columns_of(families: Iterable[Family]) -> list[str]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from igpl_engine.core.columns import GENRES, ITEM, RESERVED, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.signals.index import index_of
-from igpl_engine.signals.related import Related
+from igpl_engine.signals.related import Related, related_of
 from igpl_engine.signals.store import stored
 
 _YEARS_IN_A_TAG, _RANGES = 5, 5
@@ -85,6 +85,4 @@ def weighted(flags: sparse.csr_array) -> Related:
     weights = np.log(flags.shape[0] / np.maximum(flags.sum(0), 1))[flags.indices]
     rows = np.repeat(np.arange(flags.shape[0]), np.diff(flags.indptr))
     weights /= np.sqrt(np.bincount(rows, weights**2, flags.shape[0]) + 1)[rows]
-    return Related(
-        flags.indptr.astype(np.int64), flags.indices.astype(np.int32), weights.astype(np.float32)[:, None]
-    )
+    return related_of(sparse.csr_array((weights, flags.indices, flags.indptr), flags.shape))

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,8 @@ from igpl_engine.networks.model import Model, weights_hash
 from igpl_engine.networks.network import Network
 from igpl_engine.runtime.cores import core_meter
 from igpl_engine.runtime.devices import choose_device
-from igpl_engine.training.lists.teaching import teach_mixer
+from igpl_engine.signals.signal import Signal
+from igpl_engine.training.mixer.loop import train_mixer
 from igpl_engine.training.objectives import RatingObjective
 from igpl_engine.training.progress import Progress
 from igpl_engine.training.ranking import RankingObjective
@@ -50,6 +51,7 @@ def train(
     seed: int | None = None,
     recipe: Recipe | None = None,
     start: Model | None = None,
+    signals: Sequence[type[Signal]] = (),
     device: str = "auto",
     on_progress: Callable[[Progress], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
@@ -64,6 +66,8 @@ def train(
     It leaves out the events that `evaluate` hides, unless the data set has a test split or the recipe's
     `validation` is 0. They are still in the graph when the model serves.
 
+    `signals` are classes of your own, which the mixer of IGPL+ then reads beside the others.
+
     `architecture`, `epochs`, `minutes` and `seed` change the `recipe`, or else the default one. The
     architecture is a name, or the class of a network of your own. When `should_stop` returns true,
     Cancelled is raised. With `resume`, the run saves itself to that file as it goes, and continues from it
@@ -73,6 +77,8 @@ def train(
     recipe = _settle(
         architecture, {key: value for key, value in given.items() if value is not None}, recipe, start
     )
+    if signals and not recipe.mixes:
+        raise IgplError("Only IGPL+ with its mixer reads signals.", "signals")
     split, source = hold_out(dataset, recipe, is_tuning=start is not None)
     if len(split.arrays) < 2:
         raise IgplError(f"{dataset.name} has too few rows to train on. Add more, or use a shipped model.")
@@ -89,7 +95,7 @@ def train(
     cores = core_meter()
     if share:
         _train_network(split, state, stage, where, share, on_progress, should_stop)
-    result, later = _finish(split, state, recipe, start, share, device, on_progress, should_stop)
+    result, later = _finish(split, state, recipe, start, signals, share, device, on_progress, should_stop)
     card = Card(
         product_version=__version__,
         design=recipe.design if result.is_new or not start else start.card.design,
@@ -122,10 +128,10 @@ def _is_result_of(card: Card, dataset: Dataset, recipe: Recipe, start: Model | N
 
 
 def _network_share(split: Dataset, recipe: Recipe, start: Model | None) -> float:
-    """Of the time. With no ratings, a trained network has nothing to learn that the mixer cannot."""
+    """Of the time. With no ratings, lists do not use the network."""
     if not recipe.mixes:
         return 1.0
-    return (0.35 if split.has_ratings else 0.0) if start else (0.65 if split.has_ratings else 0.4)
+    return (0.35 if split.has_ratings else 0.0) if start else (0.65 if split.has_ratings else 0.1)
 
 
 def _train_network(
@@ -154,12 +160,13 @@ def _finish(
     state: RunState[Network],
     recipe: Recipe,
     start: Model | None,
+    signals: Sequence[type[Signal]],
     share: float,
     device: str,
     on_progress: Callable[[Progress], None] | None,
     should_stop: Callable[[], bool] | None,
 ) -> tuple[Result, float]:
-    """Teach the mixer in the time that the network left, and judge the run. Also gives the seconds taken."""
+    """Train the mixer in the time that the network left, and judge the run. Also gives the seconds taken."""
     gate = ValidationGate(split, start, recipe, choose_device(device))
     networks = gate.better_networks(state.finished_networks())
     began, seconds = time.perf_counter(), 60 * (1 - share) * (recipe.minutes or math.inf)
@@ -172,8 +179,8 @@ def _finish(
 
     if not (isinstance(recipe, IgplPlusRecipe) and recipe.mixes):
         return gate.decide(networks, None, [], 0, on_step), 0
-    mixer, checks = teach_mixer(
-        split, networks, start.mixer if start else None, recipe, seconds, device, on_step
+    mixer, checks = train_mixer(
+        split, networks, start.mixer if start else None, signals, recipe, seconds, device, on_step
     )
     result = gate.decide(networks, mixer, checks, seconds - (time.perf_counter() - began), on_step)
     on_step(1)

@@ -20,10 +20,12 @@ from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.rankers import ranker_for
 from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.runtime.devices import CPU
-from igpl_engine.training.lists.teaching import Check, judge_lists
+from igpl_engine.training.mixer.folds import Fold
+from igpl_engine.training.mixer.loop import judge_lists
 from igpl_engine.training.recipe import Recipe
 
 _MOST_HELD_OUT = 0.4  # of the events
+_CLEARLY_WORSE = 1.7  # standard errors
 
 
 class Result(NamedTuple):
@@ -55,31 +57,37 @@ class ValidationGate:
         self,
         networks: tuple[Network, ...],
         mixer: Mixer | None,
-        checks: Sequence[Check],
+        checks: Sequence[Fold],
         seconds: float,
         on_step: OnStep,
     ) -> Result:
         """The new weights if their lists are better, or if their ratings are and their lists are level.
 
-        Level means within one standard error.
+        Each task counts alike, and none may be clearly worse. Level means within one standard error.
         """
         start, figures = self.start, self.figures
         rankers = [partial(_ranker, networks, mixer, self.recipe.ranks)]
         if start:
             rankers.append(partial(_ranker, start.networks, start.mixer, start.card.ranks))
         gains = judge_lists(checks, rankers, seconds, on_step)
-        figures |= dict(
-            zip(("ndcg", "ndcg before"), gains.mean(1).tolist() if gains.size else (), strict=False)
-        )
+        for row, ending in enumerate(("", " before")[: len(rankers) * bool(gains)]):
+            means = {f"ndcg {task}{ending}": float(some[row].mean()) for task, some in gains.items()}
+            figures |= {f"ndcg{ending}": float(np.mean([*means.values()]))} | (
+                means if len(means) > 1 else {}
+            )
         if start is None or not self.recipe.validation:
             return Result(networks, mixer, figures)
         is_better = figures.get("rmse", 0) < figures.get("rmse before", 0)
-        if gains.size:
-            lead = gains[0] - gains[1]
-            is_better = lead.mean() > -is_better * lead.std() / np.sqrt(len(lead))
+        if gains:
+            # A task with few episodes must not decide by chance, so leads are counted in standard errors.
+            leads = [
+                (new - old).mean() / ((new - old).std() + 1e-3) * len(new) ** 0.5
+                for new, old in gains.values()
+            ]
+            is_better = sum(leads) / len(leads) ** 0.5 > -is_better and min(leads) > -_CLEARLY_WORSE
         if is_better:
             return Result(networks, mixer, figures)
-        kept = {name: figures[f"{name} before"] for name in ("rmse", "ndcg") if name in figures}
+        kept = {name: figures[f"{name} before"] for name in figures if f"{name} before" in figures}
         return Result(start.networks, start.mixer, figures | kept, is_new=False)
 
 

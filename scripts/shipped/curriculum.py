@@ -1,38 +1,41 @@
 """What the shipped IGPL+ learns from: several tables, each also thinned, cut, turned or stripped."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.training.lists.episodes import Mix
-from igpl_engine.training.lists.variants import (
+from igpl_engine.graph.baskets import by_basket
+from igpl_engine.training.mixer.episodes import Mix
+from igpl_engine.training.mixer.samples import earliest, thinned
+from scripts.shipped.tables import (
+    ANIME,
+    BOOKS,
+    BUNDLED,
+    FILMS,
+    GAMES,
+    GROCERY,
+    MUSIC,
+    SESSIONS,
+    SHOP,
+    STEAM,
+    TASTES,
+    TWEETS,
+)
+from scripts.shipped.tastes import before
+from scripts.shipped.variants import (
     core,
     fashionable,
     in_order,
     long_tail,
     plain,
+    revisiting,
+    short_sessions,
     swapped,
-    thinned,
 )
-
-BUNDLED = "bundled"
-TABLES = {  # the file of each, without .csv.gz, and that of its items
-    "ml-32m-sample": None,
-    "movietweetings-100k": "movietweetings-100k-items.dat.gz",
-    "anime": "anime-items.tsv.gz",
-    "amazon-games": None,
-    "book-crossing": None,
-    "lastfm-2k": None,
-    "steam-200k": None,
-    "online-retail": "online-retail-items.csv.gz",
-}
-FILMS, TWEETS, ANIME, GAMES, BOOKS, MUSIC, STEAM, SHOP = TABLES
-
-# The experiments test on these. So the network never sees them, and the mixer only in its last stage, which
-# is repeated without each group.
-TESTED = ((TWEETS,), (SHOP, FILMS))
 
 Change = Callable[[Dataset, np.random.Generator], Dataset]
 
@@ -65,6 +68,35 @@ def part(**shares: float) -> Change:
     return lambda dataset, rng: thinned(dataset, rng, **shares)
 
 
+def until(share: float) -> Change:
+    return lambda dataset, rng: earliest(dataset, share)
+
+
+def baskets(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+    return by_basket(dataset) or dataset
+
+
+def bare(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+    """The events as they are, with nothing known of the items."""
+    return replace(dataset, items=plain(dataset).items)
+
+
+def films_before(year: int) -> Change:
+    return lambda dataset, rng: before(dataset, year)
+
+
+def cut(length: float) -> Change:
+    return lambda dataset, rng: short_sessions(dataset, rng, length)
+
+
+def revisits(rate: float, back: float) -> Change:
+    return lambda dataset, rng: revisiting(dataset, rng, rate, back)
+
+
+def chain(*changes: Change) -> Change:
+    return lambda dataset, rng: reduce(lambda changed, change: change(changed, rng), changes, dataset)
+
+
 # The subgraph network's graphs, each with its share of the steps.
 GRAPHS: list[tuple[str, Change, float]] = [
     (BUNDLED, same, 7),
@@ -81,71 +113,102 @@ GRAPHS: list[tuple[str, Change, float]] = [
 ]
 
 
-class Lesson(NamedTuple):
+class Tastes(NamedTuple):
+    """The episodes of `tastes.py`."""
+
+    edge: int  # the first year with no ratings
+    users: float  # the share who are in the graph
+
+
+class Draw(NamedTuple):
     table: str
     change: Change
-    mix: Mix
+    mix: Mix | Tastes
     episodes: int
     weight: int = 1  # how often each of its examples is drawn
-    unheard: float = 0.0  # the share of the items that lose their events
+    cold: float = 0.0  # the share of the items that lose their events
 
 
 SPLIT, PEOPLE = Mix(split=0.85, newcomer=0.06), Mix(split=0.7, newcomer=0.2)
 LAST, WALKS = Mix(last=0.95), Mix(last=0.8, walker=0.15)
-# These teach a rough mixer, which then chooses the subgraphs that the real one learns from.
-FIRST_LESSONS = [
-    Lesson(BUNDLED, same, PEOPLE, 3000, unheard=0.1),
-    Lesson(BUNDLED, same, Mix(later=0.2), 2000),
-    Lesson(ANIME, clicks(20, users=0.4), SPLIT, 1000),
-    Lesson(GAMES, sequences(8), Mix(split=0.4, last=0.6), 4000),
+CLICKS, BASKETS = Mix(last=0.2, walker=0.2), Mix(basket=0.15)
+# These train a rough mixer, which then chooses the rows that the real one learns from.
+FIRST_DRAWS = [
+    Draw(BUNDLED, same, PEOPLE, 3000, cold=0.1),
+    Draw(BUNDLED, same, Mix(later=0.2), 2000),
+    Draw(ANIME, clicks(20, users=0.4), SPLIT, 1000),
+    Draw(GAMES, sequences(8), Mix(split=0.4, last=0.6), 4000),
+    Draw(TASTES, films_before(2012), Tastes(2005, 0.5), 2000),
+    Draw(GROCERY, chain(bare, part(users=0.5)), Mix(later=0.1), 2000),
+    Draw(SESSIONS, chain(part(users=0.5), revisits(0.15, 1)), CLICKS, 2000),
 ]
-LESSONS = [
-    *[Lesson(BUNDLED, same, PEOPLE, 5000, 3)] * 2,
-    Lesson(BUNDLED, part(events=0.8, items=0.6), PEOPLE, 4000, 2),
-    *[Lesson(BUNDLED, same, PEOPLE, 3000, 2, unheard=0.15)] * 2,
-    *[Lesson(BUNDLED, clicks(fewest), SPLIT, 2000, 4) for fewest in (5, 10, 15, 20)],
-    Lesson(BUNDLED, same, Mix(later=0.15), 3000),
-    Lesson(BUNDLED, same, WALKS, 3000),
-    Lesson(BUNDLED, sequences(5), WALKS, 6000),
-    *[Lesson(FILMS, same, PEOPLE, 5000, 3)] * 2,
-    *[Lesson(FILMS, clicks(fewest), SPLIT, 2000, 4) for fewest in (5, 10, 20)],
-    Lesson(FILMS, same, Mix(later=0.2), 3000),
-    Lesson(FILMS, sequences(5), WALKS, 4000),
-    Lesson(TWEETS, same, PEOPLE, 2500),
-    Lesson(TWEETS, same, Mix(later=0.15), 3000, 2),
-    Lesson(TWEETS, clicks(1), Mix(later=0.4), 3000),
-    Lesson(TWEETS, sequences(5), LAST, 3000),
-    Lesson(TWEETS, same, Mix(split=0.9), 2000, unheard=0.2),
-    Lesson(ANIME, same, PEOPLE, 2500, 2),
-    Lesson(ANIME, part(users=0.5), PEOPLE, 2500, unheard=0.15),
-    Lesson(ANIME, clicks(10), SPLIT, 2500, 2),
-    Lesson(ANIME, clicks(40), SPLIT, 2500, 3),
-    Lesson(ANIME, clicks(5, events=0.25), SPLIT, 2500),
-    Lesson(ANIME, turned(20), SPLIT, 2000, 2),
-    Lesson(GAMES, same, LAST, 12_000, 2),
-    Lesson(GAMES, sequences(5, users=0.7), LAST, 8000, 2),
-    Lesson(GAMES, sequences(4, items=0.6), LAST, 6000),
-    Lesson(GAMES, same, SPLIT, 4000),
-    Lesson(GAMES, clicks(8), SPLIT, 3000, 2),
-    Lesson(GAMES, turned(5), SPLIT, 3000),
-    Lesson(BOOKS, same, SPLIT, 2500, 2),
-    Lesson(BOOKS, turned(1), SPLIT, 2500, 2),
-    Lesson(MUSIC, same, PEOPLE, 2000, 2),
-    Lesson(MUSIC, tail(60, 3), SPLIT, 2000, 2),
-    Lesson(MUSIC, turned(1), SPLIT, 2500),
-    Lesson(STEAM, same, PEOPLE, 2500),
-    Lesson(STEAM, clicks(10), SPLIT, 2000, 2),
-    Lesson(SHOP, same, Mix(later=0.12), 4000, 2),
-    Lesson(SHOP, part(users=0.7), Mix(later=0.45), 3000),
-    Lesson(SHOP, clicks(10), SPLIT, 2500, 2),
-    Lesson(SHOP, sequences(1, events=0.3), WALKS, 2000),
-    Lesson(SHOP, clicks(1, events=0.4), Mix(later=0.25), 3000, 2),
-    Lesson(TWEETS, same, Mix(later=0.3), 3000, 2),
-    Lesson(BUNDLED, clicks(1), Mix(later=0.4), 2000, 2),
-    Lesson(ANIME, fashions(0.15, 12, 0.1), Mix(later=0.1), 2500, 2),
-    *[Lesson(ANIME, fashions(0.03, 20, 0.03), Mix(later=0.05), 1500, 2)] * 3,
-    *[Lesson(ANIME, fashions(0.05, 40, 0.05), Mix(later=0.08), 1500, 2)] * 2,
-    Lesson(BUNDLED, fashions(0.1, 25, 0.2), Mix(later=0.06), 1500, 2),
-    Lesson(STEAM, fashions(0.15, 25, 0.2), Mix(later=0.08), 1500, 2),
-    Lesson(BOOKS, fashions(0.01, 30, 0.03), Mix(later=0.06), 1500),
+DRAWS = [
+    *[Draw(BUNDLED, same, PEOPLE, 5000, 3)] * 2,
+    Draw(BUNDLED, part(events=0.8, items=0.6), PEOPLE, 4000, 2),
+    *[Draw(BUNDLED, same, PEOPLE, 3000, 2, cold=0.15)] * 2,
+    *[Draw(BUNDLED, clicks(fewest), SPLIT, 2000, 4) for fewest in (5, 10, 15, 20)],
+    Draw(BUNDLED, same, Mix(later=0.15), 3000),
+    Draw(BUNDLED, same, WALKS, 3000),
+    Draw(BUNDLED, sequences(5), WALKS, 6000),
+    *[Draw(FILMS, same, PEOPLE, 5000, 3)] * 2,
+    *[Draw(FILMS, clicks(fewest), SPLIT, 2000, 4) for fewest in (5, 10, 20)],
+    Draw(FILMS, same, Mix(later=0.2), 3000),
+    Draw(FILMS, sequences(5), WALKS, 4000),
+    Draw(TWEETS, same, PEOPLE, 2500),
+    Draw(TWEETS, same, Mix(later=0.15), 3000, 2),
+    Draw(TWEETS, clicks(1), Mix(later=0.4), 3000),
+    Draw(TWEETS, sequences(5), LAST, 3000),
+    Draw(TWEETS, same, Mix(split=0.9), 2000, cold=0.2),
+    Draw(ANIME, same, PEOPLE, 2500, 2),
+    Draw(ANIME, part(users=0.5), PEOPLE, 2500, cold=0.15),
+    Draw(ANIME, clicks(10), SPLIT, 2500, 2),
+    Draw(ANIME, clicks(40), SPLIT, 2500, 3),
+    Draw(ANIME, clicks(5, events=0.25), SPLIT, 2500),
+    Draw(ANIME, turned(20), SPLIT, 2000, 2),
+    Draw(GAMES, same, LAST, 12_000, 2),
+    Draw(GAMES, sequences(5, users=0.7), LAST, 8000, 2),
+    Draw(GAMES, sequences(4, items=0.6), LAST, 6000),
+    Draw(GAMES, same, SPLIT, 4000),
+    Draw(GAMES, clicks(8), SPLIT, 3000, 2),
+    Draw(GAMES, turned(5), SPLIT, 3000),
+    Draw(BOOKS, same, SPLIT, 2500, 2),
+    Draw(BOOKS, turned(1), SPLIT, 2500, 2),
+    Draw(MUSIC, same, PEOPLE, 2000, 2),
+    Draw(MUSIC, tail(60, 3), SPLIT, 2000, 2),
+    Draw(MUSIC, turned(1), SPLIT, 2500),
+    Draw(STEAM, same, PEOPLE, 2500),
+    Draw(STEAM, clicks(10), SPLIT, 2000, 2),
+    Draw(SHOP, same, Mix(later=0.12), 4000, 2),
+    Draw(SHOP, part(users=0.7), Mix(later=0.45), 3000),
+    Draw(SHOP, clicks(10), SPLIT, 2500, 2),
+    Draw(SHOP, sequences(1, events=0.3), WALKS, 2000),
+    Draw(SHOP, clicks(1, events=0.4), Mix(later=0.25), 3000, 2),
+    Draw(TWEETS, same, Mix(later=0.3), 3000, 2),
+    Draw(BUNDLED, clicks(1), Mix(later=0.4), 2000, 2),
+    Draw(ANIME, fashions(0.15, 12, 0.1), Mix(later=0.1), 2500, 2),
+    *[Draw(ANIME, fashions(0.03, 20, 0.03), Mix(later=0.05), 1500, 2)] * 3,
+    *[Draw(ANIME, fashions(0.05, 40, 0.05), Mix(later=0.08), 1500, 2)] * 2,
+    Draw(BUNDLED, fashions(0.1, 25, 0.2), Mix(later=0.06), 1500, 2),
+    Draw(STEAM, fashions(0.15, 25, 0.2), Mix(later=0.08), 1500, 2),
+    Draw(BOOKS, fashions(0.01, 30, 0.03), Mix(later=0.06), 1500),
+    Draw(TASTES, same, Tastes(2009, 0.6), 7000, 2),
+    Draw(TASTES, same, Tastes(2006, 0.3), 4500, 3),
+    Draw(TASTES, same, Tastes(2013, 0.5), 3000, 2),
+    Draw(TASTES, films_before(2011), Tastes(2003, 0.4), 3500, 3),
+    Draw(TASTES, films_before(2006), Tastes(2000, 0.6), 1500, 3),
+    Draw(GROCERY, same, Mix(later=0.1), 7000, 2),
+    Draw(GROCERY, chain(bare, until(0.75)), Mix(later=0.15), 6000, 2),
+    Draw(GROCERY, chain(until(0.35), part(users=0.6)), Mix(later=0.25), 3000, cold=0.1),
+    Draw(GROCERY, chain(bare, part(items=0.15)), Mix(later=0.15), 3000),
+    Draw(GROCERY, chain(bare, part(items=0.3)), Mix(split=0.4, last=0.4), 1000),
+    Draw(GROCERY, baskets, BASKETS, 7000, 2),
+    Draw(GROCERY, chain(bare, until(0.6), baskets), BASKETS, 5000, 2),
+    Draw(SHOP, baskets, BASKETS, 4000),
+    Draw(SHOP, chain(part(events=0.25), baskets), BASKETS, 3000),
+    Draw(SESSIONS, same, CLICKS, 5000),
+    Draw(SESSIONS, chain(cut(4), revisits(0.18, 1.5)), CLICKS, 4000, 2),
+    Draw(SESSIONS, chain(cut(3), revisits(0.35, 0.4)), CLICKS, 4000),
+    Draw(GAMES, chain(cut(5), revisits(0.3, 0.5)), CLICKS, 5000),
+    Draw(SHOP, chain(sequences(1), cut(4), revisits(0.22, 1)), CLICKS, 4000),
+    Draw(BUNDLED, chain(sequences(3), cut(5), revisits(0.4, 0.7)), CLICKS, 3000),
 ]

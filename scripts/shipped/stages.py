@@ -1,25 +1,30 @@
-"""The subgraph network's training on several graphs at once, and the examples of one lesson."""
+"""The subgraph network's training on several graphs at once, and the examples of one draw."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from tqdm import tqdm
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.graph.events import events_of
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.network import Network
 from igpl_engine.networks.scorer import Scorer
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
-from igpl_engine.training.lists.episodes import UNHEARD, draw_episodes
-from igpl_engine.training.lists.examples import Examples, make_examples
-from igpl_engine.training.lists.variants import with_unheard_items
+from igpl_engine.training.mixer.episodes import among_cold, draw_episodes
+from igpl_engine.training.mixer.examples import Examples, make_examples
+from igpl_engine.training.mixer.samples import with_cold_items
 from igpl_engine.training.ranking import RankingObjective
 from igpl_engine.training.recipe import Recipe
 from igpl_engine.training.start import starting_network
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import Share, run_steps
-from scripts.shipped.curriculum import BUNDLED, GRAPHS, Lesson
+from scripts.shipped.curriculum import GRAPHS, Draw, Tastes
+from scripts.shipped.tables import BUNDLED
+from scripts.shipped.tastes import taste_episodes
+from scripts.shipped.variants import with_popularity
 
 
 class Turns:
@@ -49,17 +54,24 @@ def train_network(tables: Mapping[str, Dataset], recipe: Recipe) -> Network:
     return state.finished_networks()[-1]
 
 
-def collect_lesson(
-    table: Dataset, lesson: Lesson, seed: int, network: Network, mixer: Mixer, most: int | None = None
+def collect(
+    table: Dataset, draw: Draw, seed: int, network: Network, mixer: Mixer, most: int | None = None
 ) -> Examples:
     """The `mixer` chooses whose subgraphs are read. With `most`, a few examples with no subgraphs."""
     rng = np.random.default_rng(seed)
-    whole = lesson.change(table, rng)
-    graph, episodes = draw_episodes(whole, lesson.mix, lesson.episodes, rng)
-    if lesson.unheard:
-        graph = with_unheard_items(graph, rng, lesson.unheard, whole)
-        episodes[::3] = [episode._replace(kind=UNHEARD) for episode in episodes[::3]]
+    whole = draw.change(table, rng)
+    if isinstance(draw.mix, Tastes):
+        graph, episodes = taste_episodes(whole, *draw.mix, most or draw.episodes, rng)
+    else:
+        graph, episodes = draw_episodes(whole, draw.mix, draw.episodes, rng)
+        offered = events_of(whole).item_counts > 0
+        episodes = [episode._replace(among=offered) for episode in episodes]
+    if draw.cold:
+        items = with_popularity(whole, rng).items if whole.has_ratings else whole.items
+        graph = with_cold_items(replace(graph, items=items), rng, draw.cold)
+        cold = offered & (events_of(graph).item_counts == 0)
+        episodes[::3] = [among_cold(episode, cold) for episode in episodes[::3]]
     ranker = MixedRanker(Scorer(graph, [network], True, CPU), mixer)
-    examples = make_examples(ranker, episodes[: most or lesson.episodes], read=most is None)
+    examples = make_examples(ranker, episodes[: most or draw.episodes], read=most is None)
     assert examples is not None
     return examples

@@ -18,45 +18,16 @@ from igpl_engine.signals.families.spectrum import BANDS, directions_of
 from igpl_engine.signals.families.standing import NEIGHBOURS_SIZE, PULL, REACH, standings_of
 from igpl_engine.signals.families.transitions import transitions_of
 from igpl_engine.signals.index import index_of
-from igpl_engine.signals.signals import Signals, built_in
-from igpl_engine.signals.store import Preparation
 from igpl_engine.signals.tokens import tokens_of, word_flags
-from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LIKED, VIEWS, per_view, views_of
+from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LIKED, VIEWS, views_of
 from tests.builders import random_dataset, table_of
+from tests.signals.reading import close, dense, features_of, raw_signals
 
 
 def matrix_of(dataset):
     x = np.zeros((len(dataset.user_ids), len(dataset.items)))
     x[dataset.arrays.users, dataset.arrays.items] = 1
     return x
-
-
-def dense(related, width, column=0):
-    matrix = np.zeros((len(related.bounds) - 1, width))
-    matrix[np.repeat(range(len(matrix)), np.diff(related.bounds)), related.items] = related.values[:, column]
-    return matrix
-
-
-def features_of(dataset, history, device="cpu", is_raw=False):
-    """A frame with a row for each item, and the views as [views, items]."""
-    signals, n_items = Signals(dataset, built_in(), Preparation(device)), len(dataset.items)
-    query, views = signals.query(history), np.zeros((VIEWS, n_items))
-    views[:, query.items] = query.views.T
-    if is_raw:
-        query.relative = lambda values, by_view=False: values
-    features, rows = signals.features(query, np.arange(n_items))
-    return pd.DataFrame(features[rows], columns=signals.columns), views
-
-
-def raw_signals(dataset, history):
-    """A function from a column's name, or that of a signal with a column for each view, to its values."""
-    frame, views = features_of(dataset, history, is_raw=True)
-    return lambda name: frame[name if name in frame else list(per_view(name))].to_numpy(), views
-
-
-def close(found, expected):
-    assert np.abs(expected).max() > 0
-    np.testing.assert_allclose(found, expected, atol=2e-4 * np.abs(expected).max())
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,7 @@
-"""Teaching the mixer: what it may see, and when its result is kept."""
+"""Training the mixer: what it may see, and when its result is kept."""
+
+from copy import deepcopy
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -9,8 +12,10 @@ import igpl_engine as igpl
 from igpl_engine.core.dataset import pair_keys
 from igpl_engine.errors import Cancelled
 from igpl_engine.networks.igpl_plus.mixer import Mixer
-from igpl_engine.training.lists import teaching
-from igpl_engine.training.lists.episodes import AGAIN, Mix, draw_episodes
+from igpl_engine.training import validation
+from igpl_engine.training.mixer import loop
+from igpl_engine.training.mixer.episodes import AGAIN, BASKET, NEW, NEXT, Mix, draw_episodes
+from igpl_engine.training.mixer.folds import folds_of
 from igpl_engine.training.recipe import make_recipe
 from igpl_engine.training.state import RunState
 
@@ -22,7 +27,8 @@ def contrary():
     for user in range(900):
         items = [*(f"common{n}" for n in rng.choice(30, 5, False)), f"rare{rng.integers(90)}"]
         rows += [(f"u{user}", item, order) for order, item in enumerate(items)]
-    return igpl.load_dataset(pd.DataFrame(rows, columns=["user", "item", "order"]))
+    table = igpl.load_dataset(pd.DataFrame(rows, columns=["user", "item", "order"]))
+    return table.with_split(table.arrays, table.arrays.take(slice(0)))  # so that no last item is held out
 
 
 def tuned(dataset, **how):
@@ -37,7 +43,7 @@ def test_no_wanted_event_is_in_the_graph_or_the_history(bundled, mix):
     known = pd.Index(pair_keys(graph.arrays))
     assert len(episodes) > 50
     for episode in episodes:
-        assert episode.kind != AGAIN
+        assert episode.task == NEW
         assert (known.get_indexer((int(episode.user) << 32) | episode.wanted.astype(np.int64)) < 0).all()
         assert not np.isin(episode.wanted, episode.history.items).any()
 
@@ -60,14 +66,14 @@ def test_tuning_learns_a_tables_own_habits_and_survives_saving(contrary, tmp_pat
 
 def test_a_tuning_that_does_harm_is_not_kept(contrary, monkeypatch):
     def ruined(mixer, *_):
-        ruin = teaching.new_mixer(0)
+        ruin = loop.new_mixer(0)
         with torch.no_grad():
             ruin.load_state_dict(mixer.state_dict())
             ruin.first_out.weight *= -5
         return ruin
 
     start, good = tuned(contrary)
-    monkeypatch.setattr(teaching, "fit_mixer", ruined)
+    monkeypatch.setattr(loop, "fit_mixer", ruined)
     model = igpl.train(contrary, start=good, epochs=0.1)
     assert (
         model.card.is_unchanged
@@ -90,6 +96,52 @@ def test_clicks_train_from_scratch(contrary):
 
 
 def test_later_turns_on_dated_data_learn_from_earlier_moments(bundled):
-    folds = teaching._folds(bundled, make_recipe("igpl-plus"), 200)
-    ends = [graph.arrays.timestamps.max() for graph, lessons, _ in folds if lessons[0].kind == "later"]
-    assert len(set(ends)) == len(ends) > 4
+    ends = [
+        fold.graph.arrays.timestamps.max() for fold in islice(folds_of(bundled, 200, 0, True), 0, None, 3)
+    ]
+    assert len(ends) > 3 and (np.diff(ends) < 0).all()
+
+
+@pytest.fixture(scope="module")
+def shop():
+    """Everyone buys their own three staples each week, with two others that go together."""
+    rng, rows = np.random.default_rng(0), []
+    for user in range(150):
+        staples = rng.choice(40, 3, False)
+        for week in range(12):
+            moment, pair = 10**9 + (7 * week + user % 7) * 86_400, rng.integers(30)
+            items = [*(f"staple{n}" for n in staples), f"left{pair}", f"right{pair}"]
+            rows += [(f"u{user}", item, moment, f"{user}-{week}") for item in items]
+    return igpl.load_dataset(pd.DataFrame(rows, columns=["user", "item", "timestamp", "basket"]))
+
+
+def test_a_shops_folds_ask_every_question_and_hide_their_answers(shop):
+    tasks = set()
+    for fold in islice(folds_of(shop, 200, 0, True), 4):
+        assert not {one.user for one in fold.learned} & {one.user for one in fold.judged}
+        rows = fold.graph.arrays
+        for episode in fold.learned:
+            tasks.add(episode.task)
+            if episode.task == BASKET:
+                assert episode.user not in rows.users
+            elif episode.offers_own:
+                assert (rows.timestamps[rows.users == episode.user] <= episode.history.times.max()).all()
+    assert tasks == {NEW, AGAIN, NEXT, BASKET}
+
+
+@pytest.mark.slow
+def test_a_tuning_that_harms_one_task_is_not_kept(shop, monkeypatch):
+    def forgetful(mixer, *_):
+        changed = deepcopy(mixer)
+        changed.untrained[changed.columns.index("repeats.is_own")] = -30
+        return changed
+
+    judge_lists = validation.judge_lists
+
+    def with_a_gain(*how):
+        return judge_lists(*how) | {NEW: np.array([[1.0] * 500, [0.0] * 500])}
+
+    monkeypatch.setattr(loop, "fit_mixer", forgetful)
+    monkeypatch.setattr(validation, "judge_lists", with_a_gain)
+    card = tuned(shop)[1].card
+    assert card.is_unchanged and {"ndcg again", "ndcg basket"} <= card.validation.keys()

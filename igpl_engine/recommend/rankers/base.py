@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.core.selection import best_of
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
@@ -42,6 +43,7 @@ class Ranker(ABC):
     """Scores items for a history. A score is the log of a chance or, if the model does not rank, a rating."""
 
     is_large = False  # whether a history is ranked among only its `neighbours` most similar users
+    rates_cold_items = False  # whether its rating of an item that nobody has rated means anything
     neighbours = NEIGHBOURHOOD
     hidden: np.ndarray | None = None  # a service's newer account of the data set's hidden items
     shares_tries = False  # whether leaving out an event is so dear that all of a list's items share each try
@@ -118,6 +120,12 @@ class Ranker(ABC):
         """Predicted ratings always come from the whole graph, where a rare item keeps all its raters."""
         return self.scorer(self.graph.overlay_pairs([(history, items)])).ratings
 
+    def predict(
+        self, users: np.ndarray, items: np.ndarray, on_progress: OnProgress | None = None
+    ) -> np.ndarray:
+        """The ratings of pairs of the data set's users and items; -1 is one that it lacks."""
+        return self.scorer(self.graph.known_pairs(users, items), on_progress=on_progress).ratings
+
     @abstractmethod
     def reads(self, history: History, items: np.ndarray) -> np.ndarray:
         """A mask [items, history] of the events that can matter. An item's own rating is hidden from it."""
@@ -169,9 +177,12 @@ class Ranker(ABC):
     def shortlisted(self, history: History, allowed: np.ndarray, n: int, penalty: np.ndarray | None) -> Picks:
         """The allowed items that are likeliest to make a list of `n`, judged, before their penalty."""
 
+    def _popularity(self, lately: bool) -> np.ndarray:
+        return popularity_scores(self.dataset, lately)
+
     def _popular(self, history: History, items: np.ndarray, n: int, penalty: np.ndarray | None) -> Picks:
         is_timely = history.times is not None and history.recency > 0.5 and self.dataset.has_dates
-        scores = popularity_scores(self.dataset, is_timely)[items]
+        scores = self._popularity(is_timely)[items]
         scores = scores if penalty is None else scores - penalty[items]
         rows = best_of(scores, n)
         rows = rows[np.argsort(-scores[rows], kind="stable")]

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from igpl_engine.core.selection import best_of
+from igpl_engine.core.watching import OnProgress
 from igpl_engine.graph.baskets import by_basket
 from igpl_engine.graph.history import NEW_USER, History
 from igpl_engine.networks.igpl_plus.mixer import Mixer
@@ -18,7 +19,10 @@ from igpl_engine.networks.scorer import Scorer
 from igpl_engine.networks.upgrades import SIGNALS_OF_0_2_0
 from igpl_engine.recommend.rankers.base import SUBGRAPH, TYPICAL, Picks, Ranker
 from igpl_engine.runtime.workers import on_worker, share_out
+from igpl_engine.signals.fact_ratings import FactRatings, fact_ratings_of, needs_facts
+from igpl_engine.signals.facts import FORECAST
 from igpl_engine.signals.families.first_guess import REFERENCES
+from igpl_engine.signals.families.taste import Taste
 from igpl_engine.signals.query import Query
 from igpl_engine.signals.signals import Signals, columns_of, families_of
 from igpl_engine.signals.store import Preparation
@@ -48,6 +52,7 @@ class MixedRanker(Ranker):
         self.mixer = mixer.reading(columns_of(self.families))
         # With no ratings to read, a subgraph takes most of a list's time and adds next to nothing.
         self.reads_subgraphs = self.dataset.has_ratings or mixer.columns == SIGNALS_OF_0_2_0
+        self.rates_cold_items = Taste in self.families
         self.shares_tries = len(self.dataset.arrays) > _MANY_EVENTS
         self._family_of = np.repeat(range(len(self.families)), [len(one.columns) for one in self.families])
         self._columns_off = np.empty(0, np.intp)
@@ -62,8 +67,13 @@ class MixedRanker(Ranker):
         baskets = by_basket(self.dataset)
         return self.signals if baskets is None else Signals(baskets, self.families, self.preparation)
 
+    @cached_property
+    def _fact_ratings(self) -> FactRatings | None:
+        with self.preparation.in_use():
+            return fact_ratings_of(self.dataset) if self.rates_cold_items else None
+
     def ready(self, for_baskets: bool = False) -> None:
-        _ = self._basket_signals if for_baskets else self.signals
+        _ = self._basket_signals if for_baskets else (self.signals, self._fact_ratings)
 
     @property
     def parts(self) -> dict[str, str]:
@@ -80,6 +90,10 @@ class MixedRanker(Ranker):
         return other
 
     def judge(self, history: History, items: np.ndarray) -> Picks:
+        picks = self._judged(history, items)
+        return picks._replace(ratings=self._with_facts(history, items, picks.ratings))
+
+    def _judged(self, history: History, items: np.ndarray) -> Picks:
         hidden = self._hidden(history, items)
         requests = [(history.take(history.items != item), np.array([item])) for item in items[hidden]]
         others = items[~hidden]
@@ -87,9 +101,22 @@ class MixedRanker(Ranker):
         picks = Picks.joined([self._finish(one, self._first(one, some)) for one, some in requests])
         return picks.take(np.argsort(np.argsort(~hidden, kind="stable")))
 
+    def ratings(self, history: History, items: np.ndarray) -> np.ndarray:
+        return self._with_facts(history, items, super().ratings(history, items))
+
+    def predict(
+        self, users: np.ndarray, items: np.ndarray, on_progress: OnProgress | None = None
+    ) -> np.ndarray:
+        ratings = super().predict(users, items, on_progress)
+        rows = np.flatnonzero((users >= 0) & (items >= 0))
+        rows = rows[needs_facts(self.dataset)[items[rows]]] if self.rates_cold_items else rows[:0]
+        for user, some in pd.Series(rows).groupby(users[rows]):
+            ratings[some] = self._with_facts(self.events.history(user), items[some], ratings[some])
+        return ratings
+
     def scores(self, requests: Sequence[tuple[History, np.ndarray]]) -> list[np.ndarray]:
         self.ready(any(history.is_basket for history, _ in requests))
-        return share_out(lambda request: self.judge(*request).scores, requests)
+        return share_out(lambda request: self._judged(*request).scores, requests)
 
     def reads(self, history: History, items: np.ndarray) -> np.ndarray:
         return (history.items != items[:, None]) | self._signals_for(history).index.has_repeats
@@ -116,6 +143,7 @@ class MixedRanker(Ranker):
             )
 
         picks = self._finish(history, on_worker(shortlist))
+        picks = picks._replace(ratings=self._with_facts(history, picks.items, picks.ratings))
         if not len(own):
             return picks
         return Picks.joined(
@@ -151,6 +179,16 @@ class MixedRanker(Ranker):
         if self.reads_subgraphs:
             parts[SUBGRAPH] = float(self._finish(history, first).scores[0] - first.scores[0])
         return parts
+
+    def _with_facts(self, history: History, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
+        return self._fact_ratings.blended(history, items, ratings) if self._fact_ratings else ratings
+
+    def _popularity(self, lately: bool) -> np.ndarray:
+        """The forecast knows how long this table's fashions last."""
+        if not (lately and (index := self.signals.index).has_dates):
+            return super()._popularity(lately)
+        coming = np.log1p(index.degrees * np.exp(index.facts[:, FORECAST]))
+        return np.where(index.degrees > 0, np.log(2) + coming, super()._popularity(lately))
 
     def _signals_for(self, history: History) -> Signals:
         return self._basket_signals if history.is_basket else self.signals

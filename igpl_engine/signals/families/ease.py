@@ -40,7 +40,7 @@ class EaseWeights(NamedTuple):
 
 
 class Ease(Signal):
-    name, about, is_scaled = "ease", "A regression on the history's items predicts it", True
+    name, about, is_scaled = "ease", "It goes with this very mix of items", True
     columns = (*per_view("sharp", "smooth"), "plain", "is_fitted")
 
     def prepare(self, dataset: Dataset) -> None:

@@ -28,7 +28,7 @@ f32 = np.float32
 
 
 class Factors(Signal):
-    name, about, is_scaled = "factors", "A factorisation that is fitted to the history predicts it", True
+    name, about, is_scaled = "factors", "It fits the broad tastes in the history", True
     columns = (*per_view("fitted"), "plain")
 
     def prepare(self, dataset: Dataset) -> None:

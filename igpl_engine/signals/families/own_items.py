@@ -22,9 +22,8 @@ class OwnItems(Signal):
         self, query: Query, allowed: np.ndarray, count: int, penalty: np.ndarray | None
     ) -> np.ndarray:
         own = np.flatnonzero(allowed[query.items])
-        if len(own) > count:
-            own = own[best_of(query.views[own, STRONG] + query.recency * query.views[own, LATELY], count)]
-        return query.items[own]
+        weights = query.views[own, STRONG] + query.recency * query.views[own, LATELY]
+        return query.items[own[best_of(weights, count // 4)]]
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:
         rows, sources = query.positions(items)

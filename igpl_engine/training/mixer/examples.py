@@ -11,7 +11,7 @@ from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.workers import share_out
 from igpl_engine.signals.families.first_guess import REFERENCES
-from igpl_engine.training.lists.episodes import AGAIN, UNHEARD, Episode
+from igpl_engine.training.mixer.episodes import Episode
 
 ROWS, READ = 64, 24  # an example's candidates, and how many of them, the first, have their subgraph read
 _READ_AT_RANDOM = 4  # so that the mixer also knows subgraphs from far down the list
@@ -21,37 +21,26 @@ _JUDGED_PLACES = 20
 
 
 class Examples(NamedTuple):
-    features: np.ndarray  # float16 [examples, ROWS, FEATURES]
+    features: np.ndarray  # float16 [examples, ROWS, columns]
     evidence: np.ndarray  # float16 [examples, READ, EVIDENCE_WIDTH]
     gains: np.ndarray  # float32 [examples, ROWS]: 1 for a wanted item
     stands_for: np.ndarray  # float32 [examples, ROWS]: the log of how many candidates a row was drawn from
     weights: np.ndarray  # float32 [examples]
 
 
-def make_examples(
-    ranker: MixedRanker, episodes: Sequence[Episode], read: bool = True, offered: np.ndarray | bool = True
-) -> Examples | None:
-    """One for each episode whose candidates hold a wanted item. Without `read`, the evidence is blank.
-
-    `offered` is a mask of the items that may be candidates.
-    """
+def make_examples(ranker: MixedRanker, episodes: Sequence[Episode], read: bool = True) -> Examples | None:
+    """One for each episode whose candidates hold a wanted item. Without `read`, the evidence is blank."""
     ranker.ready()
-    made = [
-        one for one in share_out(partial(_example, ranker, read, offered), list(enumerate(episodes))) if one
-    ]
+    make = partial(_example, ranker, read and ranker.reads_subgraphs)
+    made = [one for one in share_out(make, list(enumerate(episodes))) if one]
     return Examples(*map(np.stack, zip(*made, strict=True))) if made else None
 
 
-def _example(
-    ranker: MixedRanker, read: bool, offered: np.ndarray | bool, numbered: tuple[int, Episode]
-) -> Examples | None:
+def _example(ranker: MixedRanker, read: bool, numbered: tuple[int, Episode]) -> Examples | None:
     (seed, episode), signals = numbered, ranker.signals
     rng, query = np.random.default_rng(seed), signals.query(episode.history)
-    allowed = (
-        signals.index.degrees == 0 if episode.kind == UNHEARD else np.ones(len(signals.index.degrees), bool)
-    )
-    allowed &= offered
-    allowed[episode.history.items] = episode.kind == AGAIN
+    allowed = np.ones(len(signals.index.degrees), bool) if episode.among is None else episode.among.copy()
+    allowed[episode.history.items] &= episode.offers_own and signals.index.has_repeats
     gain_of = np.zeros(len(allowed), np.float32)
     gain_of[episode.wanted] = allowed[episode.wanted]
     items = signals.candidates(query, allowed, REFERENCES)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from igpl_engine.core.columns import GENRES, ITEM, POPULARITY, TITLE, YEAR
 from igpl_engine.core.dataset import DAY, Dataset, RatingArrays, pair_keys
+from igpl_engine.core.repeats import joined
 from igpl_engine.graph.events import events_of
 
 
@@ -16,12 +17,8 @@ def unrated(dataset: Dataset) -> Dataset:
 
 def plain(dataset: Dataset) -> Dataset:
     """Nothing but who met what, and when."""
-    arrays = replace(events_of(dataset).pairs, weights=None)
+    arrays = replace(events_of(dataset).pairs, weights=None, baskets=None)
     return replace(unrated(dataset.with_split(arrays)), items=_nameless(dataset.item_ids))
-
-
-def timeless(dataset: Dataset) -> Dataset:
-    return dataset.with_split(replace(dataset.arrays, timestamps=None))
 
 
 def in_order(dataset: Dataset, rng: np.random.Generator) -> Dataset:
@@ -58,22 +55,6 @@ def swapped(dataset: Dataset) -> Dataset:
     return Dataset(dataset.name, dataset.item_ids, _nameless(dataset.user_ids), arrays, dataset.scale)
 
 
-def thinned(
-    dataset: Dataset, rng: np.random.Generator, events: float = 1, users: float = 1, items: float = 1
-) -> Dataset:
-    """A random share of the events, of the users and of the items."""
-    arrays = dataset.arrays
-    kept = rng.random(len(arrays)) < events
-    kept &= (rng.random(len(dataset.user_ids)) < users)[arrays.users]
-    return dataset.with_split(arrays.take(kept & (rng.random(len(dataset.items)) < items)[arrays.items]))
-
-
-def earliest(dataset: Dataset, share: float) -> Dataset:
-    times = dataset.arrays.timestamps
-    assert times is not None
-    return dataset.with_split(dataset.arrays.take(times <= np.quantile(times, share, method="lower")))
-
-
 def core(dataset: Dataset, fewest: int) -> Dataset:
     """The users and items that have at least `fewest` events among each other."""
     arrays = dataset.arrays
@@ -90,17 +71,53 @@ def long_tail(dataset: Dataset, most: int) -> Dataset:
     return dataset.with_split(dataset.arrays.take(np.bincount(items)[items] <= most))
 
 
-def with_unheard_items(dataset: Dataset, rng: np.random.Generator, share: float, whole: Dataset) -> Dataset:
-    """A share of the items lose all or nearly all of their events, and keep their attributes.
+def with_popularity(dataset: Dataset, rng: np.random.Generator) -> Dataset:
+    """Where the items have no popularity, a rough count of their events stands in for one."""
+    if POPULARITY in dataset.items:
+        return dataset
+    counts = np.bincount(dataset.arrays.items, minlength=len(dataset.items))
+    return replace(
+        dataset, items=dataset.items.assign(**{POPULARITY: counts * rng.lognormal(0, 0.7, len(counts))})
+    )
 
-    Where the items have no popularity, a rough count of their events in `whole` stands in for one.
+
+def short_sessions(dataset: Dataset, rng: np.random.Generator, length: float) -> Dataset:
+    """Each user's events, cut into sessions of about this length."""
+    rows = _in_order(dataset.arrays)
+    starts = (np.diff(rows.users, prepend=-1) != 0) | (rng.random(len(rows)) < 1 / length)
+    users = np.cumsum(starts, dtype=np.int32) - 1
+    rows = replace(rows, users=users, timestamps=np.arange(len(rows))).take(np.bincount(users)[users] > 1)
+    return replace(
+        dataset, user_ids=pd.RangeIndex(users[-1] + 1).astype("str"), arrays=rows, times_are_order=True
+    )
+
+
+def revisiting(dataset: Dataset, rng: np.random.Generator, rate: float, back: float) -> Dataset:
+    """After about this share of the clicks, people go back to a page: on average, `back` pages back.
+
+    Some people and some pages are more given to it than others.
     """
-    items, arrays = dataset.items, dataset.arrays
-    if POPULARITY not in items:
-        counts = np.bincount(whole.arrays.items, minlength=len(items))
-        items = items.assign(**{POPULARITY: counts * rng.lognormal(0, 0.7, len(items))})
-    survival = np.where(rng.random(len(items)) < share, rng.choice([0, 0, 0, 0.04], len(items)), 1)
-    return replace(dataset, items=items, arrays=arrays.take(rng.random(len(arrays)) < survival[arrays.items]))
+    rows = _in_order(dataset.arrays)
+    rows = replace(rows, timestamps=2**10 * np.arange(len(rows)))
+    firsts, added = np.searchsorted(rows.users, rows.users), [rows]
+    habits, pulls = (
+        rng.lognormal(-0.2, 0.7, len(dataset.user_ids)),
+        rng.lognormal(-0.1, 0.4, len(dataset.items)),
+    )
+    after = np.arange(len(rows))
+    for turn in range(1, 8):
+        earlier = np.maximum(after - rng.geometric(1 / (back + 1), len(after)) + 1, firsts[after])
+        goes = rng.random(len(after)) < np.minimum(
+            rate * habits[rows.users[after]] * pulls[rows.items[earlier]], 0.85
+        )
+        after = after[goes]
+        added.append(replace(rows.take(earlier[goes]), timestamps=2**10 * after + turn))
+    return replace(dataset, arrays=joined(*added), times_are_order=True)
+
+
+def _in_order(rows: RatingArrays) -> RatingArrays:
+    assert rows.timestamps is not None
+    return rows.take(np.lexsort((rows.timestamps, rows.users)))
 
 
 def _nameless(ids: pd.Index) -> pd.DataFrame:

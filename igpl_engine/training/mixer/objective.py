@@ -13,7 +13,7 @@ from torch.nn import functional
 from igpl_engine.core.watching import OnStep, unwatched
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.igpl_plus.network import RATING_IN_EVIDENCE
-from igpl_engine.training.lists.examples import READ, ROWS, Examples
+from igpl_engine.training.mixer.examples import READ, ROWS, Examples
 from igpl_engine.training.recipe import Schedule
 from igpl_engine.training.state import RunState
 from igpl_engine.training.steps import Share, run_steps
@@ -56,8 +56,8 @@ def list_loss(
     """The mean of two losses: that of the first term alone, which picks the shortlist, and that of both."""
     first, state = mixer.first(features)
     is_read = evidence[..., RATING_IN_EVIDENCE] != 0
-    both = first + functional.pad(mixer.second(state[:, :READ], evidence) * is_read, (0, ROWS - READ))
-    logits = torch.stack([first, both])
+    change = mixer.second(state[:, :READ], evidence) * is_read if is_read.any() else first[:, :READ] * 0
+    logits = torch.stack([first, first + functional.pad(change, (0, ROWS - READ))])
     unwanted = (logits + stands_for - 30 * (gains > 0)).logsumexp(2, keepdim=True)
     gains = gains * stands_for.exp()
     missed = (functional.softplus(unwanted - logits) * gains).sum(2) / (gains.sum(1) + 1e-6)

@@ -1,1 +1,0 @@
-"""Teaching IGPL+'s mixer to order lists, from events that are hidden from the graph."""

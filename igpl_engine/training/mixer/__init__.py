@@ -1,0 +1,1 @@
+"""Training IGPL+'s mixer to order lists, on events that are hidden from the graph."""
