@@ -188,8 +188,7 @@ class Recommender:
             raise IgplError("Give the pairs as a data frame with the columns user and item, once each.")
         users = find_ids(self.dataset.user_ids, pairs[USER])
         items = find_ids(self.dataset.item_ids, pairs[ITEM])
-        scores = self.ranker.scorer(self.ranker.graph.known_pairs(users, items), on_progress=on_progress)
-        return pairs.assign(**{PREDICTED_RATING: scores.ratings})
+        return pairs.assign(**{PREDICTED_RATING: self.ranker.predict(users, items, on_progress)})
 
     def explain(self, who: Who, item: str, *, filters: Filters | None = None) -> pd.DataFrame:
         """The person's events by their effect, largest first: item, title, rating, effect.
