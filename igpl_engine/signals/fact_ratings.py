@@ -19,7 +19,7 @@ from igpl_engine.signals.taste_space import CIRCLE, KINDS, PLACE, TRUST, taste_s
 
 _MOST_RATINGS, _MOST_FITTED = 400, 2_000_000
 # Standard deviations, in those of the ratings: of a person's lean, and of how far they follow each fact.
-LEAN, NUMBERS, VECTORS, TIES, NOISE = 0.5, (0.06, 0.15, 0.0, 0.1), (0.25, 0.2, 0.2), 0.2, 0.7
+_LEAN, _NUMBERS, _VECTORS, _TIES, _NOISE = 0.7, (0.08, 0.2, 0.0, 0.15), (0.25, 0.2, 0.2), 0.3, 0.6
 _DOUBT = 5.0  # ratings: with this many, the subgraph network's rating counts half
 
 
@@ -67,7 +67,7 @@ class FactRatings:
         if len(own):
             gaps = (history.ratings[rated] - self.index.mean) / self.index.deviation
             gaps = gaps - self._facts(own) @ self.slopes
-            inverse = linalg.inv(self._covariances(own, own) + NOISE**2 * np.eye(len(own)))
+            inverse = linalg.inv(self._covariances(own, own) + _NOISE**2 * np.eye(len(own)))
             pulls, usual = inverse @ gaps, found.copy()
             found += self._covariances(items, own) @ pulls
             _, rows, left_out = np.intersect1d(items, own, assume_unique=True, return_indices=True)
@@ -82,10 +82,10 @@ class FactRatings:
 
     def _covariances(self, items: np.ndarray, others: np.ndarray) -> np.ndarray:
         space, widths = self.space, [part.stop - part.start for part in (PLACE, CIRCLE, KINDS)]
-        spreads = np.float32([*NUMBERS, *np.repeat(VECTORS, widths)])
+        spreads = np.float32([*_NUMBERS, *np.repeat(_VECTORS, widths)])
         left, right = (
             np.hstack([space.numbers[some, :TRUST], space.shown[some], space.vectors[some, PLACE.stop :]])
             * spreads
             for some in (items, others)
         )
-        return LEAN**2 + left @ right.T + TIES**2 * shared_ties(space, items, others)
+        return _LEAN**2 + left @ right.T + _TIES**2 * shared_ties(space, items, others)

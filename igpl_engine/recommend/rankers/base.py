@@ -78,7 +78,7 @@ class Ranker(ABC):
     @property
     def parts(self) -> dict[str, str]:
         """What a score is made of: each part's name, and what it says of an item in plain words."""
-        return {SUBGRAPH: "The network's reading of the people and ratings around it"}
+        return {SUBGRAPH: "The network's reading of the people and items around it"}
 
     def without(self, parts: Collection[str]) -> Self:
         """The same ranker with some of its `parts` switched off."""
