@@ -70,7 +70,15 @@ def open_tables(
         if re.match(pattern, start):
             raise IgplError(f"{source.name} is {kind}, which is not read. Save its rows as CSV or xlsx.")
     if start.startswith(b"PAR1"):
-        return [ParquetTable(source)]
+        table = ParquetTable(source)
+        if unnest and table.is_nested:
+            return [
+                FrameTable(
+                    records.read_records(source, islice(table.records(), 1 if only_start else None)),
+                    source.name,
+                )
+            ]
+        return [table]
     if start.startswith(ZIP_START):
         return _tables(source, read_sheets(source), lambda rows: RawTable(source.name, rows))
     with closing(utf8_blocks(source, encoding)) as rest:

@@ -50,7 +50,12 @@ class ParquetTable(_TypedTable):
         self._source = source
         with self._open() as file:
             check_rows(source.name, file.metadata.num_rows)
+            self.is_nested = any("struct<" in str(field.type) for field in file.schema_arrow)
             super().__init__(source.name, file.schema_arrow.names)
+
+    def records(self) -> Iterator[list[dict]]:
+        with self._open() as file:
+            yield from (batch.to_pylist() for batch in file.iter_batches(BATCH_ROWS // 16))
 
     def _read(self, positions: list[int], rows: int) -> Iterator[Batch]:
         names = [self._names[at] for at in positions]
@@ -73,7 +78,9 @@ class ParquetTable(_TypedTable):
                 yield ParquetFile(
                     stream,
                     metadata=file.metadata,
-                    read_dictionary=file.schema_arrow.names,
+                    read_dictionary=[
+                        one.name for one in file.schema_arrow if not pa.types.is_nested(one.type)
+                    ],
                     page_checksum_verification=True,
                 )
             except pa.ArrowException as error:

@@ -43,7 +43,14 @@ _REMARK = re.compile(r":(token|float)(_seq)?$|(?<=.)[(\[/].*|\bout of\b.*|\s-?\d
 # For each role, the names that it goes by. An earlier pattern wins, so TMDB's "Your Rating" beats its
 # "Rating", which is the community's. An earlier role gets a heading that two roles share.
 HEADINGS = {
-    USER: [f"user{_KEY}", f"({_PEOPLE}){_KEY}|uid", "user", f"({_PEOPLE})(name)?", f"({_PEOPLE})?email"],
+    USER: [
+        f"user{_KEY}",
+        f"({_PEOPLE}){_KEY}|uid",
+        "user",
+        _PEOPLE + "|username",
+        f"({_PEOPLE})?email",
+        f"({_PEOPLE})name",
+    ],
     ITEM: [
         f"item{_KEY}",
         f"({_THINGS}){_KEY}|iid|isbn(10|13)?|(parent)?asin|(lineitem)?sku|stockcode",
@@ -106,7 +113,7 @@ VAGUE = {RATING: HEADINGS[RATING][-1]} | {
 }
 # A heading that is none of those names may still hint at a role by its words, as "user_pseudo_id" does.
 HINT = 10  # the rank of the first hint; the names come before it
-_KEY_WORD = "(ids?|uuid|guid|key|code|no|nr|number|hash|ref|token)"
+_KEY_WORD = "(ids?|uuid|guid|key|code|no|nr|number|hash|ref|token|uri)"
 _HINTS = {
     USER: [
         rf"\b({_PEOPLE})s? (\w+ )?{_KEY_WORD}$",
@@ -167,9 +174,10 @@ def lists_items(name: str) -> bool:
 
 
 def _words(name: str) -> str:
-    """ "userPseudo_ID" is "user pseudo id"."""
+    """ "userPseudo_ID" is "user pseudo id", and "id_order" is "order id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _REMARK.sub("", name[:200]))
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+    words = re.findall(r"[^\W_]+", spaced.casefold())
+    return " ".join([*words[1:], "id"] if words[:1] == ["id"] else words)
 
 
 def names_role(heading: str, *roles: str) -> bool:

@@ -1,6 +1,7 @@
 """A table with a list of items on each line, as a row for each item."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -14,24 +15,21 @@ _LONG_TABLE_COLUMNS = 4  # user, item, rating and time
 _NUMBERED = re.compile(r"[^\s.,]*\d[^\s.,]*")
 
 
-class ListsTable(RawTable):
-    """`split` turns a line into its other cells and its items. An item's place in its list is its order."""
+Split = Callable[[int, list[str]], tuple[list[str], list[str]]]
 
-    def __init__(
-        self,
-        lines: RawTable,
-        start: int,
-        names: list[str],
-        split: Callable[[list[str]], tuple[list[str], list[str]]],
-    ) -> None:
+
+class ListsTable(RawTable):
+    """`split` turns a numbered line into its other cells and its items. An item's place is its order."""
+
+    def __init__(self, lines: RawTable, start: int, names: list[str], split: Split) -> None:
         self._lines, self._start, self._names, self._split = lines, start, names, split
         super().__init__(lines.name, list(islice(self.rows(), HEAD_ROWS)), has_header=True)
         self.notes = (*lines.notes, "Each line holds a list of items, and each of those counts as a row.")
 
     def rows(self) -> Iterator[list[str]]:
         yield [*self._names, ITEM, ORDER]
-        for line in islice(self._lines.rows(), self._start, None):
-            others, items = self._split(line)
+        for number, line in enumerate(islice(self._lines.rows(), self._start, None), 1):
+            others, items = self._split(number, line)
             yield from ([*others, item, str(place)] for place, item in enumerate(filter(None, items), 1))
 
 
@@ -40,9 +38,17 @@ def as_item_lists(table: RawTable) -> RawTable:
     layout = find_layout(table.head, (USER, ITEM, TITLE), None, table.has_header)
     body = table.head[layout.start :]
     start = layout.start if layout.roles else 0  # a short first line is no title, and one of words no header
-    may_be_lines = table.has_header is not True and (not start or len(layout.names) == 2)
-    if may_be_lines and _are_lines_of_items(table.head[start:], table.separator):
-        return ListsTable(table, start, [USER], lambda line: ([line[0].removesuffix(":")], line[1:]))
+    lines = [row[: sum(map(bool, row))] for row in table.head[start:]]
+    if (
+        table.has_header is not True
+        and (not start or len(layout.names) == 2)
+        and _are_lists(lines, table.separator)
+    ):
+        firsts, later = [line[0] for line in lines], {cell for line in lines for cell in line[1:]}
+        if 2 * sum(first in later and not first.isdigit() for first in firsts) > len(firsts):
+            return ListsTable(table, start, [USER], lambda number, line: ([f"line {number}"], line))
+        if _has_a_line_each(lines):
+            return ListsTable(table, start, [USER], lambda _, line: ([line[0].removesuffix(":")], line[1:]))
     listed = [at for at, name in enumerate(layout.names) if lists_items(name)]
     if not layout.has_header and len(layout.names) == 2 and _has_a_line_each(body):
         listed = [1]
@@ -50,14 +56,13 @@ def as_item_lists(table: RawTable) -> RawTable:
         return table
     for at in listed:
         if separator := _separator_in(filled_cells(body, at), is_named=layout.has_header):
-            return _split_at(
-                table, layout.start, list(layout.names) if layout.has_header else [USER, ""], at, separator
-            )
+            names = list(layout.names) if layout.has_header else [USER, ""]
+            return _split_at(table, layout.start, names, at, separator)
     return table
 
 
 def _split_at(table: RawTable, start: int, names: list[str], at: int, separator: str) -> RawTable:
-    def split(line: list[str]) -> tuple[list[str], list[str]]:
+    def split(_: int, line: list[str]) -> tuple[list[str], list[str]]:
         cells = (line + [""] * len(names))[: len(names)]
         listed = cells.pop(at)
         marks = " '\"" if listed.startswith("[") else " "
@@ -71,18 +76,21 @@ def _has_a_line_each(body: Rows) -> bool:
     return len({row[0] for row in body}) == len(body) > 1
 
 
-def _are_lines_of_items(body: Rows, separator: str) -> bool:
-    """Lines of uneven length that each start with another id. Words with no digit in them are prose."""
-    lengths = {sum(map(bool, row)) for row in body}
-    is_uneven = len(lengths) > 2 or (len(lengths) == 2 and max(lengths) > _LONG_TABLE_COLUMNS)
-    has_no_gaps = all(all(row[: sum(map(bool, row))]) for row in body)
-    if not (is_uneven and has_no_gaps and _has_a_line_each(body)):
+def _are_lists(lines: Rows, separator: str) -> bool:
+    """Lines of ids or of names, which differ in length or else draw on one set of items in every place."""
+    if len(lines) < 2 or not all(map(all, lines)):
         return False
-    cells = [cell for row in body for cell in row[1:] if cell]
-    numbered = sum(bool(_NUMBERED.fullmatch(cell)) for cell in cells)
-    return numbered == len(cells) or (
-        separator != " " and not any(re.fullmatch(r"[-\d.,:/ ]+", cell) for cell in cells)
-    )
+    cells, lengths = [cell for line in lines for cell in line[1:]], set(map(len, lines))
+    are_names = separator != " " and not any(re.fullmatch(r"[-\d.,:/ ]+", cell) for cell in cells)
+    if not (are_names or all(map(_NUMBERED.fullmatch, cells))):
+        return False
+    if len(lengths) > 1:
+        return len(lengths) > 2 or max(lengths) > _LONG_TABLE_COLUMNS
+    if max(lengths) <= _LONG_TABLE_COLUMNS or any(len(set(line[1:])) < 0.8 * len(line[1:]) for line in lines):
+        return False  # a matrix repeats its few values along each line
+    places = [set(place) for place in list(zip(*lines, strict=True))[1:]]
+    counts = Counter(cell for place in places for cell in place)
+    return len(counts) > 2 * len(places) and all(any(counts[cell] > 1 for cell in place) for place in places)
 
 
 def _separator_in(cells: list[str], is_named: bool) -> str | None:

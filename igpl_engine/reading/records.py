@@ -40,6 +40,13 @@ def read_json_lines(source: Source, blocks: Iterable[bytes], unnest: bool) -> pd
     return pd.concat(frames, ignore_index=True)
 
 
+def read_records(source: Source, batches: Iterable[list[dict]]) -> pd.DataFrame:
+    """Nested records from another format."""
+    return pd.concat(
+        [_frame(source, batch, True) for batch in batches] or [pd.DataFrame()], ignore_index=True
+    )
+
+
 def read_json(source: Source, blocks: Iterable[bytes], unnest: bool) -> dict[str, pd.DataFrame]:
     """A document's lists of records, by their keys. It may also be one list, columns, or one record."""
     data = bytearray()

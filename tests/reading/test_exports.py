@@ -138,6 +138,22 @@ LAYOUTS = {
             "Quantity": "many",
         },
     },
+    "BigCommerce": {
+        **{"Order ID": "order", "Customer ID": "who", "Order Date": "when", "Product ID": "what"},
+        **{"Total Quantity": LOG.groupby("order")["many"].transform("sum"), "Product Qty": "many"},
+    },
+    "Amazon": {
+        **{"order-id": "order", "order-item-id": "line", "purchase-date": "when", "buyer-name": "Al"},
+        **{"buyer-email": "email", "sku": "sku", "quantity-purchased": "many"},
+    },
+    "PrestaShop": {
+        "id_order": "order",
+        "id_customer": "who",
+        "id_product": "what",
+        "id_shop": 1,
+        "quantity": "many",
+        "date_add": "when",
+    },
     "unknown words for the customer": {
         "card_no": "who",
         "sku": "sku",
@@ -160,12 +176,21 @@ def test_the_cells_decide_the_roles(layout):
 
 
 @pytest.mark.parametrize(
-    "columns", ["line who what when", "when who what", "who when price sku", "line email when name"]
+    "columns",
+    [
+        "line email what when",
+        "when email what",
+        "who when price sku",
+        "line email when name",
+        "who when lat long what",
+    ],
 )
 def test_row_numbers_and_times_are_no_ids(columns):
     for when in LOG["when"], LOG["when"].astype("datetime64[s]").astype(int):
         dataset = load(
-            LOG.assign(when=when)[columns.replace("who", "email").split()].to_csv(index=False, header=False)
+            LOG.assign(when=when, lat=LOG["price"] + 0.1, long=-LOG["price"] - 0.1)[columns.split()].to_csv(
+                index=False, header=False
+            )
         )
         assert (len(dataset.user_ids), len(dataset.items), dataset.has_dates, dataset.has_ratings) == (
             9,
@@ -237,8 +262,8 @@ def test_orders_nested_in_json():
         {"customer_id": who, "orders": [order(lines) for _, lines in own.groupby("order")]}
         for who, own in LOG.groupby("who")
     ]
-    for document in {"orders": orders}, people:
-        dataset = load(json.dumps(document))
+    for file in json.dumps({"orders": orders}), json.dumps(people), pd.DataFrame(people).to_parquet():
+        dataset = load(file)
         assert (len(dataset.arrays), len(dataset.user_ids), len(set(dataset.arrays.baskets))) == (
             len(LOG),
             9,
@@ -260,7 +285,9 @@ def test_orders_nested_in_json():
         '{"user": 1, "items": [7, 8, 9, 12]}\n{"user": 2, "items": [9, 7]}\n{"user": 3, "items": [8]}',
         '{"1": [7, 8, 9, 12], "2": [9, 7], "3": [8]}',
         pd.DataFrame({"user": [1, 2, 3], "history": [[7, 8, 9, 12], [9, 7], [8]]}),
+        pd.DataFrame({"user": [1, 2, 3], "items": [[7, 8, 9, 12], [9, 7], [8]]}).to_parquet(),
     ],
+    ids=lambda text: text[:20] if isinstance(text, str) else "",
 )
 def test_a_line_of_items_for_each_user(text):
     for settings in {}, {"columns": "user,item"}:
@@ -360,3 +387,17 @@ def test_a_lines_number_beside_an_unknown_key_is_a_question():
 def test_orders_with_no_customers_stand_alone():
     dataset = load(export({"InvoiceNo": "order", "StockCode": "sku", "Quantity": "many"}))
     assert (len(dataset.user_ids), len(dataset.items)) == (40, 12)
+
+
+def test_lines_of_one_length_and_lines_with_no_user():
+    even = "\n".join(
+        " ".join(map(str, [user, *(100 + (user * 7 + n) % 30 for n in range(6))])) for user in range(12)
+    )
+    assert (len(load(even).arrays), len(load(even).user_ids)) == (72, 12)
+    baskets = load("\n".join(LOG.groupby("order")["sku"].agg(",".join)))
+    assert (len(baskets.arrays), len(baskets.user_ids), len(baskets.items)) == (len(LOG), 40, 12)
+
+
+def test_a_file_of_items_that_went_through_a_spreadsheet():
+    items = load("a,041\nb,100", item_names=b"sku,name,price\n41,Tea,4.50 USD\n100,Jam,12 USD").items
+    assert items[["item", "title", "price"]].to_numpy().tolist() == [["041", "Tea", 4.5], ["100", "Jam", 12]]

@@ -24,6 +24,8 @@ from igpl_engine.reading.ids import clean_ids
 from igpl_engine.reading.movielens import film_items, has_movielens_titles
 from igpl_engine.reading.values import NumberColumn
 
+_MONEY = "[$€£¥₹]|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|kr|zł"
+
 
 def tidy_names(names: pd.DataFrame) -> pd.DataFrame:
     """From columns of text, of which item must be there, to one typed row for each item."""
@@ -84,7 +86,7 @@ def _attribute(name: str, cells: pd.Series) -> pd.Series:
 
 
 def _numbers(cells: pd.Series, decimal: str | None) -> np.ndarray:
-    bare = cells.str.replace(r"^[$€£]\s*|\s*([$€£]|min)$|[\r\n]", "", regex=True)
+    bare = cells.str.replace(rf"^({_MONEY})\s*|\s*({_MONEY}|min)$|[\r\n]", "", regex=True)
     if not any(parse_number(cell) is not None for cell in bare[bare != ""][:200]):
         return np.full(len(cells), np.nan)
     numbers = NumberColumn(decimal).read(pa.array(bare.tolist(), pa.string()))

@@ -100,6 +100,7 @@ class ItemsFile:
         names = names[
             ~(names[ITEM] + names.get(TITLE, "")).str.fullmatch(r"[-=`_]*")
         ]  # a rule under the header
+        names = names.assign(**{ITEM: self._padded(names[ITEM])})
         items = tidy_names(names[:-1] if any(map(is_total, names[ITEM][-1:])) else names)
         where = f"the sheet {table.sheet}" if table.sheet else "the file of items"
         return ItemNames(items, (f"In {where}, {layout.describe()}.",), record_of(layout, _ROLES))
@@ -134,10 +135,22 @@ class ItemsFile:
         if self._like is None:
             return {}
         ids = self._like.item_ids
-        found = {at: among(ids, self._cells[at].str.removesuffix(".0")) for at in self._usable}
+        found = {at: among(ids, self._padded(self._cells[at].str.removesuffix(".0"))) for at in self._usable}
         return {
             at: is_in.sum() / min(len(ids), len(self._cells)) for at, is_in in found.items() if is_in.any()
         }
+
+    def _padded(self, cells: pd.Series) -> pd.Series:
+        """Where the table's ids are digits of one length, a spreadsheet may have cut zeros off these."""
+        if not self._width:
+            return cells
+        return cells.mask(cells.str.isdigit(), cells.str.pad(self._width, fillchar="0"))
+
+    @cached_property
+    def _width(self) -> int:
+        ids = self._like.item_ids if self._like else pd.Index([], dtype="str")
+        is_padded = ids.str.startswith("0").any() and ids.str.len().nunique() == 1 and ids.str.isdigit().all()
+        return len(ids[0]) if is_padded else 0
 
     def _key(self) -> int | None:
         """The column that matches the table. Where none does, the one that the header suggests."""

@@ -17,7 +17,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.reading.formats import open_table
 from igpl_engine.reading.frames import FrameTable
 from igpl_engine.reading.ids import among, as_ids, clean_ids, id_order
-from igpl_engine.reading.layout import Layout, find_layout
+from igpl_engine.reading.layout import find_layout
 from igpl_engine.reading.movielens import MOVIELENS, bundled_films
 from igpl_engine.reading.sources import Source, TableLike
 from igpl_engine.reading.tables.event_kinds import HAS_KINDS
@@ -29,8 +29,6 @@ from igpl_engine.reading.tables.memory import ITEMS_FILE, with_remembered
 from igpl_engine.reading.tables.options import IDS, NO_COLUMN, TableOptions
 from igpl_engine.reading.tables.rows import read_events
 from igpl_engine.reading.tables.sample import Sample
-
-_NO_NAMES = "No item has a name, so lists show ids."
 
 
 def load_table(source: TableLike, options: TableOptions) -> Dataset:
@@ -116,7 +114,13 @@ def _read(files: TableFiles, options: TableOptions, like: Dataset | None) -> Dat
             ItemsFile(sheet, options, dataset) for sheet in events.other_sheets if not options.names_columns
         ]
         if not (beside := [file for file in beside if file.is_about_items() and file.fit() > 0.5]):
-            return dataset if like else _with_notes(dataset, _unnamed(dataset, layout))
+            return (
+                dataset
+                if like
+                else _with_notes(
+                    dataset, _unnamed(dataset.items, layout.roles[ITEM] in layout.suggested(TITLE))
+                )
+            )
         return _with_items(dataset, max(beside, key=ItemsFile.fit).read())
     names = best_items_file(sheets, options, dataset).read()
     if files.is_movielens and options.item_names is None:
@@ -137,10 +141,11 @@ def _read(files: TableFiles, options: TableOptions, like: Dataset | None) -> Dat
     )
 
 
-def _unnamed(dataset: Dataset, layout: Layout) -> list[str]:
-    is_named = (dataset.items[TITLE] != dataset.items[ITEM]).any()
-    are_names = layout.roles[ITEM] in layout.suggested(TITLE) and not dataset.item_ids[0].isdigit()
-    return [] if is_named or are_names else [_NO_NAMES]
+def _unnamed(items: pd.DataFrame, is_title: bool = False) -> list[str]:
+    """The ids may be names themselves, as their heading or their spaces show."""
+    ids = items[ITEM]
+    are_names = (is_title and not ids.iloc[0].isdigit()) or ids[:100].str.contains(" ").mean() > 0.3
+    return [] if are_names or (items[TITLE] != ids).any() else ["No item has a name, so lists show ids."]
 
 
 def _with_notes(dataset: Dataset, notes: Iterable[str]) -> Dataset:
@@ -202,7 +207,7 @@ def _with_items(dataset: Dataset, found: ItemNames) -> Dataset:
     dataset = dataset.with_rows(
         lambda rows: replace(rows, items=positions[rows.items]), items=items, reading=reading
     )
-    return _with_notes(dataset, notes + [_NO_NAMES] * int(unnamed == len(ids)))
+    return _with_notes(dataset, notes + _unnamed(items))
 
 
 def _linked(films: pd.DataFrame, links: Source | None) -> pd.DataFrame:

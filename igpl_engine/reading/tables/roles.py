@@ -17,7 +17,6 @@ from igpl_engine.reading.layout import Layout, cells_agree
 from igpl_engine.reading.raw import RawTable, columns_of
 from igpl_engine.reading.tables.columns import TIME_OF_DAY, VISITOR
 from igpl_engine.reading.tables.event_kinds import are_event_kinds
-from igpl_engine.reading.tables.guests import GUEST_IDS
 from igpl_engine.reading.tables.options import IDS
 from igpl_engine.reading.tables.sample import Column, Sample
 from igpl_engine.reading.values import CLOCK, TimeColumn, are_dates, are_times
@@ -92,7 +91,10 @@ class _Finder:
         return self.layout.suggested(role).get(column.at, np.inf)
 
     def _suggested(self, role: str) -> list[Column]:
-        columns = (self.sample.columns[at] for at in self.layout.suggested(role))
+        """The best first. In nested JSON, those beside the item come before the others."""
+        columns = [self.sample.columns[at] for at in self.layout.suggested(role)]
+        if role in (TITLE, YEAR, GENRES, WEIGHT) and (item := self.roles.get(ITEM)) and "." in item.name[:-1]:
+            columns.sort(key=lambda column: not column.name.startswith(item.name.rpartition(".")[0]))
         return [column for column in columns if column in self.columns and column not in self.roles.values()]
 
     def _free(self) -> list[Column]:
@@ -118,8 +120,7 @@ class _Finder:
             columns = [one for one in columns if self._rank(USER, one) < HINT or one.decides(named)]
         columns.sort(key=lambda one: (rank := self._rank(USER, one), -one.distinct * (rank >= HINT)))
         user = self._choose_id(USER, columns, max(column.filled for column in columns))
-        texts, codes = user.coded
-        if (codes < 0).any() or not GUEST_IDS.isdisjoint(map(str.lower, texts.to_pylist())):
+        if user.filled < len(user.coded[1]):
             self._give(VISITOR, (one for one in self._suggested(USER) if one.filled and one.decides(user)))
 
     def _find_item(self) -> None:
@@ -196,16 +197,17 @@ class _Finder:
         return not is_vague or are_event_kinds(column.cells)
 
     def _find_weight(self) -> None:
-        """Of qty_ordered and qty_refunded, the one with fewer zeros. Never a property of the item."""
+        """Of qty_ordered and qty_refunded, the one with fewer zeros. Never the item's or order's own."""
         columns = [
             one for one in self._suggested(WEIGHT) if mostly_ratings(one.cells) or are_flags(one.cells)
         ]
         columns.sort(key=lambda one: (self._rank(WEIGHT, one), -sum(map(bool, map(parse_number, one.cells)))))
-        item = self.roles.get(ITEM)
-        self._give(
-            WEIGHT,
-            (one for one in columns if not (self._rank(WEIGHT, one) and item and item.surely_decides(one))),
-        )
+        owners = list(filter(None, map(self.roles.get, (ITEM, BASKET))))
+
+        def is_of_the_row(column: Column) -> bool:
+            return not self._rank(WEIGHT, column) or not any(owner.surely_decides(column) for owner in owners)
+
+        self._give(WEIGHT, filter(is_of_the_row, columns))
 
     def _assume_ids(self) -> None:
         """Ids that no heading names go by their places in a narrow table, and else to a column of keys."""
@@ -230,10 +232,16 @@ class _Finder:
         """The free columns but for times and the like. The first are passed over only for likelier ones."""
         free = self._free()
         free = free[:wanted] + [column for column in free[wanted:] if not _holds_context(column)]
-        for column in free[: wanted + 1]:
-            likelier = [one for one in free if one is not column and _may_be_ids(one.cells)]
+        for column in list(free):
+            if (place := free.index(column)) >= wanted:
+                break
             is_no_id = _holds_context(column) or any(map(_FRACTION.fullmatch, column.cells))
-            if len(likelier) >= wanted and (is_no_id or column.differs_on_every_row):
+            is_spare = place + sum(_may_be_ids(one.cells) for one in free[place + 1 :]) >= wanted
+            # In a short file any ids may all differ, so that alone does not make counts the items.
+            is_row_id = not place and (
+                column.counts_up or not mostly_ratings(free[-1].cells) or len(free) > wanted + 1
+            )
+            if is_spare and (is_no_id or (is_row_id and column.differs_on_every_row)):
                 free.remove(column)
         return free
 
@@ -270,6 +278,9 @@ class _Finder:
             return
         later = [one for one in self._free() if one.at > roles[ITEM].at or ITEM not in self.assumed]
         numbers = [one for one in later if may_be_ratings(one, has_header)]
+        numbers = [
+            one for one in numbers if len(one.cells) < 20 or len(set(one.cells)) > 1 or len(one.coded[0]) > 1
+        ]
         if numbers and not roles.keys() & {RATING, WEIGHT, EVENT}:
             is_order = ORDER not in self.settled and self._counts_each_users_rows(numbers[0])
             self._give(ORDER if is_order else RATING, numbers, is_assumed=True)

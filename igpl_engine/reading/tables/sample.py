@@ -11,6 +11,7 @@ from igpl_engine.errors import IgplError
 from igpl_engine.reading.cells import NO_VALUE, filled_cells
 from igpl_engine.reading.layout import Layout
 from igpl_engine.reading.raw import HEAD_ROWS, RawTable, columns_of
+from igpl_engine.reading.tables.guests import GUEST_IDS
 from igpl_engine.reading.values import distinct_texts
 
 _ROWS, _COLUMNS = 100_000, 300
@@ -50,13 +51,15 @@ class Column:
 
     @cached_property
     def coded(self) -> tuple[pa.Array, np.ndarray]:
-        """The distinct texts, and each row's position among them, or -1 where it has no value."""
+        """The distinct texts, and each row's position among them, or -1 for no value, 0 or "guest"."""
         batch = self.sample.batch
         try:
             texts, codes = distinct_texts(batch[self.at])
         except (IgplError, IndexError):  # neither text nor numbers, or too far to the right
             texts, codes = distinct_texts(pa.repeat("", len(batch[0])))
-        is_blank = pc.is_in(pc.utf8_lower(texts), pa.array(NO_VALUE, texts.type)).to_numpy(False)
+        is_blank = pc.is_in(pc.utf8_lower(texts), pa.array([*NO_VALUE, *GUEST_IDS], texts.type)).to_numpy(
+            False
+        )
         return texts, np.where(is_blank[codes], -1, codes)
 
     @cached_property
@@ -72,9 +75,12 @@ class Column:
         """A few rows may all differ by chance, unless they count up."""
         if len(set(self.cells)) < len(self.cells):
             return False
-        numbers = [int(cell) for cell in self.cells if cell.isdecimal() and len(cell) < 20]
-        counts_up = len(numbers) > 3 and set(np.diff(numbers)) == {1}
-        return (counts_up or self.filled >= _ENOUGH_ROWS) and self.distinct == self.filled
+        return (self.counts_up or self.filled >= _ENOUGH_ROWS) and self.distinct == self.filled
+
+    @property
+    def counts_up(self) -> bool:
+        numbers = [int(cell) for cell in self.cells if cell.isdecimal() and len(cell) < 19]
+        return len(numbers) > 3 and set(np.diff(numbers)) == {1}
 
     def differs_for_every(self, group: "Column") -> bool:
         return self.distinct == group.distinct >= _ENOUGH_ROWS and self.goes_with(group)
