@@ -34,7 +34,7 @@ def draw_again_when_done(loading: Loading, *, is_shown: bool) -> None:
 
 def _show_progress(loading: Loading) -> None:
     if (done := loading.signals) is None:
-        words = "Waking the network. The very first launch compiles it, which takes about a minute."
+        words = "Loading the model. The very first launch compiles it, which takes about a minute."
         st.info(words, icon=":material/hourglass_top:")
     else:
         st.progress(done, "Working out which items go together in this data set. This is done once.")

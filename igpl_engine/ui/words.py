@@ -20,7 +20,7 @@ class Words:
     question: str
     give: str  # what a person does to build a history
     history: str
-    met: str  # as in "you have met it"
+    had: str  # as in "because you had it"
     popular: str
     marks: dict[Mark, MarkWords]
 

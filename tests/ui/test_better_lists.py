@@ -123,9 +123,9 @@ def test_an_import_shows_how_well_we_know_you_and_offers_recent_taste(
     upload(page, theirs[["item", "rating", "timestamp"]].to_csv(index=False))
     expect_ratings(page, 60)
     profile = store.load("Me", bundled)
-    knowing = recommender.how_well(profile)
-    expect(metric(page, "Our predictions are off by")).to_have_text(f"{knowing.error:.2f}")
-    expect(metric(page, "Hidden favourites")).to_have_text(f"{knowing.hits} of 50")
+    check = recommender.how_well(profile)
+    expect(metric(page, "Our predictions are off by")).to_have_text(f"{check.error:.2f}")
+    expect(metric(page, "Hidden favourites")).to_have_text(f"{check.hits} of 50")
 
     recent = recommender.recommend(profile, filters=igpl.Filters(recency=1)).item.tolist()
     assert recent != items(page)

@@ -21,7 +21,7 @@ class Audience:
 
     people: dict[str, Profile | str]  # by the name to show; a user of the data set is their id
     steering: Steering
-    reads_unrated: bool  # whether the model learns from what was met and not rated
+    reads_unrated: bool  # whether the model learns from events with no rating
     listed: tuple[str, ...] = ()  # their own list, to be ranked whole
 
     @property

@@ -5,14 +5,12 @@ import streamlit as st
 from igpl_engine.titles.search import prepare_search
 from igpl_engine.ui.choices import scoped
 from igpl_engine.ui.clicks import receive_clicks
-from igpl_engine.ui.offers import offer_after_import, offer_on_first_page, show_credit
+from igpl_engine.ui.offers import offer_on_first_page, show_credit
 from igpl_engine.ui.recommend import ranking
-from igpl_engine.ui.recommend.importing import show_importing
-from igpl_engine.ui.recommend.knowing import show_knowing
-from igpl_engine.ui.recommend.mine import show_mine
+from igpl_engine.ui.recommend.histories import show_mine, show_table_user
+from igpl_engine.ui.recommend.import_tab import show_import
 from igpl_engine.ui.recommend.rating import show_rating
 from igpl_engine.ui.recommend.similar import show_similar
-from igpl_engine.ui.recommend.table_user import show_table_user
 from igpl_engine.ui.recommend.top_list import send_reasons, show_top_list
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors
@@ -75,19 +73,13 @@ def _show_halves(sidebar: tuple[object, ...]) -> None:
 
 
 def _show_tabs(session: Session) -> None:
-    views = {session.words.give: show_rating, session.words.history: show_mine, "Import": _show_import}
+    views = {session.words.give: show_rating, session.words.history: show_mine, "Import": show_import}
     views[ranking.TAB] = ranking.show_ranking
     # The content goes below the tabs, since a tab's own panel is searched for focus on every run.
     for tab, show in zip(st.tabs(list(views), key="tab", on_change="rerun"), views.values(), strict=True):
         if tab.open:
             with st.container(key=show.__name__), clear_errors():
                 show(session)
-
-
-def _show_import(session: Session) -> None:
-    show_importing(session)
-    offer_after_import(session, session.profile.too_new)
-    show_knowing(session)
 
 
 def _in_sidebar(session: Session) -> tuple[object, ...]:

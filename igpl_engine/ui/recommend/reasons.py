@@ -98,7 +98,7 @@ def _because_and_despite(session: Session, told: Told) -> list[Line]:
 
 
 def _verb(session: Session, because: pd.DataFrame) -> str:
-    return "liked" if (feelings(because[RATING], session.dataset.scale) > 0).all() else session.words.met
+    return "liked" if (feelings(because[RATING], session.dataset.scale) > 0).all() else session.words.had
 
 
 def _chips(session: Session, reasons: pd.DataFrame) -> list[dict[str, str]]:

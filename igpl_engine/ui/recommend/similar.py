@@ -28,7 +28,7 @@ def show_similar(session: Session) -> None:
             st.markdown(f"**More like {plain(label_of(session.dataset, item))}**", width="stretch")
             st.button("Close", icon=":material/close:", on_click=setattr, args=[box, "similar", None])
         if (recommender := session.recommender_if_ready()) is None:
-            st.caption("These follow once the network is awake.")
+            st.caption("These follow once the model has loaded.")
             return
         profile = Profile() if session.is_for_user else session.profile
         # A card that is rated now stays, so that nothing moves under the pointer.

@@ -141,7 +141,7 @@ def _heading(session: Session, audience: Audience) -> tuple[str, str]:
         return f"Top {length} for {last}", f"From their history. {order}"
     rated, seen = len(session.profile.ratings), len(session.profile.seen) * audience.reads_unrated
     sources = [f"your {counted(rated, 'rating')}"] if rated else []
-    sources += [f"the {counted(seen, words.noun)} that you {words.met}"] if seen else []
+    sources += [f"the {counted(seen, words.noun)} that you {words.had}"] if seen else []
     lacking = _ENOUGH_TO_START - rated - seen
     advice = f"{words.give} {lacking} more to sharpen it." if lacking > 0 else order
     return (
