@@ -24,13 +24,13 @@ from igpl_engine.recommend.columns import with_details
 from igpl_engine.recommend.filters import Filters, checked_filters
 from igpl_engine.recommend.first_to_rate import first_to_rate_frame
 from igpl_engine.recommend.frames import Frames
+from igpl_engine.recommend.influence import with_paths
 from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.people import Person, Who, find_person
 from igpl_engine.recommend.rankers import ranker_for
 from igpl_engine.recommend.requests import check_count, check_page, find_items, id_list, look_up, reporting
 from igpl_engine.recommend.self_check import SelfCheck, how_well
-from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph
-from igpl_engine.recommend.surroundings import subgraph_around
+from igpl_engine.recommend.subgraph import NEW_USER_ID, Subgraph, subgraph_around
 from igpl_engine.recommend.wording import Told
 from igpl_engine.runtime.devices import choose_device
 from igpl_engine.signals.store import Preparation
@@ -251,11 +251,15 @@ class Recommender:
         other.frames = Frames(other.ranker)
         return other
 
-    def subgraph(self, who: Who, item: str) -> Subgraph:
-        """The enclosing subgraph that the pair's score is read from."""
+    def subgraph(self, who: Who, item: str, *, paths: bool = False) -> Subgraph:
+        """The enclosing subgraph that the network reads for the pair.
+
+        If that is a sample, `paths` adds those from the whole graph that lie behind the pair's reasons.
+        """
         history, (target,) = self._person(who, None).history, find_items(self.dataset, [item])
         name = NEW_USER_ID if history.user < 0 else self.dataset.user_ids[history.user]
-        return subgraph_around(self.ranker, self.model, history, target, name)
+        subgraph = subgraph_around(self.ranker, self.model, history, target, name)
+        return with_paths(subgraph, self.dataset, self.explain(who, item)) if paths else subgraph
 
     def how_well(self, who: Who) -> SelfCheck:
         """Hide each fifth of a history in turn, and compare our guesses at it with the crowd's."""

@@ -51,7 +51,7 @@ def show_map(session: Session) -> None:
         unmarked = len(history) - len(drawn)
         st.caption(
             f"The {counted(len(layout.items), f'best-known {noun}')}, with the history and picks of "
-            f"{plain(' and '.join(audience.people))}. Only nearness means anything, and not left or right."
+            f"{plain(' and '.join(audience.people))}. Only nearness matters, not direction."
             + f" Not marked: {unmarked:,} of the history."
             * bool(unmarked)
         )

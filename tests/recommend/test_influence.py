@@ -71,6 +71,7 @@ def test_a_sample_says_so_and_gets_back_the_paths_that_it_lost():
     edges = sorted((ids[user], ids[item], rating) for user, item, rating in part.whole.edges.to_numpy())
     assert [edge for edge in edges if edge[0] in ("ann", "bob")] == sorted(rows[3000:])
     assert f"a sample: {(sample.nodes.label == 2).sum():,} of its 3,002 people." in part.coverage()
+    assert {"ann", "bob"} <= set(recommender.subgraph(mine, "goal", paths=True).nodes.id)
     assert recommender.subgraph(mine, "a").sampled_from is None
 
 
