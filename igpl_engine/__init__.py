@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset as Dataset
     from igpl_engine.data.loading import load_dataset as load_dataset
     from igpl_engine.data.saved_tables.additions import add_ratings as add_ratings
+    from igpl_engine.data.saved_tables.catalogue import load_catalogue as load_catalogue
     from igpl_engine.evaluation.evaluate import evaluate as evaluate
     from igpl_engine.networks.checkpoint import load_model as load_model
     from igpl_engine.networks.model import Model as Model
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "add_ratings": "data.saved_tables.additions",
     "Dataset": "core.dataset",
+    "load_catalogue": "data.saved_tables.catalogue",
     "load_dataset": "data.loading",
     "Profile": "profiles.profile",
     "read_profile": "profiles.importing",

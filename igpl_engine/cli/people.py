@@ -46,8 +46,9 @@ def gather_people(
     """Everyone, by the name that heads their column in a group's list."""
     for user in users:
         if user not in dataset.user_ids:
+            example = "".join(f", whose ids are like {one!r}" for one in dataset.user_ids[:1])
             raise IgplError(
-                f"There is no user {user!r} in {dataset.name}, whose ids are like {dataset.user_ids[0]!r}. "
+                f"There is no user {user!r} in {dataset.name}{example}. "
                 "For someone new, give a FILE of their history."
             )
     profiles = _read_people(dataset, files, options)

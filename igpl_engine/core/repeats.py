@@ -56,13 +56,16 @@ def by_pair(events: RatingArrays, count: bool) -> tuple[np.ndarray, np.ndarray |
     A rating beats a row with none, and then the later wins: by time, or else by place. With `count`, rows
     that have no weight count 1 each.
     """
-    keys = pair_keys(events)
+    keys, is_last = pair_keys(events), np.ones(len(events), bool)
+    order = np.argsort(keys, kind="stable")
+    in_order = keys[order]
+    is_last[:-1] = in_order[1:] != in_order[:-1]
+    if is_last.all():
+        return order, None if events.weights is None else events.weights[order]
     times = () if events.timestamps is None else (events.timestamps,)
     order = np.lexsort((*times, ~np.isnan(events.values), keys))
-    keys, is_last = keys[order], np.ones(len(order), bool)
-    is_last[:-1] = keys[1:] != keys[:-1]
-    if is_last.all() or (events.weights is None and not count):
-        return order[is_last], None if events.weights is None else events.weights[order]
+    if events.weights is None and not count:
+        return order[is_last], None
     pairs = np.cumsum(is_last) - is_last
     weights = np.bincount(pairs, None if events.weights is None else events.weights[order])
     return order[is_last], weights.astype(np.float32)
@@ -142,7 +145,7 @@ def _doubting_the_future(events: RatingArrays, arrived: np.ndarray) -> RatingArr
 
     No time zone is a day ahead, so a day before that arrival it ranks behind any rating that is new.
     """
-    if events.timestamps is None:
+    if events.timestamps is None or events.timestamps.max() <= arrived[arrived > 0].min(initial=np.inf):
         return events
     keys, times = pair_keys(events), events.timestamps.copy()
     rated = np.flatnonzero(~np.isnan(events.values))

@@ -62,7 +62,8 @@ def with_fresh(dataset: Dataset, user: int, events: list[Interaction]) -> Histor
         times[is_undated] = max(_last_moment(dataset), times.max()) + 1 + np.arange(is_undated.sum())
     both = joined(past, fresh) if is_dated else in_sequence(past, fresh)
     arrived = one_after_another(np.full(len(fresh), int(time.time()))) if is_dated else None
-    net = settled(both, dataset.has_ratings, np.ones(len(both), bool), arrived)
+    among = np.isin(both.items, fresh.items) | bool(dataset.returns)
+    net = settled(both, dataset.has_ratings, among, arrived)
     return History.of(net.arrays, user, is_dated=is_dated)
 
 

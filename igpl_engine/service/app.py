@@ -162,7 +162,7 @@ def _add_status(app: FastAPI, live: Live, metrics: Metrics) -> None:
             problem=problem,
             table=live.table.name,
             model=now.recommender.model.label,
-            model_file=live.model_file and live.model_file.path.name,
+            model_file=live.model_file.path.name if live.model_file else None,
             model_hash=now.recommender.model.card.weights_hash,
             batch=now.batch,
             rows=len(now.dataset.arrays),

@@ -28,23 +28,23 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        size, path = 0, scope["path"]
+        path = scope["path"]
         if path.startswith(f"{self._root}/"):  # a proxy may pass its path on, or take it off
             path = path.removeprefix(self._root)
         scope.update(root_path=self._root, path=self._root + path)
-
-        async def receive_within_limit() -> Message:
-            nonlocal size
-            message = await receive()
-            if (size := size + len(message.get("body", b""))) > MOST_BYTES:
-                raise Refusal(413, "body", _TOO_LARGE)
-            return message
-
         try:
             self._check(scope, path, Headers(scope=scope))
+            body = await _whole_body(receive)
         except Refusal as refusal:
             return await answer_to(refusal)(scope, receive, send)
-        return await self.app(scope, receive_within_limit, send)
+        if body is None:
+            return None
+        unread = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self.app(scope, receive_again, send)
 
     def _check(self, scope: Scope, path: str, headers: Headers) -> None:
         host = headers.get("host", "")
@@ -69,3 +69,16 @@ class Guard:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         given = token.strip() if scheme.lower() == "bearer" else headers.get("x-api-key", "")
         return not self._key or compare_digest(given.encode("latin-1"), self._key)
+
+
+async def _whole_body(receive: Receive) -> bytes | None:
+    """None if the caller left. FastAPI would raise then, and the traceback would keep the parts alive."""
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > MOST_BYTES:
+            body.clear()
+            raise Refusal(413, "body", _TOO_LARGE)
+        if not message.get("more_body"):
+            return bytes(body)
+    return None

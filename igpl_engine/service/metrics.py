@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from igpl_engine.service.live import Live
 
+_UNANSWERED = 499  # what nginx logs for a caller who left
 _BUCKETS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)  # seconds
 
 
@@ -40,7 +41,7 @@ class Measured:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        began, status = time.perf_counter(), 500
+        began, status = time.perf_counter(), _UNANSWERED
 
         async def send_and_note(message: Message) -> None:
             nonlocal status
@@ -49,6 +50,9 @@ class Measured:
 
         try:
             return await self.app(scope, receive, send_and_note)
+        except Exception:
+            status = 500
+            raise
         finally:
             route = getattr(scope.get("route"), "path_format", "other")
             self._metrics.requests.labels(route, status).inc()

@@ -201,7 +201,7 @@ def with_batches(dataset: Dataset, batches: list[Batch]) -> Dataset:
         return dataset
     deleted_by = {item: at for at, batch in enumerate(batches) for item in batch.content.get(DELETED, ())}
     gone, hidden = set(dataset.deleted_items).union(deleted_by), set(dataset.hidden).difference(deleted_by)
-    items, events, arrived = [], [], []
+    items, events, arrived = [], [], list[int]()
     for at, batch in enumerate(batches):
         for item in batch.content["items"]:
             if at >= deleted_by.get(item[ITEM], 0):
