@@ -44,6 +44,9 @@ def choose(page, label, option):
             box.click()
         with suppress(TimeoutError):
             return wanted.click(timeout=3000)
+        tags = page.get_by_test_id("stMultiSelect").filter(has_text=label).locator("[data-tag]")
+        if tags.filter(has_text=option).count():  # the click came through, though late
+            return None
     raise AssertionError(f"{label} never offered {option}.")
 
 

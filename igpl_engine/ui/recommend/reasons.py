@@ -17,7 +17,7 @@ from igpl_engine.titles.matching import matcher_for
 from igpl_engine.titles.spelling import names, with_year
 from igpl_engine.ui.recommend.audience import Audience
 from igpl_engine.ui.recommend.cards import has_stars, rounded
-from igpl_engine.ui.session import Session
+from igpl_engine.ui.session import FIRST_PROFILE, Session
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
@@ -38,7 +38,7 @@ def reasons_for(
     for name, own in each.items():
         for item, (because, _) in zip(items, own, strict=True):
             if len(best := because[:1]):
-                lead = f"{name} {_verb(session, best)}"
+                lead = f"{'You' if name == FIRST_PROFILE else name} {_verb(session, best)}"
                 lines[item].append({"kind": "for", "lead": lead, "chips": _chips(session, best)})
     return lines
 
