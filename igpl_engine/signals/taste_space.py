@@ -26,10 +26,10 @@ from igpl_engine.signals.store import stored
 from igpl_engine.signals.tokens import attribute_flags, word_flags
 
 PLACE, CIRCLE, KINDS = slice(0, 48), slice(48, 176), slice(176, 208)
-FAME, AVERAGE, HAS_AVERAGE, NEWNESS, TRUST = range(5)
+FAME, AVERAGE, HAS_AVERAGE, NEWNESS, TRUST, AUDIENCE = range(6)
 _FEWEST_LITTLE_KNOWN = 0.01  # of the items; with fewer, the graph speaks for the whole catalogue
 _COMMON = 0.02  # of the items: so many share a typical value of a kind
-_SMOOTHINGS, _RIDGE, _SOLVING_STEPS = 8, 3.0, 25
+_SMOOTHINGS, _AUDIENCE_STEPS, _RIDGE, _SOLVING_STEPS = 8, 6, 3.0, 25
 _DOUBT = 8.0  # users: with this many, an item's place in the spectrum counts half
 
 
@@ -38,7 +38,7 @@ class TasteSpace(NamedTuple):
 
     vectors: np.ndarray  # float16 [items, PLACE + CIRCLE + KINDS]
     shown: np.ndarray  # float16 [items, PLACE]: its place as far as its users show it, and else as predicted
-    numbers: np.ndarray  # float32 [items, 5]: the first four against those of a typical event's item
+    numbers: np.ndarray  # float32 [items, 6]: the first four against those of a typical event's item
     ties: Related  # each item's
     tied: Related  # each tie's items
 
@@ -60,6 +60,10 @@ def taste_space_of(dataset: Dataset) -> TasteSpace:
         [flags / np.sqrt(flags.sum(1) + 0.1)[:, None] for flags in ties], format="csr"
     )
     numbers = _numbers(items, index.degrees)
+    audience = np.zeros(len(items))
+    if POPULARITY in items:
+        audience = _audience(tie_weights, index.degrees, [np.floor(numbers[:, FAME]), numbers[:, NEWNESS]])
+    numbers = np.column_stack([numbers, audience]).astype(np.float32)
     predicted, shown = _places(dataset, _facts(items, kind_flags, tie_weights, numbers), numbers[:, TRUST])
     vectors = np.zeros((len(items), KINDS.stop), np.float16)
     vectors[:, PLACE], vectors[:, CIRCLE] = predicted, _circles(tie_weights)
@@ -151,6 +155,19 @@ def _ridge(inputs: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
         length = size / ((step * image).sum(0) + 1e-20)
         solution, rest = solution + length * step, rest - length * image
     return solution
+
+
+def _audience(ties: sparse.csr_array, degrees: np.ndarray, peers: list[np.ndarray]) -> np.ndarray:
+    """The log of how many users the items of its circle have, against others of their popularity and age.
+
+    MovieLens's users know festival films better than IMDb's votes suggest, and Tamil hits far less well.
+    """
+    sizes = pd.Series(np.sqrt(degrees))
+    walked = np.column_stack([sizes, sizes.groupby(peers).transform("mean")])
+    totals, by_item, by_tie = np.zeros_like(walked), ties.sum(1)[:, None], ties.sum(0)[:, None]
+    for _ in range(_AUDIENCE_STEPS):
+        totals += (walked := ties @ (ties.T @ walked / by_tie) / (by_item + 1e-9))
+    return np.log((totals[:, 0] + 0.2) / (totals[:, 1] + 0.2))
 
 
 def _circles(ties: sparse.csr_array) -> np.ndarray:

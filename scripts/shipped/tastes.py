@@ -15,7 +15,7 @@ from igpl_engine.core.liking import is_liked
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import NEW_USER, History
 from igpl_engine.signals.families.taste import Taste, shared_ties, vectors_of
-from igpl_engine.signals.taste_space import AVERAGE, CIRCLE, FAME, KINDS, NEWNESS, PLACE
+from igpl_engine.signals.taste_space import AUDIENCE, AVERAGE, CIRCLE, FAME, KINDS, NEWNESS, PLACE
 from igpl_engine.training.mixer.episodes import COLD, NEW, Episode, newcomer
 
 _CORNER = 30  # films
@@ -84,9 +84,10 @@ class _Corners:
     def made_up(self) -> np.ndarray:
         """Good and well-known films near one that is drawn, whether MovieLens knows them or not."""
         pool, numbers = self.taste.pool, self.numbers[self.taste.pool]
-        appeal = 0.8 * numbers[:, FAME] + self.rng.uniform(0.3, 1) * numbers[:, AVERAGE]
+        appeal = 0.8 * numbers[:, FAME] + self.rng.uniform(0.3, 0.9) * numbers[:, AVERAGE]
         seed = self._drawn(pool, 0.4 * appeal + 0.5 * numbers[:, NEWNESS], 1)[0]
         appeal -= self.rng.uniform(0.05, 0.25) * (numbers[:, FAME] - self.numbers[seed, FAME]) ** 2
+        appeal -= self.rng.uniform(1, 4) * (numbers[:, AUDIENCE] - self.numbers[seed, AUDIENCE]) ** 2
         appeal -= self.rng.uniform(0, 1.5) * abs(numbers[:, NEWNESS] - self.numbers[seed, NEWNESS])
         return self._drawn(pool, self._likeness(pool, seed) + appeal, _CORNER)
 

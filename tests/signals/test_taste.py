@@ -11,7 +11,7 @@ from igpl_engine.graph.history import History
 from igpl_engine.signals import taste_space
 from igpl_engine.signals.fact_ratings import fact_ratings_of
 from igpl_engine.signals.families.taste import shared_ties
-from igpl_engine.signals.taste_space import AVERAGE, CIRCLE, FAME, KINDS, PLACE, taste_space_of
+from igpl_engine.signals.taste_space import AUDIENCE, AVERAGE, CIRCLE, FAME, KINDS, PLACE, taste_space_of
 from tests.signals.reading import close, dense, features_of
 
 SCHOOLS, EACH = 8, 60
@@ -65,6 +65,11 @@ def test_a_cold_item_is_placed_in_its_school(schools, part, known):
     assert ((vectors[cold] @ centres.T).argmax(1) == school[cold]).mean() > 0.9
 
 
+def test_a_school_that_the_users_pass_over_has_the_smallest_audience(schools):
+    means = pd.Series(taste_space_of(schools).numbers[:, AUDIENCE]).groupby(numbers(schools) // EACH).mean()
+    assert means[SCHOOLS - 1] < -2 and means[: SCHOOLS - 1].abs().max() < 0.5
+
+
 def test_each_liked_item_shares_one_vote(schools):
     space, everything, mine = taste_space_of(schools), np.arange(len(schools.items)), np.array([3, 100, 450])
     ties = dense(space.ties, len(space.tied.bounds) - 1)
@@ -75,7 +80,8 @@ def test_each_liked_item_shares_one_vote(schools):
         w * vectors[:, part] @ vectors[mine, part].T for w, part in ((4, PLACE), (4, CIRCLE), (2.5, KINDS))
     )
     claims += 2.5 * ties - 0.12 * (fame[:, None] - fame[mine]) ** 2
-    claims += (0.8 * fame + 0.55 * space.numbers[:, AVERAGE])[:, None]
+    claims -= 1.2 * (space.numbers[:, AUDIENCE, None] - space.numbers[mine, AUDIENCE]) ** 2
+    claims += (0.8 * (fame + space.numbers[:, AUDIENCE]) + 0.55 * space.numbers[:, AVERAGE])[:, None]
     claims[mine, range(3)] = -np.inf
     votes = np.exp(claims - logsumexp(claims, 0)).sum(1) * 0.6 / (3 * 0.6 + 0.5)
     found = features_of(schools, History(mine, np.full(3, np.nan, np.float32)))[0]["taste.vote_liked"]

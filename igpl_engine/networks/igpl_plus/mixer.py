@@ -14,6 +14,9 @@ from igpl_engine.networks.kernels.dense import SILU
 _WIDE, _NARROW = 128, 48
 _MOST_CHANGE = 2.0
 _UNTRAINED = {"first_guess.guess": 3.0, "trends.forecast": 1.0, "repeats.log_odds": 1.0}
+# The likeliest items are always more famous than what a person goes on to like. This term is not trained, and
+# so draws a list's fame back towards that of its history (Steck, "Calibrated recommendations", 2018).
+_CALIBRATION = {"taste.fame_excess": -0.6}
 
 
 class Mixer(nn.Module):
@@ -24,6 +27,7 @@ class Mixer(nn.Module):
     """
 
     untrained: Tensor
+    calibration: Tensor
 
     def __init__(self, columns: Sequence[str]) -> None:
         super().__init__()
@@ -44,11 +48,12 @@ class Mixer(nn.Module):
         mixer._name(columns)
         return mixer
 
-    def first(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def first(self, features: Tensor, calibrated: bool = True) -> tuple[Tensor, Tensor]:
         """From [..., columns], the logits [...] and the state that `second` takes."""
         wide = through(self.wide, features.flatten(0, -2), SILU)
         state = through(self.narrow, wide, SILU).unflatten(0, features.shape[:-1])
-        return features @ self.untrained + 3 * self.first_out(state)[..., 0], state
+        direct = self.untrained + self.calibration if calibrated else self.untrained
+        return features @ direct + 3 * self.first_out(state)[..., 0], state
 
     def second(self, state: Tensor, evidence: Tensor) -> Tensor:
         """What the subgraph network's `evidence` adds to the logits."""
@@ -57,5 +62,6 @@ class Mixer(nn.Module):
 
     def _name(self, columns: Sequence[str]) -> None:
         self.columns = tuple(columns)
-        weights = torch.tensor([_UNTRAINED.get(column, 0.0) for column in columns])
-        self.register_buffer("untrained", weights, persistent=False)
+        for name, known in (("untrained", _UNTRAINED), ("calibration", _CALIBRATION)):
+            weights = torch.tensor([known.get(column, 0.0) for column in columns])
+            self.register_buffer(name, weights, persistent=False)

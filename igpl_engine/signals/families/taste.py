@@ -20,6 +20,7 @@ from igpl_engine.signals.query import Query
 from igpl_engine.signals.related import Related, places_of
 from igpl_engine.signals.signal import NO_ITEMS, Block, Signal
 from igpl_engine.signals.taste_space import (
+    AUDIENCE,
     AVERAGE,
     CIRCLE,
     FAME,
@@ -50,7 +51,7 @@ _LIKENESSES = (
     "ties",
 )
 _WEIGHTS = np.repeat(np.float32([4, 4, 2.5]), [part.stop - part.start for part in (PLACE, CIRCLE, KINDS)])
-_PER_TIE, _PER_FAME_GAP = 2.5, 0.12
+_PER_TIE, _PER_SQUARED_GAP = 2.5, np.float32([0.12, 1.2])  # of fame, and of the audience
 f32 = np.float32
 
 
@@ -69,6 +70,7 @@ class Taste(Signal):
         *("fame_gap", "average_gap", "newness_gap", "more_famous", "newer", "cold_with_cold"),
         *(f"history_{name}" for name in ("fame", "average", "newness", "trust", "fame_spread")),
         *(f"history_{name}" for name in ("votes", "place", "circle", "kinds", "liking", "is_read")),
+        *("audience", "audience_gap", "history_audience", "fame_excess"),
     )
 
     def prepare(self, dataset: Dataset) -> None:
@@ -81,11 +83,15 @@ class Taste(Signal):
         for group in map(np.flatnonzero, (self.is_little_known, ~self.is_little_known)):
             order = np.argsort(-space.numbers[group, FAME], kind="stable")
             self.prominence[group[order]] = -np.log1p(np.arange(len(group)))
-        self.pool = best_of(self.prominence, _POOL if POPULARITY in dataset.items else _SMALL_POOL)
+        self.has_popularity = POPULARITY in dataset.items
+        self.pool = best_of(self.prominence, _POOL if self.has_popularity else _SMALL_POOL)
         self.pool_vectors = vectors_of(space, self.pool).numpy()
-        self.fame, average = space.numbers[:, FAME].copy(), space.numbers[:, AVERAGE]
-        self.claims = 0.8 * self.fame + 0.55 * average - _PER_FAME_GAP * self.fame**2
-        self.standing = self.fame + 0.6 * average - f32(30) * ~self.is_little_known
+        fame, average = space.numbers[:, FAME], space.numbers[:, AVERAGE]
+        self.renown = space.numbers[:, [FAME, AUDIENCE]] * np.sqrt(_PER_SQUARED_GAP)
+        self.claims = (
+            0.8 * (fame + space.numbers[:, AUDIENCE]) + 0.55 * average - np.square(self.renown).sum(1)
+        )
+        self.standing = fame + 0.6 * average - f32(30) * ~self.is_little_known
         self._totals = np.full(len(space.vectors), np.nan, np.float32)  # each is filled in at its first use
 
     def voters(self, query: Query) -> Voters:
@@ -174,6 +180,8 @@ class Taste(Signal):
             among[None, [0, 1, 5, 6]],
             liking.sum(),
             1.0,
+            *(numbers[:, AUDIENCE], 2 * abs(gaps[:, AUDIENCE]), usual[AUDIENCE]),
+            gaps[:, FAME].clip(0) * self.has_popularity,
         ]
 
     def _vectors(self, items: np.ndarray) -> Tensor:
@@ -190,12 +198,10 @@ class Taste(Signal):
         return appeal
 
     def _with_fame(self, likeness: Tensor, items: np.ndarray, voters: np.ndarray) -> Tensor:
-        """An item's claim grows with its fame and its average, and falls as its fame leaves the voter's."""
-        # Of the squared gap, the voter's own square is left out, as it is the same for all claims on a vote.
-        fames = (torch.from_numpy(self.fame[some]) for some in (items, voters))
-        return likeness.addr_(*fames, alpha=2 * _PER_FAME_GAP).add_(
-            torch.from_numpy(self.claims[items])[:, None]
-        )
+        """A claim grows with fame, audience and average, and falls as the first two leave the voter's."""
+        # Of each squared gap, the voter's own square is left out, as it is the same for all claims on a vote.
+        own, theirs = (torch.from_numpy(self.renown[some]) for some in (items, voters))
+        return likeness.addmm_(own, theirs.T, alpha=2).add_(torch.from_numpy(self.claims[items])[:, None])
 
 
 def vectors_of(space: TasteSpace, items: np.ndarray) -> Tensor:

@@ -54,7 +54,7 @@ def list_loss(
     mixer: Mixer, features: Tensor, evidence: Tensor, gains: Tensor, stands_for: Tensor, weights: Tensor
 ) -> Tensor:
     """The mean of two losses: that of the first term alone, which picks the shortlist, and that of both."""
-    first, state = mixer.first(features)
+    first, state = mixer.first(features, calibrated=False)
     is_read = evidence[..., RATING_IN_EVIDENCE] != 0
     change = mixer.second(state[:, :READ], evidence) * is_read if is_read.any() else first[:, :READ] * 0
     logits = torch.stack([first, first + functional.pad(change, (0, ROWS - READ))])
