@@ -24,7 +24,7 @@ _FIVE, _TEN = Scale(0.5, 5.0), Scale(1.0, 10.0)
 _THUMBS: dict[float | None, str] = {1: "1.5", 2: "4", 3: "5"}  # down, up, and two up
 # "(Episode 3)" in any language: a number beside one word. The parts of a film are no episodes.
 _EPISODE_NUMBER = re.compile(
-    r"(?i)(?<=\S) ?\((?!part|vol)(?:[^\d()]{1,15}\d{1,4}[^\d()]{0,3}|\d{1,3}[^\d()]{1,10})\)$"
+    r"(?i)(?<=\S)\s?\((?!part|vol)(?:[^\d()]{1,15}\d{1,4}[^\d()]{0,3}|\d{1,3}[^\d()]{1,10})\)$"
 )
 _GLIMPSE = re.compile(r"0?0:0\d:\d\d")  # under ten minutes
 
@@ -103,7 +103,7 @@ def _netflix(cells: Cells) -> Record | None:
         RATING: "",
     }
     if episode := _EPISODE_NUMBER.search(record[TITLE]):
-        name = record[TITLE][: episode.start()]
+        name = re.sub(r"\s*:\s+", ": ", " ".join(record[TITLE][: episode.start()].split()))
         record |= {TITLE: show_of(name) or name.partition(": ")[0], MEDIUM: "tv", EPISODE: name}
     if "starttime" in cells or "date" in cells:
         is_glimpse = cells["supplementalvideotype"] or _GLIMPSE.fullmatch(cells["duration"])

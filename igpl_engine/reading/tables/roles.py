@@ -125,6 +125,7 @@ class _Finder:
 
     def _find_item(self) -> None:
         keys, user = self._suggested(ITEM), self.roles.get(USER)
+        keys.sort(key=lambda one: (self._rank(ITEM, one), not one.heading.endswith("id")))
         names = [one for one in self._suggested(TITLE) if one not in keys and self._rank(TITLE, one) < HINT]
         names = [one for one in names if user or one.heading != "name"]  # which is otherwise the user's
         if ITEM in self.settled or len(keys + names) < 2:
@@ -201,7 +202,13 @@ class _Finder:
         columns = [
             one for one in self._suggested(WEIGHT) if mostly_ratings(one.cells) or are_flags(one.cells)
         ]
-        columns.sort(key=lambda one: (self._rank(WEIGHT, one), -sum(map(bool, map(parse_number, one.cells)))))
+        columns.sort(
+            key=lambda one: (
+                one.heading == "weight",
+                self._rank(WEIGHT, one),
+                -sum(map(bool, map(parse_number, one.cells))),
+            )
+        )
         owners = list(filter(None, map(self.roles.get, (ITEM, BASKET))))
 
         def is_of_the_row(column: Column) -> bool:
