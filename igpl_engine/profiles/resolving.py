@@ -23,7 +23,9 @@ from igpl_engine.profiles.entries import (
 )
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.titles.matching import Closeness, Match, Reference, Status, matcher_for
-from igpl_engine.titles.spelling import fold
+from igpl_engine.titles.spelling import fold, with_year
+
+_PAIRS_NAMED = 3
 
 
 def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Resolved]:
@@ -33,7 +35,9 @@ def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Reso
     rivals: dict[str | None, dict[object, Resolved]] = defaultdict(dict)
     for row in resolved:
         if row.match.item in contested:
-            rivals[row.match.item].setdefault((row.entry.as_written, row.entry.import_id, row.rating), row)
+            rivals[row.match.item].setdefault(
+                (row.entry.as_written, row.entry.import_id, row.entry.mark, row.rating), row
+            )
     return [
         row._replace(match=Match(Status.CHECK, None, (item,)))
         if (item := row.match.item) and item in contested and _may_be_another(row, rivals[item].values())
@@ -43,23 +47,39 @@ def resolve(entries: Iterable[tuple[int, Entry]], dataset: Dataset) -> list[Reso
 
 
 def _may_be_another(row: Resolved, rivals: Iterable[Resolved]) -> bool:
-    """Whether an inexact row names its item in other words than a row that is at least as close.
+    """Whether an inexact row disagrees with one that names its item in other words, and at least as closely.
 
     That row is in the same import, where a film has one name, or has a rating that this one would replace.
     """
     if row.match.closeness is Closeness.EXACT:
         return False
-    entry, said = row.entry, row.entry.as_written
     for other in rivals:
-        theirs = other.entry.as_written
-        is_same_file = not other.entry.is_click and other.entry.import_id == entry.import_id
-        is_replaced = (
-            other.row < row.row and None not in (row.rating, other.rating) and row.rating != other.rating
-        )
-        is_reworded = fold(said.title) != fold(theirs.title) or len({said.year, theirs.year} - {None}) > 1
-        if is_reworded and (is_same_file or is_replaced) and other.match.closeness <= row.match.closeness:
+        is_same_file = not other.entry.is_click and other.entry.import_id == row.entry.import_id
+        is_replaced = other.row < row.row and None not in (row.rating, other.rating)
+        disagrees = (row.entry.mark, row.rating) != (other.entry.mark, other.rating)
+        is_as_close = other.match.closeness <= row.match.closeness
+        if disagrees and (is_same_file or is_replaced) and is_as_close and _is_reworded(row, other):
             return True
     return False
+
+
+def _is_reworded(row: Resolved, other: Resolved) -> bool:
+    ours, theirs = row.entry.as_written, other.entry.as_written
+    return fold(ours.title) != fold(theirs.title) or len({ours.year, theirs.year} - {None}) > 1
+
+
+def _joined_rows(resolved: Sequence[Resolved]) -> list[str]:
+    """A note on rows that name one item in other words. They agree, so nothing was asked."""
+    first: dict[str, Resolved] = {}
+    pairs = {}
+    for row in resolved:
+        if row.match.item and (other := first.setdefault(row.match.item, row)) is not row:
+            is_by_title = row.match.closeness or other.match.closeness
+            if is_by_title and _is_reworded(row, other):
+                names = (with_year(one.entry.label[:60], one.entry.as_written.year) for one in (other, row))
+                pairs[row.match.item] = " and ".join(names)
+    more = f", and {len(pairs) - _PAIRS_NAMED:,} more" * (len(pairs) > _PAIRS_NAMED)
+    return [f"Taken for the same: {'; '.join(list(pairs.values())[:_PAIRS_NAMED])}{more}."] * bool(pairs)
 
 
 def _rating(entry: Entry, dataset: Dataset) -> float | None:
@@ -157,7 +177,12 @@ def _status(row: Resolved, rated: set[str | None], dataset: Dataset) -> Status:
 def account_of(resolved: Sequence[Resolved], imported: ImportedFile, dataset: Dataset) -> Profile:
     """The Profile of one file's rows, with how the file was read."""
     profile = build_profile(resolved, build_report(resolved, dataset), dataset)
-    return replace(profile, source=imported.source, scale=imported.scale, notes=imported.notes)
+    return replace(
+        profile,
+        source=imported.source,
+        scale=imported.scale,
+        notes=(*imported.notes, *_joined_rows(resolved)),
+    )
 
 
 def to_profile(imported: ImportedFile, dataset: Dataset) -> Profile:

@@ -285,6 +285,14 @@ def test_two_rows_never_become_one_film_in_silence(bundled, order):
     assert (profile.ratings, profile.counts()["check this"]) == ({HEAT: 5, "47": 4, FARGO: 3}, 4)
 
 
+def test_two_names_with_one_rating_are_named_in_the_summary(bundled):
+    profile = read_profile(b"Name,Year,Rating\nHeat,1995,5\nHeat,1996,5", bundled)
+    assert (profile.ratings, profile.notes) == (
+        {HEAT: 5},
+        ("Taken for the same: Heat (1995) and Heat (1996).",),
+    )
+
+
 def test_an_inexact_row_asks_before_it_replaces_a_rating(bundled, tmp_path):
     store = ProfileStore(tmp_path / "profiles.sqlite")
     store.rate(store.create("Me"), bundled, HEAT, 5)
