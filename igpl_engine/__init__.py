@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from igpl_engine.errors import IgplError as IgplError
 from igpl_engine.errors import UnknownItemsWarning as UnknownItemsWarning
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # torch's threads would spin while they wait for each other, and on a busy machine take the core from the one
 # that they wait for. OpenMP reads this when torch is imported.
