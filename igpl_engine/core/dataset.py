@@ -102,7 +102,7 @@ class Dataset:
     `items` has the columns item, title, year (nullable), genres (joined by "|", or empty) and,
     where known, imdb_id ("tt0114709"). An item with no name has its id as its title. It may also have
     runtime (minutes) and popularity (a count such as votes), both nullable numbers. Any further column is
-    an attribute such as a category or the directors: text, joined by "|" like the genres.
+    an attribute: a number such as a price, or text such as the directors, joined by "|" like the genres.
 
     With no ratings at all, `scale` means nothing.
     """

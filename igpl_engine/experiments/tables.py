@@ -1,6 +1,5 @@
-"""Figures as tables of text, for the app and for docs/experiments.md. Nothing here imports torch."""
+"""Figures as tables of text, for the app. Nothing here imports torch."""
 
-import re
 from functools import partial
 
 import pandas as pd
@@ -12,14 +11,12 @@ from igpl_engine.experiments.summary import (
     MEASURED,
     ablation_label,
     dataset_label,
-    figures,
     in_words,
     metric_label,
 )
 from igpl_engine.methods.method import LISTS
 
 _NONE = "–"  # a cell that is no part of the experiment
-_MARKED = re.compile(r"(<!-- (measured|published): ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def measured_table(experiment: str, frame: pd.DataFrame) -> pd.DataFrame:
@@ -58,18 +55,6 @@ def published_table(experiment: str) -> pd.DataFrame:
 def as_published(value: float) -> str:
     """With no digit that its source does not give."""
     return str(value).ljust(6 if value < 0.6 else 5 if value < 10 else 0, "0")
-
-
-def with_current_tables(document: str) -> str:
-    """Markdown with each table between `<!-- measured: NAME -->` and `<!-- end -->` made afresh."""
-
-    def rewrite(match: re.Match[str]) -> str:
-        start, kind, name, end = match.groups()
-        table = measured_table(name, figures(name)) if kind == "measured" else published_table(name)
-        lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
-        return start + "".join(f"| {' | '.join(line)} |\n".replace("*", r"\*") for line in lines) + end
-
-    return _MARKED.sub(rewrite, document)
 
 
 def _at_top(datasets: pd.Series, tops: pd.Series) -> pd.Series:

@@ -1,7 +1,6 @@
 import subprocess
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from igpl_engine.experiments.recipes import is_stale
 from igpl_engine.experiments.runner import prepare
 from igpl_engine.experiments.runs import SHIPPED_RESULTS, Record, read_record, read_records
 from igpl_engine.experiments.summary import LIST_METRICS, figures
-from igpl_engine.experiments.tables import measured_table, with_current_tables
+from igpl_engine.experiments.tables import measured_table
 from igpl_engine.networks.design import ARCHITECTURES
 from igpl_engine.ui.experiments import charts
 
@@ -32,12 +31,6 @@ def benchmark(tmp_path):
         store(tmp_path / "shipped", run, {"rmse": rmse})
     store(tmp_path / "own", *plan("benchmark", Choice(["douban"], ["igpl-plus"], quick=True)), {"rmse": 0.8})
     return figures("benchmark", tmp_path / "own", tmp_path / "shipped")
-
-
-def test_the_docs_agree_with_the_shipped_records():
-    document = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text("utf-8")
-    assert all(f"<!-- measured: {name} -->\n| " in document for name in EXPERIMENTS)
-    assert document == with_current_tables(document), "Run scripts/update_experiment_docs.py"
 
 
 def test_every_shipped_file_is_a_full_run_in_its_place():
