@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from igpl_engine.ui.offers import show_credit
 from igpl_engine.ui.shell import setup_page
 from igpl_engine.ui.taste_map import show_map
 from igpl_engine.ui.text import clear_errors
@@ -13,3 +14,4 @@ st.caption(
 )
 with clear_errors():
     show_map(session)
+    show_credit(session)

@@ -13,6 +13,7 @@ from http import HTTPStatus
 from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 import requests
 
@@ -23,11 +24,12 @@ from igpl_engine.titles.spelling import names, words
 
 FORMAT_VERSION = 1
 ADDRESS_VARIABLE = "IGPL_TMDB_URL"
-CREDIT = (
-    "This product uses the TMDB API but is not endorsed or certified by TMDB. "
+_NOTICE = (
+    "This product uses TMDB and the TMDB APIs but is not endorsed, certified, or otherwise approved by TMDB. "
     "Where films stream is from JustWatch."
 )
 _API, _SITE = "https://api.themoviedb.org/3", "https://www.themoviedb.org"
+_LOGO = "/assets/2/v4/logos/v2/blue_short-8e7b30f73a4020692ccca9c88bafe5dcb6f8a62a4c6bc55cd9ba82bb2cd95f6c.svg"
 _KEY, _TOKEN = re.compile(r"[0-9a-fA-F]{32}"), re.compile(r"[\w-]+\.[\w-]+\.[\w-]+", re.ASCII)
 _POSTER_SIZE = "w185"
 _WORKERS, _REQUESTS_A_SECOND = 4, 30  # TMDB allows about 40
@@ -64,6 +66,12 @@ class About(NamedTuple):
     plot: str = ""
     services: tuple[str, ...] = ()
     services_page: str = ""
+
+
+def credit() -> str:
+    """In Markdown: the logo and the notice that TMDB's terms ask for wherever its data is shown."""
+    logo = urljoin(os.environ.get(ADDRESS_VARIABLE, _SITE), _LOGO)
+    return f"[![TMDB]({logo})]({_SITE}) {_NOTICE}"
 
 
 def saved_account() -> Account | None:

@@ -74,7 +74,7 @@ def show_credit(session: Session) -> None:
     if has_imdb(session.dataset):
         st.caption(plain(CREDIT))
     if kind_of(session.dataset).is_on_film_sites and tmdb.saved_account():
-        st.caption(tmdb.CREDIT)
+        st.caption(tmdb.credit())
 
 
 def _offer_newer(session: Session, place: str, reason: str) -> None:

@@ -12,7 +12,8 @@ _WHAT_IS_SENT = (
     "With a key, this app sends TMDB the IMDb id, or else the title and year, of each film that it shows "
     "on a card, to you or to a guest. Each browser then loads the posters from TMDB, which sees its "
     "address. Ratings and names are never sent, but TMDB could guess a taste from the films. "
-    "Guests never see the key. TMDB's terms allow only non-commercial use."
+    "Guests never see the key. Read TMDB's terms first: they allow only non-commercial use, and restrict "
+    "use in connection with machine learning. Here, no model reads what TMDB sends."
 )
 
 

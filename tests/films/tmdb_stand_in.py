@@ -62,7 +62,7 @@ def _film(number, title):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         host, url, now = self.server, urlsplit(self.path), time.monotonic()
-        if url.path.startswith("/t/p/w185/"):
+        if url.path.startswith(("/t/p/w185/", "/assets/")):
             return self._send(200, _PIXEL, "image/gif")
         query = dict(parse_qsl(url.query))
         has_key = query.pop("api_key", None) == KEY or self.headers["Authorization"] == f"Bearer {TOKEN}"

@@ -50,7 +50,8 @@ def test_posters_follow_the_list_once_the_owner_gives_a_key(page, new_page, serv
     site.may_answer.set()
     expect(last.locator("img")).to_be_visible()
     expect(last).to_contain_text("On Filmhouse, Free & Easy<b>A plot</b>")
-    expect(page.get_by_text("not endorsed or certified by TMDB")).to_be_visible()
+    expect(page.get_by_text("not endorsed, certified, or otherwise approved by TMDB")).to_be_visible()
+    expect(page.get_by_role("img", name="TMDB")).to_be_visible()
     assert last.bounding_box()["height"] == height
 
     guest, received = new_page(secret=None), []

@@ -215,7 +215,7 @@ def test_compare_lists_every_model_for_the_same_ratings(page, server, store, bun
     choose(page, "Switch off parts", f"popularity: {igpl.Recommender(bundled).parts['popularity']}")
     lacking = igpl.Recommender(bundled).without(["popularity"])
     expected = lacking.recommend(MINE, filters=igpl.Filters(whole_series=True)).title.tolist()
-    expect(page.locator(".st-key-list-1")).to_contain_text("IGPL+ without popularity")
+    expect(page.locator(".st-key-list-1", has_text="IGPL+ without popularity")).to_be_visible()
     expect(lists.nth(1).locator("span")).to_have_text(expected)
 
     for item in MINE:
