@@ -29,7 +29,9 @@ _NOTICE = (
     "Where films stream is from JustWatch."
 )
 _API, _SITE = "https://api.themoviedb.org/3", "https://www.themoviedb.org"
-_LOGO = "/assets/2/v4/logos/v2/blue_short-8e7b30f73a4020692ccca9c88bafe5dcb6f8a62a4c6bc55cd9ba82bb2cd95f6c.svg"
+_LOGO = (
+    "/assets/2/v4/logos/v2/blue_short-8e7b30f73a4020692ccca9c88bafe5dcb6f8a62a4c6bc55cd9ba82bb2cd95f6c.svg"
+)
 _KEY, _TOKEN = re.compile(r"[0-9a-fA-F]{32}"), re.compile(r"[\w-]+\.[\w-]+\.[\w-]+", re.ASCII)
 _POSTER_SIZE = "w185"
 _WORKERS, _REQUESTS_A_SECOND = 4, 30  # TMDB allows about 40

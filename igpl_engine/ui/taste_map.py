@@ -50,8 +50,8 @@ def show_map(session: Session) -> None:
         st.plotly_chart(figure, config=theme.CONFIG, key="points", on_select=_open, selection_mode="points")
         unmarked = len(history) - len(drawn)
         st.caption(
-            f"The {counted(len(layout.items), f'best-known {noun}')}, with the history and picks of "
-            f"{plain(' and '.join(audience.people))}. Only nearness matters, not direction."
+            f"The {counted(len(layout.items), f'best-known {noun}')}, with the history and the picks for "
+            f"{plain(audience.names)}. Only nearness matters, not direction."
             + f" Not marked: {unmarked:,} of the history."
             * bool(unmarked)
         )

@@ -1,6 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from playwright.sync_api import expect
 
+from igpl_engine.data.profile_store import ProfileStore
+from igpl_engine.reading.sources import Upload
+from igpl_engine.ui.recommend.imports.upload import last_batch, take_files
 from tests.profiles.test_sites import EXPORT, NETFLIX
 from tests.ui.driving import choose, download, expect_ratings, open_tab, press, upload
 
@@ -29,6 +34,18 @@ def click_twice(page, button, between, second):
 def choose_files(page, files):
     chosen = [{"name": name, "mimeType": "text/csv", "buffer": data} for name, data in files.items()]
     page.locator("input[type=file]").set_input_files(chosen)
+
+
+def test_an_upload_that_is_reported_twice_is_imported_once(bundled, tmp_path, monkeypatch):
+    monkeypatch.setattr("streamlit.session_state", {})
+    store = ProfileStore(tmp_path / "profiles.sqlite")
+    store.create("Me")
+    session = SimpleNamespace(store=store, profile_id="Me", dataset=bundled)
+    for count, row in enumerate([b"Heat,4", b"Fargo,4"], 1):
+        earlier = last_batch(session)
+        for _ in range(2):
+            take_files(session, earlier, [Upload("mine.csv", row)])
+        assert len(store.imports("Me")) == count
 
 
 @pytest.mark.parametrize("second", [1, 2])

@@ -8,7 +8,7 @@ import pandas as pd
 from igpl_engine.profiles.profile import Profile
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.ui.recommend.steering import Steering, read_steering
-from igpl_engine.ui.session import Session
+from igpl_engine.ui.session import FIRST_PROFILE, Session
 from igpl_engine.ui.users import chosen_user
 
 if TYPE_CHECKING:
@@ -27,6 +27,11 @@ class Audience:
     @property
     def first(self) -> Profile | str:
         return next(iter(self.people.values()))
+
+    @property
+    def names(self) -> str:
+        """For the middle of a sentence: "you and Ann"."""
+        return " and ".join("you" if name == FIRST_PROFILE else name for name in self.people)
 
     @property
     def is_group(self) -> bool:

@@ -101,7 +101,7 @@ def _choose_item(session: Session, audience: Audience) -> str | None:
     if item is not None and item not in names:
         names = labels_of(session.dataset, [item]) | names
     st.selectbox(
-        f"The {'ranked list' if audience.listed else 'list'} for {plain(' and '.join(audience.people))}",
+        f"The {'ranked list' if audience.listed else 'list'} for {plain(audience.names)}",
         list(names),
         format_func=names.__getitem__,
         width=460,

@@ -47,10 +47,7 @@ def show_upload(session: Session) -> None:
 
     def take_in() -> None:
         if files := st.session_state.get(key):
-            st.session_state[_batch_key(session)] = Batch(
-                [Upload(file.name, file.getvalue()) for file in files]
-            )
-            read_again(session, last_batch(session), {})
+            take_files(session, batch, [Upload(file.name, file.getvalue()) for file in files])
 
     st.file_uploader(
         "Your ratings",
@@ -63,6 +60,14 @@ def show_upload(session: Session) -> None:
     if batch.problem:
         with st.container(border=True):
             _show_problem(session, batch, batch.problem)
+
+
+def take_files(session: Session, earlier: Batch, files: list[Upload]) -> None:
+    """The field that followed the `earlier` batch gives one import, though a busy page reports it twice."""
+    if (batch := last_batch(session)) is earlier:
+        st.session_state[_batch_key(session)] = batch = Batch()
+    batch.files = files
+    read_again(session, batch, {})
 
 
 def read_again(session: Session, batch: Batch, options: Mapping[str, Any]) -> None:
