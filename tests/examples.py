@@ -14,7 +14,7 @@ BLOCK = re.compile(r"^(<!-- not run -->\n)?```(python|console)\n(.*?)^```", re.M
 
 
 def commands(block):
-    found = re.findall(r"^\$ (.*)", block.replace("\\\n", " "), re.MULTILINE)
+    found = re.findall(r"^\$ (.*(?:\n +.*)*)", block.replace("\\\n", " "), re.MULTILINE)
     assert found, f"A console block's commands start with '$ ':\n{block}"
     return found
 

@@ -30,14 +30,21 @@ class Filters(Settings):
     )
     genres: tuple[str, ...] = Field(default=(), description="Keep items with any of these genres")
     without_genres: tuple[str, ...] = Field(default=(), description="Drop items with any of these genres")
-    from_year: int | None = Field(default=None, ge=-9999, le=9999)
-    to_year: int | None = Field(default=None, ge=-9999, le=9999)
+    from_year: int | None = Field(default=None, ge=-9999, le=9999, description="The first year to keep")
+    to_year: int | None = Field(default=None, ge=-9999, le=9999, description="The last year to keep")
     new_releases: bool = Field(default=False, description="Keep items of the catalogue's last two years")
     min_runtime: int | None = Field(default=None, ge=0, le=10**6, description="In minutes")
     max_runtime: int | None = Field(default=None, ge=1, le=10**6, description="In minutes")
-    min_ratings: int | None = Field(default=None, ge=1, lt=2**31, description="None lets the model decide")
+    min_ratings: int | None = Field(
+        default=None,
+        ge=1,
+        lt=2**31,
+        description="The fewest users that an item needs. None lets the model decide",
+    )
     discovery: float = Field(default=0.0, ge=0, le=1, description="From well known (0) to hidden gems (1)")
-    watchlist: Literal["include", "only", "exclude"] = "include"
+    watchlist: Literal["include", "only", "exclude"] = Field(
+        default="include", description='Whether to "include" or "exclude" the watchlist, or list "only" that'
+    )
     again: bool | Literal["only"] | None = Field(
         default=None, description='Offer the items of the history too, or "only" those'
     )
@@ -46,7 +53,7 @@ class Filters(Settings):
         default=None, ge=0, le=1, description="From all-time (0) to recent taste (1)"
     )
     order_by: Literal["score", "rating"] | None = Field(
-        default=None, description="What orders the items of `only` or of a watchlist"
+        default=None, description='What orders the items of `only` or of a watchlist: "score" or "rating"'
     )
 
     def __hash__(self) -> int:
