@@ -148,9 +148,10 @@ def test_the_gallery_fits_a_small_screen_and_leads_to_a_pair(new_page, server):
     expect(metric(page, "Predicted rating")).to_have_text(predicted)
     expect(metric(page, "True rating")).to_have_text(true)
     drawn(page.frame_locator("iframe"))
-    labels = page.locator(".st-key-node-labels")
-    table, room = labels.locator("table").bounding_box(), labels.bounding_box()
-    assert table["x"] + table["width"] <= room["x"] + room["width"]
+    table = page.locator(".st-key-node-labels table")
+    for width in 1400, 1280, 390, 1100:
+        page.set_viewport_size({"width": width, "height": 800})
+        assert table.evaluate("table => table.offsetWidth <= table.parentNode.clientWidth + 1"), width
     page.get_by_label("User id").fill("nobody")
     page.keyboard.press("Enter")
     expect(page.get_by_text("There is no user 'nobody'")).to_be_visible()

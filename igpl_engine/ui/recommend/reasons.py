@@ -18,6 +18,7 @@ from igpl_engine.titles.spelling import names, with_year
 from igpl_engine.ui.recommend.audience import Audience
 from igpl_engine.ui.recommend.cards import has_stars, rounded
 from igpl_engine.ui.session import FIRST_PROFILE, Session
+from igpl_engine.ui.words import item_name
 
 if TYPE_CHECKING:
     from igpl_engine.recommend.recommender import Recommender
@@ -103,13 +104,14 @@ def _verb(session: Session, because: pd.DataFrame) -> str:
 
 def _chips(session: Session, reasons: pd.DataFrame) -> list[dict[str, str]]:
     star = "★" if has_stars(session.dataset.scale) else ""
+    titles = map(item_name, reasons[ITEM], reasons[TITLE])
     return [
         {
             "name": title,
             "rating": "" if math.isnan(rating) else f"{rating:g}{star}",
             "hint": f"Without {title}, the score is {abs(effect):.2g} {'lower' if effect > 0 else 'higher'}.",
         }
-        for title, rating, effect in zip(reasons[TITLE], reasons[RATING], reasons[EFFECT], strict=True)
+        for title, rating, effect in zip(titles, reasons[RATING], reasons[EFFECT], strict=True)
     ]
 
 
