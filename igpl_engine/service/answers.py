@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from igpl_engine.core.columns import ITEM, RATING, TITLE, USER
 from igpl_engine.errors import IgplError
+from igpl_engine.graph.history import History
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.recommend.people import find_person
 from igpl_engine.recommend.recommender import Recommender
@@ -29,7 +31,7 @@ def recommend(live: Live, request: bodies.ListRequest) -> Json:
         # The steps of Recommender.recommend without its frame, which would be a fifth of a request's time.
         lists, person = recommender.lists(filters), find_person(recommender.dataset, who, filters.recency)
         picks = lists.top(person, request.n, offset=request.offset)
-        reasons_from = [person.history] if request.reasons else None
+        reasons_from = [_undeleted(live, recommender, person.history)] if request.reasons else None
         columns = recommender.frames.columns([picks], reasons_from, request.offset, with_ids=True)
     return _answer(columns, person.unknown + lists.unknown)
 
@@ -75,7 +77,14 @@ def explain(live: Live, request: bodies.ReasonsRequest) -> Json:
     recommender, who = live.view(request.user, request.history)
     _check_item(live, recommender, request.item)
     with _blaming(recommender, request):
-        return _as_json(recommender.explain(who, request.item))
+        causes = recommender.explain(who, request.item)
+    return _as_json(causes.loc[[not live.is_deleted(item) for item in causes[ITEM]]])
+
+
+def _undeleted(live: Live, recommender: Recommender, history: History) -> History:
+    """A site links a list's reasons, and the graph keeps a deleted item until its next refresh."""
+    ids = recommender.dataset.item_ids[history.items].tolist()
+    return history.take(np.flatnonzero([not live.is_deleted(item) for item in ids]))
 
 
 def _check_item(live: Live, recommender: Recommender, item: str) -> None:

@@ -141,7 +141,7 @@ class Listed(Scored):
     despite: str | None = None
     because_items: list[Cause] | None = Field(None, description="The items that `because` names")
     despite_items: list[Cause] | None = None
-    rests_on: str | None = Field(None, description="With reasons, for an item with no events")
+    rests_on: str | None = Field(None, description="With reasons: what it shares with the person's items")
 
 
 class Likely(BaseModel):

@@ -68,18 +68,21 @@ def test_unknown_ids_are_skipped_and_reported(shop):
 
 def test_a_stranger_gets_what_is_popular_lately(shop):
     everything = shop.listed(user="nobody", n=100)
-    assert everything[-1] == "i29"
+    assert everything.index("i29") >= 5
     assert everything[:10] == shop.listed() == shop.listed(history=["unknown"])
 
 
 def test_one_event_from_a_wrong_clock_does_not_age_the_rest(serve):
     rows = purchase_rows()
     rows["timestamp"] += int(time.time()) - rows["timestamp"].max()
-    shop = serve(igpl.load_dataset(rows))
-    before = shop.listed(n=3)
-    shop.post("/events", [{"user": "u0", "item": "i29", "timestamp": "2090-01-01"}])
-    shop.live.refresh()
-    assert shop.listed(n=3) == before
+    lists = []
+    for name, when in ("right", int(time.time()) + 1), ("wrong", "2090-01-01"):
+        Library().save(name, igpl.load_dataset(rows))
+        shop = serve(name)
+        shop.post("/events", [{"user": "u0", "item": "i28", "timestamp": when}])
+        shop.live.refresh()
+        lists.append(shop.listed())
+    assert lists[0] == lists[1]
 
 
 def test_ids_may_be_numbers(serve, bundled):

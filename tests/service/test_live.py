@@ -218,6 +218,19 @@ def test_a_deleted_item_is_gone_at_once_and_no_event_brings_it_back(shop):
     assert every_list(shop) == {True} and "i2" not in Library().open("shop").events["item"].tolist()
 
 
+def test_a_deleted_item_is_no_reason_from_the_next_request_on(shop):
+    def reasons():
+        listed = shop.post("/recommend", {"user": "u0", "reasons": True})["items"]
+        explained = shop.post("/explain", {"user": "u0", "item": listed[0]["item"]})["items"]
+        return [one["item"] for row in listed for one in row["because_items"]], [
+            one["item"] for one in explained
+        ]
+
+    cause = reasons()[0][0]
+    shop.call("DELETE", f"/items/{cause}")
+    assert all(named and cause not in named for named in reasons())
+
+
 def test_a_refund_counts_at_once(shop):
     order = [{"user": "new", "item": item, "event": "purchase", "basket": "A1"} for item in ("i1", "i3")]
     shop.post("/events", order)
