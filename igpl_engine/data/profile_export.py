@@ -61,5 +61,6 @@ def profile_frame(profile: Profile, dataset: Dataset, *, everything: bool = Fals
 def letterboxd_csv(items: Iterable[str], dataset: Dataset) -> str:
     """These films in this order, for Letterboxd's import into a list or a watchlist."""
     films = map(matcher_for(dataset).reference, items)
-    rows = [(names(film.title)[0], film.year, film.imdb_id) for film in films]
+    # Letterboxd does not read the doubled quotes of a CSV, and finds a film without them.
+    rows = [(names(film.title)[0].replace('"', ""), film.year, film.imdb_id) for film in films]
     return to_csv(pd.DataFrame(rows, columns=["Title", "Year", "imdbID"]).astype({"Year": "Int64"}))

@@ -33,7 +33,7 @@ class Als(Method):
     seed: int = 0
 
     def obstacle(self, dataset: Dataset) -> str:
-        return "" if find_spec("implicit") else "needs `pip install igpl-explorer[als]`"
+        return "" if find_spec("implicit") else 'needs `pip install ".[als]"`'
 
     def choices(self, dataset: Dataset) -> dict[str, Sequence[Any]]:
         return {"confidence": (1.5, 4, 16, 64, 256), "penalty": (1, 10, 30, 100, 300, 1000)}

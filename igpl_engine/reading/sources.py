@@ -67,7 +67,7 @@ class Source:
     def members(self) -> dict[str, "Source"] | None:
         """The files of a folder or zip by lower-case path ("likes/films.csv"), or None for a single file.
 
-        Hidden files are left out, and so is a folder that holds everything else in a zip.
+        Hidden files are left out, and so is a folder that holds everything else, as Windows unzips one.
         """
         with unpacking(self.name):
             if self.path and self.is_folder:
@@ -86,8 +86,7 @@ class Source:
                     _check_listing(archive)
                     files = [self._member(info) for info in archive.infolist() if not info.is_dir()]
         shown = [(key.lower().lstrip("/"), file) for key, file in files if "/." not in f"/{key}"]
-        folders = [] if self.is_folder else [posixpath.dirname(key) for key, _ in shown]
-        outer = posixpath.commonpath(folders or [""]) + "/"
+        outer = posixpath.commonpath([posixpath.dirname(key) for key, _ in shown] or [""]) + "/"
         return _by_name([(key.removeprefix(outer), file) for key, file in shown])
 
     def unpacked(self) -> "Source":

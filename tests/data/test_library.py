@@ -190,7 +190,7 @@ def test_a_damaged_table_can_be_undone_replaced_or_deleted(igpl_home):
     assert [path.name for path in library.root.iterdir()] == [".lock"]
 
 
-@pytest.mark.parametrize(("refused", "is_gone"), [("rename", False), ("unlink", True)])
+@pytest.mark.parametrize(("refused", "is_gone"), [("replace", False), ("unlink", True)])
 def test_deletion_is_whole_or_nothing(monkeypatch, refused, is_gone):
     def in_use(*_, **__):
         raise PermissionError(13, "It is being used by another process")

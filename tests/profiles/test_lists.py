@@ -44,3 +44,4 @@ def test_a_list_goes_to_letterboxd_and_back(bundled):
     written = letterboxd_csv(["8644", "47"], bundled)
     assert written == 'Title,Year,imdbID\n"I, Robot",2004,\nSeven,1995,\n'
     assert read_list(written.encode(), bundled).items == ["8644", "47"]
+    assert letterboxd_csv(["51372"], bundled).splitlines()[1] == "Great Performances Cats,1998,"

@@ -415,6 +415,14 @@ def test_movielens_zip_and_folder(tmp_path):
     assert load_dataset(tmp_path / "ratings.dat").items["title"].tolist() == ["2", "10"]
 
 
+def test_a_folder_inside_one_of_its_name_as_windows_unzips_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("igpl_engine.reading.tables.cache.FEWEST_RATINGS", 1)
+    (inner := tmp_path / "shop" / "shop").mkdir(parents=True)
+    for rows in "ann,x\n", "ann,x\nbob,y\n":  # the second is not taken from the cache
+        (inner / "orders.csv").write_text(f"user,item\n{rows}")
+        assert len(load_dataset(inner.parent).arrays) == rows.count("\n")
+
+
 def test_pairs_keep_their_rows_and_other_columns():
     pairs = read_pairs(b"My pairs\nNote;Movie ID;User ID\nb;007;1\n;;2\n\nb;007;1\n")
     assert pairs.to_dict("list") == {

@@ -48,6 +48,11 @@ def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, serv
     expect(page.get_by_text("no addition to undo")).to_be_visible()
     assert library.open("shop").ratings["rating"].tolist() == [1, 5]
 
+    library.add_ratings("shop", b"user,item,rating\nzed,0001,3")  # behind this tab's back
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Ratings as CSV").click()
+    assert download.value.path().read_text().endswith("zed,0001,3\n")
+
 
 def test_a_log_shows_no_ratings_and_takes_nothing_once_it_is_deleted(page, server):
     rows = b"ann,x,2024-01-01\nann,x,2024-01-05\nbob,y,2024-02-01\n"

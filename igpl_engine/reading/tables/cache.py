@@ -15,7 +15,7 @@ from igpl_engine import __version__
 from igpl_engine.core import storage as store
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.errors import IgplError
-from igpl_engine.reading.sources import TableLike
+from igpl_engine.reading.sources import TableLike, as_source
 from igpl_engine.reading.tables.loading import load_table
 from igpl_engine.reading.tables.options import TableOptions
 from igpl_engine.runtime.paths import home
@@ -90,12 +90,9 @@ def _key(source: TableLike, options: TableOptions) -> str | None:
             path = Path(given).expanduser().resolve(strict=True)
             if not (path.is_dir() or path.is_file()):
                 return None
+            members = as_source(path).members() if path.is_dir() else None
             stamps.append(
-                [
-                    _stamp(file)
-                    for file in (sorted(path.iterdir()) if path.is_dir() else [path])
-                    if file.is_file()
-                ]
+                [_stamp(one.path) for one in members.values() if one.path] if members else _stamp(path)
             )
         except (OSError, ValueError, RuntimeError):
             return None

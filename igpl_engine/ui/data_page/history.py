@@ -8,6 +8,7 @@ import pyarrow as pa
 import streamlit as st
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.data.library import Library
 from igpl_engine.data.saved_tables.export import event_tables, item_tables, write_csv
 from igpl_engine.ui.data_page import tabs
 from igpl_engine.ui.session import Session
@@ -24,7 +25,7 @@ def show(session: Session) -> None:
             for what, tables in (f"{dataset.row_noun}s", event_tables), ("items", item_tables):
                 st.download_button(
                     f"{what.capitalize()} as CSV",
-                    partial(_as_csv, tables, dataset),
+                    partial(_as_csv, tables, session.library, name),
                     f"{name}-{what}.csv",
                     "text/csv",
                     on_click="ignore",
@@ -43,7 +44,8 @@ def show(session: Session) -> None:
             tabs.finish(lambda: tabs.Outcome(name, tabs.ADD, f"Took back {undo().description}."), "Undoing…")
 
 
-def _as_csv(tables: Callable[[Dataset], Iterator[pa.Table]], dataset: Dataset) -> bytes:
+def _as_csv(tables: Callable[[Dataset], Iterator[pa.Table]], library: Library, name: str) -> bytes:
+    """The table as it is when the button is pressed. A service or another tab may have added to it."""
     file = BytesIO()
-    write_csv(tables(dataset), file)
+    write_csv(tables(library.open(name)), file)
     return file.getvalue()
