@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
+from string import digits
 
 from igpl_engine.core.columns import ITEM, TITLE, USER
 from igpl_engine.reading.cells import Rows, filled_cells
@@ -41,7 +42,7 @@ def as_item_lists(table: RawTable) -> RawTable:
     lines = [row[: sum(map(bool, row))] for row in table.head[start:]]
     if (
         table.has_header is not True
-        and (not start or len(layout.names) == 2)
+        and (not start or len({heading.rstrip(digits) for heading in layout.headings[1:]}) == 1)
         and _are_lists(lines, table.separator)
     ):
         firsts, later = [line[0] for line in lines], {cell for line in lines for cell in line[1:]}
@@ -50,12 +51,13 @@ def as_item_lists(table: RawTable) -> RawTable:
         if _has_a_line_each(lines):
             return ListsTable(table, start, [USER], lambda _, line: ([line[0].removesuffix(":")], line[1:]))
     listed = [at for at, name in enumerate(layout.names) if lists_items(name)]
-    if not layout.has_header and len(layout.names) == 2 and _has_a_line_each(body):
+    is_named = bool(listed)
+    if not listed and len(layout.names) == 2 and _has_a_line_each(body):
         listed = [1]
     if ITEM in layout.roles and layout.roles[ITEM] not in listed:
         return table
     for at in listed:
-        if separator := _separator_in(filled_cells(body, at), is_named=layout.has_header):
+        if separator := _separator_in(filled_cells(body, at), is_named):
             names = list(layout.names) if layout.has_header else [USER, ""]
             return _split_at(table, layout.start, names, at, separator)
     return table
@@ -94,13 +96,13 @@ def _are_lists(lines: Rows, separator: str) -> bool:
 
 
 def _separator_in(cells: list[str], is_named: bool) -> str | None:
-    """What parts the items in these cells. Titles hold spaces and commas too, so those need more proof."""
+    """What parts the items in these cells. Titles hold spaces and commas too, so those must come back."""
     for separator in "|;, ":
         parts = [part.strip(" '\"[]") for cell in cells for part in cell.split(separator)]
         is_bracketed = separator == "," and all(cell.startswith("[") for cell in cells)
         is_sure = is_bracketed or (is_named and separator != " ") or all(map(_NUMBERED.fullmatch, parts))
         if (
-            is_sure
+            (is_sure or (separator != " " and 2 * len(set(parts)) < len(parts) and len(set(cells)) > 3))
             and len(parts) >= (1.5 if separator in ", " and not is_bracketed else 1) * len(cells)
             and len(parts) > len(cells)
         ):

@@ -52,7 +52,7 @@ class Layout:
 
     def describe(self) -> str:
         ordered = sorted(self.roles, key=self.roles.__getitem__)
-        return ", ".join(f"{self.names[self.roles[role]][:40]} is the {role}" for role in ordered)
+        return ", ".join(f"{self.names[self.roles[role]][-40:]} is the {role}" for role in ordered)
 
     def require(self, needed: tuple[str, ...], name: str, option: str | None = None) -> None:
         """Refuse a table that lacks one of these roles. The error's option is that role, by default."""

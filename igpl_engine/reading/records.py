@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeGuard
 
 import pandas as pd
 
-from igpl_engine.core.columns import ITEM, TITLE
+from igpl_engine.core.columns import ITEM, RATING, TITLE, USER
 from igpl_engine.errors import IgplError
 from igpl_engine.reading.headings import names_things, suggestion
 from igpl_engine.reading.raw import MAX_COLUMNS, check_rows
 from igpl_engine.reading.sources import Source
 
 MAX_DOCUMENT_BYTES = 200_000_000
-_LOOKED_AT, _DEEPEST = 1_000, 5
+_LOOKED_AT, _DEEPEST = 1_000, 10
 _LONGEST_TEXT = 2_000  # of a review, say, which is never used
 # Numbers stay as they were written, so that a long id keeps every digit.
 _parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
@@ -56,6 +57,9 @@ def read_json(source: Source, blocks: Iterable[bytes], unnest: bool) -> dict[str
     document = _decode(source, bytes(data), 0)
     if isinstance(document, list):
         return {"": _frame(source, document, unnest)}
+    if unnest and _is_keyed_by_user(document):
+        users = [{USER: user, "items": _as_list(items)} for user, items in document.items()]
+        return {"": _frame(source, users, unnest)}
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     if tables := {key: rows for key, rows in lists.items() if rows and isinstance(rows[0], dict | list)}:
         names = document.get("columns")  # pandas writes them beside the rows
@@ -64,16 +68,40 @@ def read_json(source: Source, blocks: Iterable[bytes], unnest: bool) -> dict[str
             key: frame.set_axis(names, axis=1) if key == "data" and _are_names(names, frame) else frame
             for key, frame in frames.items()
         }
-    if unnest and len(lists) == len(document) and len(set(map(len, lists.values()))) > 1:
-        return {"": _frame(source, [{"user": key, "items": items} for key, items in lists.items()], False)}
     columns = {key: dict(enumerate(value)) if key in lists else value for key, value in document.items()}
-    if not all(isinstance(column, dict) for column in columns.values()):
+    if len(columns) < 2 or not all(isinstance(column, dict) for column in columns.values()):
         return {"": _frame(source, [document], unnest)}
     rows: dict[Any, dict[str, Any]] = {}
     for key, column in columns.items():
         for label, value in column.items():
             rows.setdefault(label, {})[key] = value
     return {"": _frame(source, list(rows.values()), unnest)}
+
+
+def _is_keyed_by_user(document: dict[str, Any]) -> bool:
+    """As in {"ann": ["7", "9"]}, {"ann": {"7": 4.5}} or {"ann": [{"item": "7"}]}."""
+    parts = list(islice(document.values(), _LOOKED_AT))
+    if len(parts) < 2 or {type(part) for part in document.values()} not in ({list}, {dict}):
+        return False
+    if isinstance(parts[0], dict):  # a table's columns, or its records, would all have the same keys
+        is_flat = not any(isinstance(value, dict | list) for part in parts for value in part.values())
+        return is_flat and len(set(map(tuple, parts))) > 1 and not _name_a_user(parts)
+    members = [member for part in parts for member in part]
+    if _are_records(members):  # and not a few lists of different things, such as users and products
+        is_alike = len({next(iter(member), None) for member in members}) == 1
+        return len(parts) > 3 and is_alike and not _name_a_user(members[:_LOOKED_AT])
+    return len(set(map(len, parts))) > 1 and not any(isinstance(member, dict | list) for member in members)
+
+
+def _name_a_user(records: list[dict]) -> bool:
+    keys = {str(key) for record in records for key, _ in _fields(record)}
+    return any(suggestion(key, USER) is not None for key in keys)
+
+
+def _as_list(items: dict | list) -> list:
+    return (
+        items if isinstance(items, list) else [{ITEM: item, RATING: value} for item, value in items.items()]
+    )
 
 
 def _decode(source: Source, text: bytes, lines_before: int) -> Any:

@@ -36,6 +36,7 @@ def test_new_ratings_users_and_items(bundled):
         "New users: 1 (ann).",
         "New items: 1 (new).",
         "Earlier ratings replaced: 1.",
+        "These rows have no dates, so they are dated now.",
     ]
 
 
@@ -226,6 +227,13 @@ def test_typed_rows_start_with_the_user_and_may_have_a_date():
         [5, 2, 3],
         1,
     )
+
+
+def test_a_typed_date_that_cannot_be_read_is_not_taken_for_today():
+    table = load_dataset(b"user,item,rating,time\nann,x,5,2024-07-01\nbob,y,1,2024-07-01")
+    with pytest.raises(IgplError, match="a date that cannot be read, such as 'last May'"):
+        add_ratings(table, Typed("typed", b"ann, x, 1, last May"))
+    assert "they are dated now" in plan_ratings(table, Typed("typed", b"ann, x, 1")).lines()[-1]
 
 
 @pytest.mark.parametrize("text", [b"7, ann", b"7, zed", b"Kettle, zed", b"bob, 7\n12, ann"])

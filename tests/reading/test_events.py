@@ -275,6 +275,7 @@ def test_later_prices_join_the_numbers_or_the_ranges_that_a_table_has():
         **dict.fromkeys(["returning_visit", "view_order", "view_cart", "open_basket_help"]),
         **{"unfollow": -2, "remove_from_cart": -3, "Order Refunded": -5, "product_added_to_cart": 3},
         **{"view_item": 1, "page_view": 1, "Product Viewed": 1, "add_to_wishlist": 2, "orders": 5},
+        **{"Refunded Order": -5, "Cancelled Order": -5},
     }.items(),
 )
 def test_a_kind_of_event_is_known_by_its_whole_name(kind, weight):

@@ -9,6 +9,7 @@ import pytest
 
 from igpl_engine import IgplError, load_dataset
 from igpl_engine.core.questions import Question
+from igpl_engine.reading.tables.loading import read_pairs
 from tests.reading.test_table import load, of_ratings, workbook, zipped
 
 EXPORTS = Path(__file__).with_name("exports")
@@ -183,6 +184,7 @@ def test_the_cells_decide_the_roles(layout):
         "who when price sku",
         "line email when name",
         "who when lat long what",
+        "order email sku when",
     ],
 )
 def test_row_numbers_and_times_are_no_ids(columns):
@@ -284,6 +286,8 @@ def test_orders_nested_in_json():
         'user_id,product_ids\n1,"[7, 8, 9, 12]"\n2,"[9, 7]"\n3,[8]',
         '{"user": 1, "items": [7, 8, 9, 12]}\n{"user": 2, "items": [9, 7]}\n{"user": 3, "items": [8]}',
         '{"1": [7, 8, 9, 12], "2": [9, 7], "3": [8]}',
+        "user,item1,item2,item3,item4\n1,7,8,9,12\n2,9,7,,\n3,8,,,",
+        '{"user": 1, "bought": [7, 8, 9, 12]}\n{"user": 2, "bought": [9, 7]}\n{"user": 3, "bought": [8]}',
         pd.DataFrame({"user": [1, 2, 3], "history": [[7, 8, 9, 12], [9, 7], [8]]}),
         pd.DataFrame({"user": [1, 2, 3], "items": [[7, 8, 9, 12], [9, 7], [8]]}).to_parquet(),
     ],
@@ -401,3 +405,82 @@ def test_lines_of_one_length_and_lines_with_no_user():
 def test_a_file_of_items_that_went_through_a_spreadsheet():
     items = load("a,041\nb,100", item_names=b"sku,name,price\n41,Tea,4.50 USD\n100,Jam,12 USD").items
     assert items[["item", "title", "price"]].to_numpy().tolist() == [["041", "Tea", 4.5], ["100", "Jam", 12]]
+
+
+def sizes(dataset):
+    return len(dataset.arrays), len(dataset.user_ids), len(dataset.items)
+
+
+def test_the_lines_of_each_order_are_no_items():
+    place = 10 * (LOG.groupby("order").cumcount() + 1)
+    dataset = load(export({"order_id": "order", "item_id": place, "product_id": "what", "customer": "who"}))
+    assert sizes(dataset) == (len(LOG), 9, 12)
+
+
+@pytest.mark.parametrize("heading", ["distinct_id", "domain_userid", "idvisitor"])
+def test_a_mostly_blank_user_loses_to_a_full_key_of_any_name(heading):
+    signed_in = LOG["who"].astype(str).mask(LOG["who"] > 3, "")
+    columns = {"user_id": signed_in, heading: "email", "store_id": LOG["order"] % 2, "sku": "sku"}
+    assert sizes(load(export(columns))) == (len(LOG), 9, 12)
+
+
+@pytest.mark.parametrize("unfit", ["line", "when"])
+@pytest.mark.parametrize("role", ["user", "item"])
+def test_an_id_of_row_numbers_or_times_is_a_question(role, unfit):
+    columns = {"user": "email", "item": "sku"}
+    text = export(columns | {role: unfit, "other": columns[role], "price": "price"})
+    with pytest.raises(Question, match=f"^other and {role} could each be the {role}") as asked:
+        load(text)
+    assert sizes(load(text, **asked.value.answers[f"other is the {role}"])) == (len(LOG), 9, 12)
+
+
+def test_pairs_to_predict_may_all_have_their_own_user():
+    pairs = read_pairs(export({"user": "line", "item": "what", "group": "email"}))
+    assert pairs["user"].tolist() == LOG["line"].astype(str).tolist()
+
+
+def test_an_unknown_heading_over_mostly_ones_may_be_counts():
+    text = export({"user": "who", "Artikelnr": "what", "Antal": LOG["many"].mask(LOG["line"] % 2 == 0, 1)})
+    with pytest.raises(Question, match="look like counts"):
+        load(text.replace(b"user", b"Kundnr"))
+
+
+def test_json_that_is_keyed_by_user():
+    own = dict(list(LOG.groupby("email")))
+    events = {who: [{"sku": row.sku, "at": str(row.when)} for row in own[who].itertuples()] for who in own}
+    dataset = load(json.dumps(events))
+    assert sizes(dataset) == (len(LOG), 9, 12) and dataset.has_dates
+    ratings = load('{"ann": {"Heat": 4.5, "Alien": 2}, "bob": {"Heat": 3}}').events
+    assert ratings.to_numpy().tolist() == [["ann", "Heat", 4.5], ["ann", "Alien", 2], ["bob", "Heat", 3]]
+
+
+def test_orders_in_the_answer_of_a_graphql_query():
+    def edges(nodes):
+        return {"edges": [{"node": node} for node in nodes]}
+
+    orders = edges(
+        {
+            "id": order,
+            "customer": {"id": int(lines["who"].iloc[0])},
+            "lineItems": edges({"sku": row.sku, "quantity": row.many} for row in lines.itertuples()),
+        }
+        for order, lines in LOG.groupby("order")
+    )
+    dataset = load(json.dumps({"data": {"orders": orders}}))
+    assert sizes(dataset) == (len(LOG), 9, 12)
+    assert "node.sku is the item" in " ".join(dataset.report.lines())
+
+
+def test_names_that_come_back_within_cells_are_lists():
+    lists = LOG.groupby("who")["name"].agg(", ".join).reset_index()
+    assert sizes(load(export({"customer": "who", "bought": "name"}, lists))) == (len(LOG), 9, 12)
+
+
+def test_a_file_of_items_with_headings_that_are_unknown_or_mislead():
+    log = export({"customer": "who", "product_id": "what"})
+    for columns in (
+        {"Typ": "Toy", "Nazwa": "name", "Symbol": "what"},
+        {"item_id": "line", "post": "what", "label": "name"},
+    ):
+        titles = load(log, item_names=export(columns, PRODUCTS)).items["title"]
+        assert titles.tolist() == PRODUCTS["name"].tolist()

@@ -228,6 +228,8 @@ def _side_effects(dataset: Dataset, new: Dataset, merged: Merged) -> Iterable[st
         yield f"The table's scale becomes {low:g} to {high:g}, {steps}."
     if new.has_dates and not dataset.has_dates:
         yield "The table has no dates, so these rows count as its latest, and their dates are not kept."
+    if merged.taken and dataset.has_dates and not new.has_dates:
+        yield "These rows have no dates, so they are dated now."
     if merged.taken and not (grown.has_ratings or (new.has_dates and dataset.has_dates)):
         added = grown.arrays.take(slice(-merged.taken, None))
         if shares_a_pair(added, dataset.arrays).all():

@@ -13,8 +13,8 @@ _ADD, _REMOVE = "add(ed)?(to)?", "(removed?|deleted?)(from)?"
 _PURCHASE = 5.0
 # A negative weight takes earlier rows back.
 _WEIGHTS = {
-    "(order|purchase)?(refund|return|cancell?)(s|ed|ation)?|(refund|return|cancel)(order|purchase)|"
-    "retoure?|storno": -_PURCHASE,
+    "(order|purchase)?(refund|return|cancell?)(s|ed|ation)?|"
+    "(refund|return|cancell?)(ed)?(order|purchase)|retoure?|storno": -_PURCHASE,
     f"{_REMOVE}{_CART}|{_CART}{_REMOVE}": -3.0,
     f"un(like|fav|favou?rite|save|follow|bookmark|subscribe)(s|d|ed)?|{_REMOVE}({_LIST})?": -2.0,
     "(dislike|impression|skip|hide|ignore)(s|d|ped)?|notinterested|thumbs?down": 0.0,

@@ -145,9 +145,8 @@ def _typed_record(table: RawTable, like: Dataset) -> Record:
     for at in range(2, width):
         if cells := filled_cells(table.head, at):
             number = RATING if like.has_ratings else WEIGHT
-            columns.setdefault(
-                TIMESTAMP if are_times(cells) else EVENT if are_event_kinds(cells) else number, at + 1
-            )
+            role = TIMESTAMP if are_times(cells) else EVENT if are_event_kinds(cells) else number
+            columns.setdefault(TIMESTAMP if role in columns else role, at + 1)
     return {
         "header": [],
         "width": width,

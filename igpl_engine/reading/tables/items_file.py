@@ -20,6 +20,7 @@ from igpl_engine.reading.raw import RawTable
 from igpl_engine.reading.tables.item_details import tidy_names
 from igpl_engine.reading.tables.memory import ITEMS_FILE, Record, columns_as_before, record_of
 from igpl_engine.reading.tables.options import NAME_ROLES, UNSAID, TableOptions, skipped_positions
+from igpl_engine.reading.values import are_dates
 
 _ROLES = (*NAME_ROLES, IMDB_ID, RUNTIME)
 _ML_100K_FLAGS = range(5, 5 + len(ML_100K_GENRES))
@@ -181,7 +182,7 @@ class ItemsFile:
                 and self._share_distinct(at) > 0.9
                 and (
                     at in (*named, *keys)
-                    or not (named or keys)
+                    or not self._matches.keys() & {*named, *keys}
                     or not mostly_ratings(filled_cells(self._body, at))
                 )
             )
@@ -207,16 +208,22 @@ class ItemsFile:
         return best
 
     def _titles(self, free: list[int]) -> list[int]:
-        """A usual heading, or else the name that tells most items apart, a description, or their type."""
+        """A usual heading, or else a name, a description, the items' type, or words that tell them apart."""
         ranks, names = self._header.suggested(TITLE), self._header.names
         texts = [at for at in free if self._header.has_header and _are_titles(filled_cells(self._body, at))]
-        texts = [at for at in texts if (at in ranks or names_things(names[at])) and not is_key(names[at])]
-        texts.sort(key=lambda at: -self._share_distinct(at))
+        texts = sorted(
+            (at for at in texts if not is_key(names[at])), key=lambda at: -self._share_distinct(at)
+        )
         usual = [at for at in ranks if at in free and ranks[at] < HINT]
         described = [at for at in usual if "descr" in self._header.headings[at]]
         hinted = [at for at in texts if at in ranks and at not in usual and self._share_distinct(at) > 1 / 3]
         kinds = [at for at in texts if names_things(names[at]) and at not in self._header.roles.values()]
-        return [*(at for at in usual if at not in described), *hinted, *described, *kinds]
+        unnamed = [at for at in texts if self._share_distinct(at) > 0.9 and self._has_words(at)]
+        return [*(at for at in usual if at not in described), *hinted, *described, *kinds, *unnamed]
+
+    def _has_words(self, at: int) -> bool:
+        cells = filled_cells(self._body, at)
+        return 2 * sum(" " in cell for cell in cells) > len(cells) and not are_dates(cells)
 
     def _share_distinct(self, at: int) -> float:
         filled = self._cells[at][self._cells[at] != ""]

@@ -33,7 +33,7 @@ def table_layout(table: RawTable, options: TableOptions, earlier: Record | None 
     layout, skipped = plain_layout(table, chosen), skipped_positions(options.columns)
     if table.separator == "," and _ends_in_decimals(layout, table.head[layout.start :]) and 3 not in skipped:
         layout = replace(layout, names=layout.names[:3])  # so that the fourth cell is refused, not ignored
-    layout = find_roles(table, layout, set(chosen), skipped)
+    layout = find_roles(table, layout, set(chosen), skipped, is_whole=earlier is None)
     if earlier and RATING not in earlier.get("columns", [RATING]) and RATING in layout.assumed:
         return layout.with_role_as(RATING, WEIGHT)
     return layout

@@ -81,7 +81,7 @@ def read_pairs(source: TableLike, options: TableOptions | None = None) -> pd.Dat
     options = options or TableOptions()
     table = open_table(find_files(source).events, sheet=options.sheet, encoding=options.encoding)
     is_rated = RATING in plain_layout(table).roles  # no other column is assumed to hold ratings
-    layout = table_layout(table, options if is_rated else replace(options, rating=NO_COLUMN))
+    layout = table_layout(table, options if is_rated else replace(options, rating=NO_COLUMN), earlier={})
     layout.require(IDS, table.name)
     names = [f"{name} ({at + 1})" if name in IDS else name for at, name in enumerate(layout.names)]
     for role in IDS:

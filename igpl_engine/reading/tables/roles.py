@@ -18,7 +18,7 @@ from igpl_engine.reading.raw import RawTable, columns_of
 from igpl_engine.reading.tables.columns import TIME_OF_DAY, VISITOR
 from igpl_engine.reading.tables.event_kinds import are_event_kinds
 from igpl_engine.reading.tables.options import IDS
-from igpl_engine.reading.tables.sample import Column, Sample
+from igpl_engine.reading.tables.sample import ENOUGH_ROWS, Column, Sample
 from igpl_engine.reading.values import CLOCK, TimeColumn, are_dates, are_times
 
 WIDEST_WITHOUT_HEADER = 8
@@ -28,16 +28,28 @@ _SINCE_1970 = re.compile(r"(9|1\d|20)\d{8}(\d{3}){0,3}(\.\d+)?")  # seconds or f
 _FRACTION = re.compile(r"-?\d{1,3}\.\d*[1-9]\d*")
 
 
-def find_roles(table: RawTable, layout: Layout, settled: set[str], skipped: set[int]) -> Layout:
-    """The layout with all its roles. Those that are `settled` stay as they are, with a column or none."""
-    return _Finder(Sample(table, layout), layout, settled, skipped).found()
+def find_roles(
+    table: RawTable, layout: Layout, settled: set[str], skipped: set[int], is_whole: bool
+) -> Layout:
+    """The layout with all its roles. Those that are `settled` stay as they are, with a column or none.
+
+    Users and items come back in a whole table. In an addition, or among pairs to predict, they need not.
+    """
+    finder = _Finder(Sample(table, layout), layout, settled, skipped)
+    found = finder.found()
+    for role in IDS:
+        if is_whole and (better := finder.better_id(role)):
+            layout = replace(layout, roles=layout.roles | {role: better.at})
+            return find_roles(table, layout, settled | {role}, skipped, is_whole)
+    return found
 
 
 def may_be_ratings(column: Column, has_header: bool) -> bool:
     if has_header and are_flags(column.cells):
         return bool(_OPINIONS.search(column.heading))
     is_other = NEVER_A_RATING.search(column.heading) and (column.at == 0 or column.heading)
-    if has_header and (is_other or is_key(column.name) or suggestion(column.name, ITEM) is not None):
+    is_id = is_key(column.name) or any(suggestion(column.name, role) is not None for role in IDS)
+    if has_header and (is_other or is_id):
         return False
     return mostly_ratings(column.cells) and not are_times(column.cells)
 
@@ -82,6 +94,39 @@ class _Finder:
         assumed = tuple(role for role in self.assumed if role in roles)
         return replace(self.layout, roles=positions, rivals=self.rivals, assumed=assumed)
 
+    def better_id(self, role: str) -> Column | None:
+        """Where the cells under an id's heading cannot be such ids, a column that no heading suggests.
+
+        A full column of keys that tells the few written ids apart takes their place. Any other is a question.
+        """
+        if role in self.settled or not self.roles.keys() >= {*IDS} or not (free := self._free()):
+            return None
+        named, basket = self.roles[role], self.roles.get(BASKET)
+        rows = len(named.coded[1])
+        is_blank = 2 * named.filled < rows and not self.roles.get(VISITOR if role == USER else TITLE)
+        if rows < ENOUGH_ROWS or not (is_blank or are_dates(named.cells) or self._is_serial(named, role)):
+            return None
+        others = [
+            one
+            for one in free
+            if 2 * one.filled > rows and _may_be_ids(one.cells) and not self._is_serial(one, role)
+            if not (_holds_context(one) or _holds_fractions(one) or (basket and basket.goes_with(one)))
+            if not (role == ITEM and basket and basket.decides(one))
+        ]
+        if is_blank:
+            others = [one for one in others if is_key(one.name) or re.search("^id|id$", one.heading)]
+            deciding = [one for one in others if one.decides(named)]
+            if len(deciding) == 1 and deciding[0].surely_decides(named):
+                return deciding[0]
+            others = (
+                deciding if deciding or (basket and role == USER) else others
+            )  # guests' orders stand alone
+        elif role == USER and basket and not named.differs_on_every_row:
+            return None  # in a young shop, nobody has ordered twice
+        if others:
+            raise self._question(role, [*others[:5], named])
+        return None
+
     def _give(self, role: str, candidates: Iterable[Column], *, is_assumed: bool = False) -> None:
         if role not in self.roles and role not in self.settled and (first := next(iter(candidates), None)):
             self.roles[role] = first
@@ -116,7 +161,8 @@ class _Finder:
             self._give(USER, columns)
             return
         named = next((column for column in columns if column.filled), columns[0])
-        if not self._is_serial(named):  # what many users share, such as their group's id, stands for none
+        # What many users share, such as their group's id, stands for none.
+        if not self._is_serial(named, USER):
             columns = [one for one in columns if self._rank(USER, one) < HINT or one.decides(named)]
         columns.sort(key=lambda one: (rank := self._rank(USER, one), -one.distinct * (rank >= HINT)))
         user = self._choose_id(USER, columns, max(column.filled for column in columns))
@@ -134,26 +180,22 @@ class _Finder:
             names.sort(key=lambda one: bool(user and one.surely_decides(user)))
             names = [one for one in names if not (keys and user and one.surely_decides(user))]
             self._choose_id(ITEM, keys + names, max((column.filled for column in keys), default=0))
-        item, basket = self.roles.get(ITEM), self.roles.get(BASKET)
-        if item and basket and ITEM not in self.settled and item.differs_on_every_row:
-            others = [one for one in self._keys() if not basket.decides(one)]
-            if others:
-                raise self._question(ITEM, [*others, item])
 
     def _choose_id(self, role: str, columns: list[Column], fullest: int) -> Column:
         """The first that holds no times, is not mostly blank, and does not just number the rows or orders."""
         usable = [one for one in columns if 2 * one.filled > fullest and not are_dates(one.cells)]
-        best, *others = [one for one in usable if not self._is_serial(one)] or usable or columns
+        best, *others = [one for one in usable if not self._is_serial(one, role)] or usable or columns
         equals = [one for one in others if self._rank(role, one) == self._rank(role, best) < HINT]
         if equals := [one for one in equals if not one.goes_with(best)]:
             raise self._question(role, [best, *equals])
         self.roles[role], self.rivals[role] = best, [column.at for column in others]
         return best
 
-    def _is_serial(self, column: Column) -> bool:
-        return column.differs_on_every_row or (
-            BASKET in self.roles and column.differs_for_every(self.roles[BASKET])
-        )
+    def _is_serial(self, column: Column, role: str) -> bool:
+        """Whether it numbers the rows, the orders in place of their users, or the lines of each order."""
+        if column.differs_on_every_row or not (basket := self.roles.get(BASKET)):
+            return column.differs_on_every_row
+        return column.differs_for_every(basket) if role == USER else column.numbers_the_rows_of(basket)
 
     def _keys(self) -> list[Column]:
         """The free columns that hold ids of something that comes back."""
@@ -242,14 +284,23 @@ class _Finder:
         for column in list(free):
             if (place := free.index(column)) >= wanted:
                 break
-            is_no_id = _holds_context(column) or any(map(_FRACTION.fullmatch, column.cells))
-            is_spare = place + sum(_may_be_ids(one.cells) for one in free[place + 1 :]) >= wanted
+            if place + sum(_may_be_ids(one.cells) for one in free[place + 1 :]) < wanted:
+                continue
             # In a short file any ids may all differ, so that alone does not make counts the items.
+            is_long = column.counts_up or len(column.cells) >= 5 * ENOUGH_ROWS
             is_row_id = not place and (
-                column.counts_up or not mostly_ratings(free[-1].cells) or len(free) > wanted + 1
+                is_long or not mostly_ratings(free[-1].cells) or len(free) > wanted + 1
             )
-            if is_spare and (is_no_id or (is_row_id and column.differs_on_every_row)):
+            if (
+                _holds_context(column)
+                or _holds_fractions(column)
+                or (is_row_id and column.differs_on_every_row)
+            ):
                 free.remove(column)
+            elif (
+                wanted == 2 and not place and column.surely_decides(free[1])
+            ):  # as an order does its customer
+                self._give(BASKET, [free.pop(0)], is_assumed=True)
         return free
 
     def _check_basket(self) -> None:
@@ -329,6 +380,10 @@ def _holds_context(column: Column) -> bool:
     """Times, or kinds of event."""
     cells = column.cells
     return are_dates(cells) or all(map(_SINCE_1970.fullmatch, cells)) or are_event_kinds(cells)
+
+
+def _holds_fractions(column: Column) -> bool:
+    return any(map(_FRACTION.fullmatch, column.cells))
 
 
 def _may_be_ids(cells: list[str]) -> bool:

@@ -24,6 +24,7 @@ from igpl_engine.reading.tables.item_details import describe_items, tidy_names
 from igpl_engine.reading.tables.layout import DETAILS, check_layout
 from igpl_engine.reading.tables.memory import record_of
 from igpl_engine.reading.tables.options import IDS, NO_COLUMN, ROLES, TableOptions
+from igpl_engine.reading.tables.sample import ENOUGH_ROWS
 from igpl_engine.reading.values import UNREADABLE_TIME
 
 _MOST_KINDS = 50
@@ -99,11 +100,14 @@ class _Rows:
             return
         values = self.numbers[RATING] if self.keep.all() else self.numbers[RATING][self.keep]
         at, verdict = self.layout.roles[RATING], look_like_counts(values)
-        name = self.layout.names[at]
-        if verdict is Counts.SURELY and RATING in self.layout.assumed:
+        name, is_assumed = self.layout.names[at], RATING in self.layout.assumed
+        is_mostly_1 = (
+            len(values) >= ENOUGH_ROWS and 2 * (values == 1).sum() > len(values) and values.max() > 2
+        )
+        if verdict is Counts.SURELY and is_assumed:
             self.numbers[WEIGHT] = self.numbers.pop(RATING)
             self.layout = self.layout.with_role_as(RATING, WEIGHT)
-        elif verdict is not Counts.NO:
+        elif verdict is not Counts.NO or (is_assumed and is_mostly_1):
             span = describe(spanned_scale(values))
             raise Question(
                 f"The numbers under {name!r} run from {span} and look like counts, not ratings. If they are "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +16,7 @@ from igpl_engine.reading.tables.guests import GUEST_IDS
 from igpl_engine.reading.values import distinct_texts
 
 _ROWS, _COLUMNS = 100_000, 300
-_ENOUGH_ROWS = 20
+ENOUGH_ROWS = 20
 _SLIPS = 1 / 3  # such as the rows of a product that was renamed
 
 
@@ -75,7 +76,7 @@ class Column:
         """A few rows may all differ by chance, unless they count up."""
         if len(set(self.cells)) < len(self.cells):
             return False
-        return (self.counts_up or self.filled >= _ENOUGH_ROWS) and self.distinct == self.filled
+        return (self.counts_up or self.filled >= ENOUGH_ROWS) and self.distinct == self.filled
 
     @property
     def counts_up(self) -> bool:
@@ -83,7 +84,14 @@ class Column:
         return len(numbers) > 3 and set(np.diff(numbers)) == {1}
 
     def differs_for_every(self, group: "Column") -> bool:
-        return self.distinct == group.distinct >= _ENOUGH_ROWS and self.goes_with(group)
+        return self.distinct == group.distinct >= ENOUGH_ROWS and self.goes_with(group)
+
+    def numbers_the_rows_of(self, group: "Column") -> bool:
+        """Whether a row's place in its group gives its value, as with the lines 10, 20 and 30 of an order."""
+        codes, groups = self.coded[1], pd.Series(group.coded[1])
+        places = groups.groupby(groups).cumcount()
+        pairs = len(pd.unique(places * (len(codes) + 1) + codes))
+        return group.distinct >= ENOUGH_ROWS and 1 < pairs == places.max() + 1
 
     def decides(self, other: "Column") -> bool:
         """Whether rows with the same value here have the same value there, but for slips."""
@@ -93,7 +101,7 @@ class Column:
     def surely_decides(self, other: "Column") -> bool:
         """As a product does its shipping weight: on many rows, with no exception, and not trivially."""
         repeats, changes = self._changes(other)
-        return repeats >= _ENOUGH_ROWS and not changes and other.distinct > 1
+        return repeats >= ENOUGH_ROWS and not changes and other.distinct > 1
 
     def goes_with(self, other: "Column") -> bool:
         return self.decides(other) and other.decides(self)
