@@ -38,6 +38,14 @@ def through(layer: Any, x: Tensor, activation: int = LINEAR) -> Tensor:
     return dense(x, layer.weight.T, layer.bias, activation)
 
 
+def through_sparse(layer: Any, x: Tensor, activation: int = LINEAR) -> Tensor:
+    """`through`, where many of x's columns are 0 in every row. With no gradient wanted, they are skipped."""
+    if torch.is_grad_enabled() or not is_compiled(x):
+        return through(layer, x, activation)
+    used = kernels.used_columns(x.contiguous().numpy(), layer.weight.detach().numpy())
+    return dense(torch.from_numpy(used[0]), torch.from_numpy(used[1]), layer.bias, activation)
+
+
 def _forward(x: Tensor, weight: Tensor, start: Tensor, activation: int, slopes: Tensor) -> Tensor:
     out = x.new_empty(len(x), weight.shape[1])
     start_rows = start.contiguous().numpy().reshape(-1, weight.shape[1])

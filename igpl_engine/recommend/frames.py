@@ -134,10 +134,10 @@ class Frames:
             (values[None] if isinstance(values, np.ndarray) else values, np.array([place]))
             for place, values in enumerate(columns.values())
         ]
-        rows = pd.RangeIndex(len(columns[RANK]))
+        rows = pd.RangeIndex(len(columns[ITEM]))
         return create_dataframe_from_blocks(blocks, rows, self._headers[names].view())
 
     def _effects(self, history: History, rows: np.ndarray, drops: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(
+        return self._frame(
             {**self.names(history.items[rows]), RATING: as_typed(history.ratings[rows]), EFFECT: drops}
         )

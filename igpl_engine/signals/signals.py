@@ -67,13 +67,16 @@ class Signals:
     ) -> np.ndarray:
         """The `count` best first guesses among the `allowed` items (a mask), and what the families add."""
         found = [family.candidates(query, allowed, count, penalty) for family in self.families]
-        return np.unique(np.concatenate(found)).astype(np.int32)
+        is_found = np.zeros(len(allowed), bool)
+        is_found[np.concatenate(found)] = True
+        return np.flatnonzero(is_found).astype(np.int32)
 
     def features(self, query: Query, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rows of features that start with those of the references, and the row of each of the items."""
         references, rows_of = query.references, np.full(len(self.index.degrees), -1, np.int32)
         rows_of[references] = np.arange(len(references))
-        others = np.unique(items[rows_of[items] < 0])
+        others = items[rows_of[items] < 0]
+        others = np.unique(others) if len(others) > 1 else others
         rows_of[others] = len(references) + np.arange(len(others))
         asked = np.concatenate([references, others]).astype(np.int32)
         features, start = np.zeros((len(asked), len(self.columns)), np.float32), 0

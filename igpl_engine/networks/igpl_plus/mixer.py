@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from igpl_engine.networks.dense import through
+from igpl_engine.networks.dense import through, through_sparse
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
 from igpl_engine.networks.kernels.dense import SILU
 
@@ -50,7 +50,7 @@ class Mixer(nn.Module):
 
     def first(self, features: Tensor, calibrated: bool = True) -> tuple[Tensor, Tensor]:
         """From [..., columns], the logits [...] and the state that `second` takes."""
-        wide = through(self.wide, features.flatten(0, -2), SILU)
+        wide = through_sparse(self.wide, features.flatten(0, -2), SILU)
         state = through(self.narrow, wide, SILU).unflatten(0, features.shape[:-1])
         direct = self.untrained + self.calibration if calibrated else self.untrained
         return features @ direct + 3 * self.first_out(state)[..., 0], state

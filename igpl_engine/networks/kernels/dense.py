@@ -135,6 +135,27 @@ def dense(
 
 
 @kernel
+def used_columns(x: np.ndarray, transposed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns of x that are not all 0, and their rows of the weight."""
+    bits, any_bits = x.view(np.int32), np.zeros(x.shape[1], np.int32)
+    for row in range(len(x)):
+        for column in range(x.shape[1]):
+            any_bits[column] |= bits[row, column]
+    used, count = np.empty(x.shape[1], np.uint32), 0
+    for column in range(x.shape[1]):
+        used[count] = column
+        count += any_bits[column] << 1 & 0xFFFFFFFF != 0  # -0 is 0 too
+    narrow, weight = np.empty((len(x), count), np.float32), np.empty((count, len(transposed)), np.float32)
+    for row in range(len(x)):
+        for place in range(count):
+            narrow[row, place] = x[row, used[place]]
+    for output in range(len(transposed)):
+        for place in range(count):
+            weight[place, output] = transposed[output, used[place]]
+    return narrow, weight
+
+
+@kernel
 def dense_backward(
     x: np.ndarray,
     transposed: np.ndarray,

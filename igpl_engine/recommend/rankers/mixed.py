@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
 from igpl_engine.core.selection import best_of
 from igpl_engine.core.watching import OnProgress
@@ -39,10 +38,10 @@ class Signalled(NamedTuple):
 
     items: np.ndarray
     scores: np.ndarray
-    state: Tensor
+    state: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Signalled":
-        return Signalled(self.items[rows], self.scores[rows], self.state[torch.from_numpy(rows)])
+        return Signalled(self.items[rows], self.scores[rows], self.state[rows])
 
 
 class MixedRanker(Ranker):
@@ -90,16 +89,23 @@ class MixedRanker(Ranker):
         return other
 
     def judge(self, history: History, items: np.ndarray) -> Picks:
-        picks = self._judged(history, items)
+        (picks,) = self._judged([(history, items)])
         return picks._replace(ratings=self._with_facts(history, items, picks.ratings))
 
-    def _judged(self, history: History, items: np.ndarray) -> Picks:
-        hidden = self._hidden(history, items)
-        requests = [(history.take(history.items != item), np.array([item])) for item in items[hidden]]
-        others = items[~hidden]
-        requests += [(history, others[at : at + _AT_ONCE]) for at in range(0, len(others), _AT_ONCE)]
-        picks = Picks.joined([self._finish(one, self._first(one, some)) for one, some in requests])
-        return picks.take(np.argsort(np.argsort(~hidden, kind="stable")))
+    def _judged(self, requests: Sequence[tuple[History, np.ndarray]]) -> list[Picks]:
+        """The subgraphs of all the requests are read in one batch."""
+        self.ready(any(history.is_basket for history, _ in requests))
+        parts, places, start = list[tuple[History, np.ndarray]](), [], 0
+        for history, items in requests:
+            hidden = self._hidden(history, items)
+            others = items[~hidden]
+            parts += [(history.take(history.items != item), np.array([item])) for item in items[hidden]]
+            parts += [(history, others[at : at + _AT_ONCE]) for at in range(0, len(others), _AT_ONCE)]
+            places.append(start + np.argsort(np.argsort(~hidden, kind="stable")))
+            start += len(items)
+        firsts = share_out(lambda part: self._signalled(self._query(part[0]), part[1]), parts)
+        picks = self._finish([history for history, _ in parts], firsts) if parts else Picks.joined([])
+        return [picks.take(rows) for rows in places]
 
     def ratings(self, history: History, items: np.ndarray) -> np.ndarray:
         return self._with_facts(history, items, super().ratings(history, items))
@@ -115,8 +121,7 @@ class MixedRanker(Ranker):
         return ratings
 
     def scores(self, requests: Sequence[tuple[History, np.ndarray]]) -> list[np.ndarray]:
-        self.ready(any(history.is_basket for history, _ in requests))
-        return share_out(lambda request: self._judged(*request).scores, requests)
+        return [picks.scores for picks in self._judged(requests)]
 
     def reads(self, history: History, items: np.ndarray) -> np.ndarray:
         return (history.items != items[:, None]) | self._signals_for(history).index.has_repeats
@@ -142,7 +147,7 @@ class MixedRanker(Ranker):
                 best_of(first.scores - (0 if penalty is None else penalty[first.items]), places)
             )
 
-        picks = self._finish(history, on_worker(shortlist))
+        picks = self._finish([history], [on_worker(shortlist)])
         picks = picks._replace(ratings=self._with_facts(history, picks.items, picks.ratings))
         if not len(own):
             return picks
@@ -164,7 +169,9 @@ class MixedRanker(Ranker):
         items = np.array([item])
         if self._hidden(history, items)[0]:
             history = history.take(history.items != item)
-        first, query = self._first(history, items), self._query(history)
+        self.ready(history.is_basket)
+        query = self._query(history)
+        first = on_worker(lambda: self._signalled(query, items))
         features, (row,) = self._features(query, items)
         typical, count = _mean_of(features[: len(query.references)]), len(self.families)
         turns = np.random.default_rng(0).permuted(np.tile(np.arange(count), (_ORDERS, 1)), axis=1)
@@ -177,7 +184,7 @@ class MixedRanker(Ranker):
         parts = {self.families[place].name: float(shares[place]) for place in np.flatnonzero(differs)}
         parts = {TYPICAL: float(first.scores[0]) - sum(parts.values())} | parts
         if self.reads_subgraphs:
-            parts[SUBGRAPH] = float(self._finish(history, first).scores[0] - first.scores[0])
+            parts[SUBGRAPH] = float(self._finish([history], [first]).scores[0] - first.scores[0])
         return parts
 
     def _with_facts(self, history: History, items: np.ndarray, ratings: np.ndarray) -> np.ndarray:
@@ -209,28 +216,30 @@ class MixedRanker(Ranker):
         features, rows = self._features(query, items)
         logits, state = self.mixer.first(torch.from_numpy(features))
         total = logits[: len(query.references)].logsumexp(0) if len(query.references) else 0
-        return Signalled(items, (logits - total).numpy()[rows], state[torch.from_numpy(rows)])
+        return Signalled(items, (logits - total).numpy()[rows], state.numpy()[rows])
 
-    def _first(self, history: History, items: np.ndarray) -> Signalled:
-        self.ready(history.is_basket)
-        return on_worker(lambda: self._signalled(self._query(history), items))
-
-    def _finish(self, history: History, first: Signalled) -> Picks:
-        scores, ratings = first.scores.astype(np.float64), np.full(len(first.items), np.nan)
-        if len(first.items) and (self.reads_subgraphs or self.dataset.has_ratings):
-            read = self.scorer(self.graph.overlay_pairs([(history, first.items)]))
-            ratings = read.ratings
-            if self.reads_subgraphs:
-                scores += on_worker(lambda: self._second(first.state, read.evidence))
-        return Picks(first.items, scores, ratings)
+    def _finish(self, histories: Sequence[History], firsts: Sequence[Signalled]) -> Picks:
+        """Each history's items, one after another, with what their subgraphs say."""
+        items = np.concatenate([one.items for one in firsts])
+        scores = np.concatenate([one.scores for one in firsts], dtype=np.float64)
+        if not (len(items) and (self.reads_subgraphs or self.dataset.has_ratings)):
+            return Picks(items, scores, np.full(len(items), np.nan))
+        requests = [(history, one.items) for history, one in zip(histories, firsts, strict=True)]
+        read = self.scorer(self.graph.overlay_pairs(requests))
+        if self.reads_subgraphs:
+            states = np.concatenate([one.state for one in firsts])
+            scores += on_worker(lambda: self._second(states, read.evidence))
+        return Picks(items, scores, read.ratings)
 
     @torch.inference_mode()
-    def _second(self, state: Tensor, evidence: np.ndarray) -> np.ndarray:
-        return self.mixer.second(state, torch.from_numpy(evidence).float()).numpy()
+    def _second(self, states: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        return self.mixer.second(torch.from_numpy(states), torch.from_numpy(evidence).float()).numpy()
 
     def _hidden(self, history: History, items: np.ndarray) -> np.ndarray:
         """Unless the data shows people coming back to items, an item is judged as if it were new to them."""
-        return np.isin(items, history.items) & (not self._signals_for(history).index.has_repeats)
+        is_own = np.zeros(len(self.dataset.items), bool)
+        is_own[history.items] = not self._signals_for(history).index.has_repeats
+        return is_own[items]
 
 
 def _mean_of(rows: np.ndarray) -> np.ndarray:

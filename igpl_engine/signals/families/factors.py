@@ -17,13 +17,13 @@ from igpl_engine.signals.signal import Block, Signal
 from igpl_engine.signals.views import (
     ALL,
     VIEWS,
-    add_views,
     per_view,
 )
 
 FACTORS, POWER = 64, 0.35  # an item's factors: this many directions, times its users to this power
 RIDGE = 0.3
 CONFIDENCE = 5.0  # how much more an item of the history weighs than one outside it
+_BLOCK = 64  # items of the history, whose factors fit in the fastest cache
 f32 = np.float32
 
 
@@ -50,12 +50,17 @@ class Factors(Signal):
 def _fitted(gram: np.ndarray, sources: np.ndarray, views: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """For each view v, the `targets` times the solution w of (gram + CONFIDENCE · YᵀY) w = Yᵀv."""
     system, sides = gram.copy(), np.zeros((FACTORS, VIEWS), np.float32)
-    for source in range(len(sources)):
-        whole = load(sources, source * FACTORS, FACTORS) * repeat(f32(CONFIDENCE), FACTORS)
+    for start in range(0, len(sources), _BLOCK):
         for row in range(FACTORS):
-            at = row * FACTORS
-            store(system, at, load(system, at, FACTORS) + whole * repeat(sources[source, row], FACTORS))
-            add_views(sides, row * VIEWS, views, source, sources[source, row])
+            whole, side = load(system, row * FACTORS, FACTORS), load(sides, row * VIEWS, VIEWS)
+            for source in range(unsigned(start), unsigned(min(start + _BLOCK, len(sources)))):
+                own = sources[source, row]
+                whole = whole + load(sources, source * FACTORS, FACTORS) * repeat(
+                    f32(CONFIDENCE) * own, FACTORS
+                )
+                side = side + load(views, source * VIEWS, VIEWS) * repeat(own, VIEWS)
+            store(system, row * FACTORS, whole)
+            store(sides, row * VIEWS, side)
     for pivot in range(FACTORS):  # Gauss-Jordan, which needs no row swaps on a positive definite system
         inverse = 1 / system[pivot, pivot]
         whole = load(system, pivot * FACTORS, FACTORS) * repeat(inverse, FACTORS)

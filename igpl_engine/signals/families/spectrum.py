@@ -27,6 +27,7 @@ BANDS = (0, 4, 16, 64, 256)  # of the directions, from the smoothest on
 _MOST_ITEMS = 100_000
 _PASSES, _SPARE = 4, 32
 _ANGLE_WIDTH, _ANGLE_ROWS = 128, 192  # of the directions, and of the history
+_BLOCK = 64  # items of the history: so many sums side by side keep the processor busy
 _WIDTH = (len(BANDS) + 1) * VIEWS
 f32 = np.float32
 
@@ -132,7 +133,7 @@ def _sums(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each view filtered to each band, and the angles between a candidate and the history's first items."""
     codes, count = np.zeros((BANDS[-1], VIEWS), np.float32), min(len(sources), _ANGLE_ROWS)
-    directions = np.zeros((-(-count // 16), _ANGLE_WIDTH, 16), np.float32)
+    directions = np.zeros((-(-count // _BLOCK), _ANGLE_WIDTH, _BLOCK), np.float32)
     for source in range(len(sources)):
         vector = vectors[rows[sources[source]]]
         view = load(views, source * VIEWS, VIEWS) * repeat(f32(1) / sizes[sources[source]], VIEWS)
@@ -145,31 +146,35 @@ def _sums(
         if source < count:
             scale = _inverse_length(vector)
             for column in range(_ANGLE_WIDTH):
-                directions[source // 16, column, source % 16] = vector[column] * scale
+                directions[source // _BLOCK, column, source % _BLOCK] = vector[column] * scale
     sums, angles = np.empty((len(items), _WIDTH), np.float32), np.empty((len(items), 2), np.float32)
-    cosines = np.empty(16, np.float32)
+    cosines = np.empty(_BLOCK, np.float32)
     for row in range(len(items)):
         vector = vectors[rows[items[row]]]
         size = repeat(sizes[items[row]], VIEWS)
         for band in range(len(BANDS) - 1):
-            total = repeat(f32(0), VIEWS)
-            for column in range(unsigned(BANDS[band]), unsigned(BANDS[band + 1])):
-                total = total + load(codes, column * VIEWS, VIEWS) * repeat(vector[column], VIEWS)
-            store(sums, row * _WIDTH + band * VIEWS, total * size)
+            even = odd = repeat(f32(0), VIEWS)
+            for column in range(unsigned(BANDS[band]), unsigned(BANDS[band + 1]), unsigned(2)):
+                after = column + unsigned(1)
+                even = even + load(codes, column * VIEWS, VIEWS) * repeat(vector[column], VIEWS)
+                odd = odd + load(codes, after * VIEWS, VIEWS) * repeat(vector[after], VIEWS)
+            store(sums, row * _WIDTH + band * VIEWS, (even + odd) * size)
         wide = narrow = repeat(f32(0), VIEWS)
         scale, best, mean = _inverse_length(vector), f32(0), f32(0)
         for block in range(len(directions)):
-            dots = repeat(f32(0), 16)
+            dots = repeat(f32(0), _BLOCK)
             for column in range(_ANGLE_WIDTH):
-                dots = dots + load(directions, (block * _ANGLE_WIDTH + column) * 16, 16) * repeat(
-                    vector[column], 16
-                )
-            store(cosines, 0, dots * repeat(scale, 16))
-            for source in range(16 * block, min(16 * block + 16, count)):
-                cosine = max(cosines[source % 16], f32(0.01)) * f32(sources[source] != items[row])
+                theirs = load(directions, (block * _ANGLE_WIDTH + column) * _BLOCK, _BLOCK)
+                dots = dots + theirs * repeat(vector[column], _BLOCK)
+            store(cosines, 0, dots * repeat(scale, _BLOCK))
+            for place in range(min(_BLOCK, count - _BLOCK * block)):
+                source = unsigned(_BLOCK * block + place)
+                cosine = max(cosines[place], f32(0.01)) * f32(sources[source] != items[row])
                 view, square = load(views, source * VIEWS, VIEWS), cosine * cosine
-                wide, narrow = wide + view * repeat(square, VIEWS), narrow + view * repeat(square**4, VIEWS)
-                best, mean = max(best, cosine), mean + cosines[source % 16]
+                fourth = square * square
+                wide = wide + view * repeat(square, VIEWS)
+                narrow = narrow + view * repeat(fourth * fourth, VIEWS)
+                best, mean = max(best, cosine), mean + cosines[place]
         store(sums, (row + 1) * _WIDTH - 2 * VIEWS, wide)
         store(sums, (row + 1) * _WIDTH - VIEWS, narrow)
         angles[row, 0], angles[row, 1] = best, mean / max(count, 1)

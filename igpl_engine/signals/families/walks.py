@@ -125,28 +125,26 @@ def _walks(
     links: Links, row_of: np.ndarray, alike: np.ndarray, items: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each item's sums of its users' likenesses, by view and sharpened, and the share who are alike."""
-    masks, sums = np.zeros((3, LIKENESSES), np.float32), np.empty(LIKENESSES, np.float32)
-    for column in range(LIKENESSES):
-        by_liking = column in (CLOSE_LIKING, AGREEING_LIKING)
-        masks[1 if by_liking else 2 if column == CLOSE_LATE else 0, column] = 1
-    plain, liking = load(masks, 0, LIKENESSES), load(masks, LIKENESSES, LIKENESSES)
-    late = load(masks, 2 * LIKENESSES, LIKENESSES)
+    weights = np.ones((2, 256, VIEWS), np.float32)  # of the sharpened ones, by each byte of an edge
+    for byte in range(256):
+        value = f32(np.int8(byte)) * f32(1 / BYTE)
+        weights[0, byte, CLOSE_LIKING - VIEWS] = weights[0, byte, AGREEING_LIKING - VIEWS] = value
+        weights[1, byte, CLOSE_LATE - VIEWS] = value**4
     walks, sharpened = np.empty((len(items), VIEWS), np.float32), np.empty((len(items), VIEWS), np.float32)
     shared = np.empty((len(items), 1), np.float32)
     for row in range(len(items)):
         start, stop = links.item_bounds[items[row]], links.item_bounds[items[row] + 1]
-        total, count = repeat(f32(0), LIKENESSES), 0
+        plain = sharp = repeat(f32(0), VIEWS)
+        count = 0
         for edge in range(unsigned(start), unsigned(stop)):
-            at, quantile = (
-                row_of[np.uint32(links.item_users[edge])],
-                f32(links.quantiles[edge]) * f32(1 / BYTE),
-            )
-            weight = plain + liking * repeat(f32(links.liking[edge]) * f32(1 / BYTE), LIKENESSES)
-            weight = weight + late * repeat(quantile**4, LIKENESSES)
-            total = total + weight * load(alike, at * LIKENESSES, LIKENESSES)
+            at = row_of[np.uint32(links.item_users[edge])]
+            weight = load(weights, np.uint8(links.liking[edge]) * VIEWS, VIEWS)
+            weight = weight * load(weights, (256 + np.uint8(links.quantiles[edge])) * VIEWS, VIEWS)
+            plain = plain + load(alike, at * LIKENESSES, VIEWS)
+            sharp = sharp + weight * load(alike, at * LIKENESSES + VIEWS, VIEWS)
             count += at > 0
-        store(sums, 0, total * repeat(f32(stop - start + 2) ** f32(-0.25), LIKENESSES))
-        store(walks, row * VIEWS, load(sums, 0, VIEWS))
-        store(sharpened, row * VIEWS, load(sums, VIEWS, VIEWS))
+        damping = repeat(f32(stop - start + 2) ** f32(-0.25), VIEWS)
+        store(walks, row * VIEWS, plain * damping)
+        store(sharpened, row * VIEWS, sharp * damping)
         shared[row, 0] = count / f32(stop - start + 2)
     return walks, sharpened, shared
