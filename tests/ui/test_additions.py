@@ -2,7 +2,8 @@ from playwright.sync_api import expect
 
 from igpl_engine import load_dataset
 from igpl_engine.data.library import Library
-from tests.ui.test_data_page import choose, open_tab, settle, upload
+from tests.ui.driving import choose, expect_idle, open_tab
+from tests.ui.test_data_page import upload
 
 
 def open_saved(page, server, content):
@@ -16,7 +17,7 @@ def open_saved(page, server, content):
 def type_rows(page, text):
     page.get_by_label("Or type them").fill(text)
     page.get_by_role("button", name="Preview").click()
-    settle(page)
+    expect_idle(page)
 
 
 def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, server):
@@ -44,7 +45,7 @@ def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, serv
     for undone in "details of 1 item", "2 rating":
         page.get_by_role("button", name="Undo the latest").click()
         expect(page.get_by_text("Took back")).to_contain_text(undone)
-        settle(page)
+        expect_idle(page)
     expect(page.get_by_text("no addition to undo")).to_be_visible()
     assert library.open("shop").ratings["rating"].tolist() == [1, 5]
 

@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
 from igpl_engine.data.library import Library
-from tests.ui.test_data_page import choose, open_tab, settle, upload
+from tests.ui.driving import choose, expect_idle, open_tab
+from tests.ui.test_data_page import upload
 
 PLAYS = "user,item,rating\n" + "".join(f"u{n % 9},{n % 7},{n * n + 1}\n" for n in range(60))
 NAMES = "Nr;Lager;Wort;Gruppe\n" + "".join(f"{n};Regal;Lied {n};Pop\n" for n in range(9))
@@ -20,7 +21,7 @@ def test_counts_are_asked_about_and_the_names_are_mapped(page, server):
     choose(page, "Categories", "Gruppe")
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Kept 60 of 60 rows")).to_contain_text("2 item(s) have no events")
-    settle(page)
+    expect_idle(page)
     library = Library(server.home / "tables")
     saved = library.open("plays")
     library.delete("plays")
