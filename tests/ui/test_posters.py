@@ -29,7 +29,8 @@ def open_settings(page):
 
 def test_posters_follow_the_list_once_the_owner_gives_a_key(page, new_page, server, site):
     page.goto(server.url)
-    expect_ratings(page, 0)
+    cards(page, "starters").first.locator("[data-rating='4']").click()
+    expect_ratings(page, 1)  # the model has loaded, so no look-up that is held below will time out
     settings = open_settings(page)
     expect(settings).to_contain_text("this app sends TMDB")
     assert site.asked == []
@@ -41,7 +42,6 @@ def test_posters_follow_the_list_once_the_owner_gives_a_key(page, new_page, serv
 
     site.may_answer.clear()
     go_to(page, "Recommend")
-    cards(page, "starters").first.locator("[data-rating='4']").click()
     expect_ratings(page, 1)
     expect(page.locator("[data-list=top]")).to_have_attribute("data-reasons", "ready")
     last = cards(page, "top").last
