@@ -79,7 +79,7 @@ def _kept(path: Path, blank: Module, make: Callable[[], Module]) -> Module:
 
 
 def _kept_examples(folder: Path, make: Callable[[], Examples]) -> Examples:
-    """Mapped from the disk, as all of them together take over 10 GB."""
+    """Mapped from the disk, as all of them together take 7 GB."""
     if not folder.exists():
         with written_whole(folder) as draft:
             draft.mkdir()
