@@ -58,7 +58,9 @@ def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, serv
 def test_a_log_shows_no_ratings_and_takes_nothing_once_it_is_deleted(page, server):
     rows = b"ann,x,2024-01-01\nann,x,2024-01-05\nbob,y,2024-02-01\n"
     library = open_saved(page, server, b"user,item,date\n" + rows)
-    expect(page.get_by_test_id("stMetricLabel")).to_have_text(["Events", "Users", "Items", "Pairs met"])
+    expect(page.get_by_test_id("stMetricLabel")).to_have_text(
+        ["Events", "Users", "Items", "Pairs with events"]
+    )
     expect(page.get_by_test_id("stPlotlyChart").filter(has=page.locator(".trace, .hm"))).to_have_count(5)
     open_tab(page, "Add data")
     type_rows(page, "cy, x")
