@@ -82,7 +82,9 @@ class _Index:
         self.lines = _Lines(
             f" {folded[row]} {years[row] or ''} | {names.spelt[row]} |{keys[row]}|" for row in self.rows
         )
-        self.titles = _Lines(f"|{matcher.titles[row]}|" for row in self.rows)
+        written = (matcher.titles[row] for row in self.rows)
+        # "Parasite (Gisaengchung)" is called Parasite as exactly as a film with no second name is.
+        self.titles = _Lines(f"|{title}|{title.partition(' (')[0]}|" for title in written)
         self.attributes = _Lines(_attributes(dataset.items).take(self.rows))
         self.vocabulary = [word for word in {*" ".join(folded).split(), *names.vocabulary} if word.isalpha()]
         self.vocabulary.sort()

@@ -9,7 +9,7 @@ from igpl_engine.profiles.entries import Mark
 from igpl_engine.recommend.people import find_person
 from igpl_engine.recommend.taste_map import TasteMap, taste_map
 from igpl_engine.recommend.wording import feelings
-from igpl_engine.titles.search import search
+from igpl_engine.titles.search import best_known, search
 from igpl_engine.ui.clicks import WHY
 from igpl_engine.ui.picker import label_of, search_box
 from igpl_engine.ui.plots import theme
@@ -76,7 +76,7 @@ def _open() -> None:
 def _find(session: Session) -> None:
     if (query := st.session_state.map_query).strip():
         for item in search(session.dataset, query, 1)[ITEM]:
-            st.session_state.map_item = item
+            st.session_state.map_item = best_known(session.dataset, query) or item
 
 
 def _history(session: Session, audience: Audience) -> pd.DataFrame:

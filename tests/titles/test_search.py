@@ -99,3 +99,9 @@ def test_a_person_or_a_brand_is_found_after_the_titles(bundled):
 )
 def test_a_bare_title_means_the_best_known_of_that_name(bundled, title, item):
     assert best_known(bundled, title) == item
+
+
+def test_a_second_name_does_not_put_a_film_behind_an_obscure_namesake(bundled):
+    items = bundled.items.copy()
+    items.loc[items["item"] == "356", "title"] = "Parasite (Gisaengchung)"
+    assert search(replace(bundled, items=items), "Parasite", 2)["item"].tolist() == ["356", "2256"]

@@ -55,7 +55,7 @@ def test_a_run_on_the_chosen_data_is_drawn_beside_the_shipped_result(page, serve
     page.get_by_role("combobox", name="Runs to remove").click()
     page.get_by_role("option", name="Damped biases").click()
     page.keyboard.press("Escape")
-    page.get_by_role("button", name="delete Remove").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.get_by_test_id("stPlotlyChart")).to_have_count(1)
     expect(page.get_by_text("Finished 1 run")).to_have_count(0)
 

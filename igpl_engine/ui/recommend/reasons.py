@@ -34,7 +34,8 @@ def reasons_for(
     each = {name: recommender.reasons(who, items, filters=filters) for name, who in audience.people.items()}
     if not audience.is_group:
         (own,) = each.values()
-        return {item: _because_and_despite(session, told) for item, told in zip(items, own, strict=True)}
+        found = zip(items, own, recommender.grounds(audience.first, items), strict=True)
+        return {item: _because_and_despite(session, told, bool(grounds)) for item, told, grounds in found}
     lines = {row[ITEM]: _each_rating(session, row, audience) for row in listed.to_dict("records")}
     for name, own in each.items():
         for item, (because, _) in zip(items, own, strict=True):
@@ -85,11 +86,11 @@ def hidden_with(session: Session, audience: Audience, items: list[str]) -> dict[
     return hidden
 
 
-def _because_and_despite(session: Session, told: Told) -> list[Line]:
+def _because_and_despite(session: Session, told: Told, has_grounds: bool) -> list[Line]:
     they, (because, despite) = "they" if session.is_for_user else "you", told
     lead = f"Because {they} {_verb(session, because)}"
     if because.empty:
-        lead = f"No one {session.noun} in the history stands out"
+        lead = "" if has_grounds else f"No one {session.noun} in the history stands out"
     lines = [{"kind": "for", "lead": lead, "chips": _chips(session, because)}]
     if len(despite):
         lines.append(
