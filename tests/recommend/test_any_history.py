@@ -140,6 +140,6 @@ def test_items_with_no_events_are_listed_by_taste_and_popularity_and_count_in_a_
     for mine, best in (({"1258": 5, "1997": 5, "1982": 5}, "H200"), ({"1": 5, "364": 5, "588": 5}, "A200")):
         listed = recommender.recommend(mine, filters=Filters(from_year=2020))
         assert listed["item"][0] == best and len(listed) == 4
-        assert listed["predicted_rating"].isna().all()
+        assert listed["predicted_rating"].between(0.5, 5).all()
     scores = [recommender.score({item: 5}, "1997")["score"][0] for item in ("H200", "A200")]
     assert scores[0] > scores[1]

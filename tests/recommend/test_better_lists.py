@@ -102,7 +102,7 @@ def test_a_pick_with_no_ratings_says_what_it_rests_on(with_new_films):
         "tt2": "",
         "1": "",
     }
-    assert listed.predicted_rating.notna().to_dict() == {"tt1": False, "tt2": False, "1": True}
+    assert listed.predicted_rating.between(0.5, 5).all()
 
 
 def test_a_ranked_list_keeps_all_that_is_known_and_goes_by_predicted_rating(default):

@@ -107,7 +107,8 @@ def test_tiny_and_constant_data_give_finite_answers(each, kept):
         listed = recommender.recommend(mine, reasons=True)
         assert len(listed) > 0
         assert np.isfinite(listed.score).all()
-        assert np.isfinite(listed.predicted_rating).equals(listed.item.isin(dataset.ratings.item))
+        is_rated = listed.item.isin(dataset.ratings.item) | recommender.ranker.rates_cold_items
+        assert np.isfinite(listed.predicted_rating).equals(is_rated)
 
 
 @pytest.mark.parametrize("length", [5, 150])

@@ -152,5 +152,5 @@ def test_new_releases_running_time_and_a_film_with_no_ratings(page, server, stor
     expect_items(page, "top", ["tt1"])
     rust = card(page, "top", "tt1")
     expect(rust).to_contain_text("No ratings here yet")
-    expect(rust.locator(".igpl-figure b")).to_be_empty()
+    expect(rust.locator(".igpl-figure b")).not_to_be_empty()
     expect(rust.get_by_role("link", name="IMDb")).to_have_attribute("href", "https://www.imdb.com/title/tt1/")
