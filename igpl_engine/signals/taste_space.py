@@ -29,6 +29,7 @@ PLACE, CIRCLE, KINDS = slice(0, 48), slice(48, 176), slice(176, 208)
 FAME, AVERAGE, HAS_AVERAGE, NEWNESS, TRUST, AUDIENCE = range(6)
 _FEWEST_LITTLE_KNOWN = 0.01  # of the items; with fewer, the graph speaks for the whole catalogue
 _COMMON = 0.02  # of the items: so many share a typical value of a kind
+_VAGUE = 3.0  # an item whose kinds' squared rarities add up to this is half like another of those kinds
 _SMOOTHINGS, _AUDIENCE_STEPS, _RIDGE, _SOLVING_STEPS = 8, 6, 3.0, 25
 _DOUBT = 8.0  # users: with this many, an item's place in the spectrum counts half
 
@@ -69,7 +70,8 @@ def taste_space_of(dataset: Dataset) -> TasteSpace:
     vectors[:, PLACE], vectors[:, CIRCLE] = predicted, _circles(tie_weights)
     common = np.argsort(-kind_flags.sum(0), kind="stable")[: KINDS.stop - KINDS.start]
     rare_first = kind_flags[:, common].toarray() * np.log(len(items) / kind_flags.sum(0)[common])
-    vectors[:, KINDS][:, : len(common)] = unit(rare_first)
+    # Two items that are dramas and no more have little in common, so a common kind gives a short vector.
+    vectors[:, KINDS][:, : len(common)] = rare_first / np.sqrt(np.square(rare_first).sum(1) + _VAGUE)[:, None]
     lists = related_of(tie_weights), related_of(tie_weights.T.tocsr())
     return TasteSpace(vectors, shown.astype(np.float16), numbers, *lists)
 
