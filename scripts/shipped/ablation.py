@@ -5,8 +5,9 @@
 A family is switched off as `Recommender.without` does it, with no training. The subgraph network is off too.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 import torch
 import typer
+from torch import Tensor
 
 import igpl_engine as igpl
 from igpl_engine.core.columns import YEAR
@@ -32,6 +34,7 @@ from igpl_engine.experiments import protocols
 from igpl_engine.graph.baskets import by_basket
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.recommend.people import usual_recency
+from igpl_engine.runtime.workers import share_out
 from igpl_engine.signals.families.first_guess import REFERENCES
 from igpl_engine.signals.signals import Signals, families_of
 from igpl_engine.signals.store import Preparation
@@ -48,7 +51,7 @@ def main(folder: Path, model: Annotated[str, typer.Argument()] = "igpl-plus") ->
     found = {}
     for name, make in tasks(folder).items():
         cases = make()
-        found[name] = changes(loaded.mixer, list(featured(cases, loaded.mixer)), cases.split.top)
+        found[name] = changes(loaded.mixer, featured(cases, loaded.mixer), cases.split.top)
     print(pd.DataFrame(found).fillna("–").to_string())
     for name in ("flixster", "douban", "yahoo_music", "ml-100k"):
         print(name, "RMSE with and without the blend: {:.4f}, {:.4f}".format(*blend_errors(name, loaded)))
@@ -61,6 +64,7 @@ def tasks(folder: Path) -> dict[str, Callable[[], ListCases]]:
             _earlier(igpl.load_dataset(folder / "tables" / f"{tables.TWEETS}.csv.gz")), 1000, as_served=True
         ),
         "Cold films": lambda: _cold_films(folder),
+        "Cold, genres only": lambda: list_cases(splits.new_items(_training_part("ml-100k"), 1997)),
         "ML-1M": lambda: _clicks("ml-1m-clicks", 1200),
         "Gowalla": lambda: _clicks("gowalla", 2000),
         "Beauty": lambda: _clicks("amazon-beauty", 4000),
@@ -71,31 +75,35 @@ def tasks(folder: Path) -> dict[str, Callable[[], ListCases]]:
     }
 
 
-def featured(cases: ListCases, mixer: Mixer) -> Iterator[Case]:
+def featured(cases: ListCases, mixer: Mixer) -> list[Case]:
     known = cases.split.known
     graph = (by_basket(known) if cases.queries[0].history.is_basket else None) or known
     signals = Signals(graph, families_of(mixer.columns), Preparation())
-    for asked, wanted in zip(cases.queries, cases.relevant, strict=True):
-        if len(wanted):
-            allowed = cases.allowed.copy()
-            allowed[asked.barred] = False
-            query = signals.query(asked.history._replace(recency=usual_recency(known, asked.history)))
-            items = signals.candidates(query, allowed, REFERENCES)
-            features, rows = signals.features(query, items)
-            yield items, wanted, np.vstack([features[:REFERENCES].mean(0), features[rows]]).astype(np.float16)
+
+    def case(row: int) -> Case:
+        asked, allowed = cases.queries[row], cases.allowed.copy()
+        allowed[asked.barred] = False
+        query = signals.query(asked.history._replace(recency=usual_recency(known, asked.history)))
+        items = signals.candidates(query, allowed, REFERENCES)
+        features, rows = signals.features(query, items)
+        features = np.vstack([features[:REFERENCES].mean(0), features[rows]])
+        return items, cases.relevant[row], features.astype(np.float16)
+
+    return share_out(case, [row for row, wanted in enumerate(cases.relevant) if len(wanted)])
 
 
-@torch.inference_mode()
 def changes(mixer: Mixer, cases: list[Case], top: int) -> dict[str, str]:
     """The change of NDCG without each family. A star marks one that is over two standard errors."""
     family_of = np.array([column.partition(".")[0] for column in mixer.columns])
 
+    @torch.inference_mode()
+    def listed(is_off: Tensor, case: Case) -> np.ndarray:
+        rows = torch.from_numpy(case[2]).float()
+        rows[:, is_off] = rows[0, is_off]
+        return case[0][np.argsort(-mixer.first(rows[1:])[0].numpy(), kind="stable")[:top]]
+
     def gains(is_off: np.ndarray) -> np.ndarray:
-        lists = []
-        for items, _, features in cases:
-            rows = torch.from_numpy(features).float()
-            logits = mixer.first(torch.where(torch.from_numpy(is_off), rows[0], rows[1:]))[0].numpy()
-            lists.append(items[np.argsort(-logits, kind="stable")[:top]])
+        lists = share_out(partial(listed, torch.from_numpy(np.flatnonzero(is_off))), cases)
         return list_gains(lists, [wanted for _, wanted, _ in cases], top).ndcg
 
     whole, varies = gains(family_of == ""), np.any([np.ptp(one[2][1:], axis=0) > 0 for one in cases[:50]], 0)
