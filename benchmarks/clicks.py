@@ -1,18 +1,23 @@
 """ML-1M's clicks: IGPL+ beside EASE and ALS, and with the shortcuts of large data forced on it."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 import igpl_engine as igpl
 from benchmarks.timing import duration, median_seconds, rng, seconds, show
 from igpl_engine.evaluation.cases import ListCases, list_cases
 from igpl_engine.evaluation.tuning import with_settings
 from igpl_engine.experiments import protocols
+from igpl_engine.methods.als import Als
+from igpl_engine.methods.matrices import history_matrix
 from igpl_engine.methods.method import Method
 from igpl_engine.methods.networks import Checkpoint
 from igpl_engine.methods.registry import make_method
@@ -68,7 +73,12 @@ def _ndcg(fitted: Method, cases: ListCases) -> str:
 
 def _one_list(fitted: Method, cases: ListCases) -> str:
     some = [[cases.queries[row]] for row in rng.choice(len(cases.queries), 200)]
-    return duration(median_seconds(lambda query: fitted.top(query, cases.allowed), some))
+    if not isinstance(fitted, Als):
+        return duration(median_seconds(lambda query: fitted.top(query, cases.allowed), some))
+    # At its best: implicit's own call, on a row that is made beforehand.
+    rows = [sparse.csr_matrix(history_matrix(fitted.dataset, [query.history], "rating")) for (query,) in some]
+    with threadpool_limits(1, "blas"):
+        return duration(median_seconds(partial(fitted.model.recommend, 0, recalculate_user=True), rows))
 
 
 def _calls() -> Iterator[list[str]]:
