@@ -10,7 +10,7 @@ from igpl_engine.signals.families.spectrum import directions_of
 from igpl_engine.signals.families.taste import shared_ties, vectors_of
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.related import Related, matrix_of
-from igpl_engine.signals.taste_space import CIRCLE, KINDS, PLACE, taste_space_of, unit
+from igpl_engine.signals.taste_space import AVERAGE, CIRCLE, KINDS, PLACE, taste_space_of, unit
 from igpl_engine.signals.tokens import tokens_of
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LIKED, views_of
 
@@ -56,6 +56,10 @@ class Likeness:
         """Every item's likeness to this one, raised for being well liked, not obscure and of its age."""
         facts = self.index.facts
         standing = 1 + 0.15 * np.tanh(facts[:, QUALITY]) - 0.5 * np.exp(-facts[:, FAME] / 2)
+        if len(self.space.numbers):  # of an item with few ratings, only its outside average tells
+            standing *= np.exp(
+                0.15 * (self.space.numbers[:, AVERAGE] - self.space.numbers[item, AVERAGE]).clip(None, 0)
+            )
         standing *= np.exp(-np.abs(facts[:, AGE] - facts[item, AGE]) / 3)
         return self.between(np.array([item]), np.arange(len(facts)))[0] * standing
 

@@ -80,7 +80,9 @@ class Repeats(Signal):
 
     def own(self, query: Query) -> Own:
         history, habits, items = query.history, self.habits, query.items
-        numbers = _own_numbers(history, items, habits.latest)
+        numbers = _own_numbers(
+            history if query.recency else history._replace(times=None), items, habits.latest
+        )
         everyone = self.everyone[items]
         if history.user >= 0:
             others = (habits.returns[items] - _returns(numbers[:, 0])).clip(0)
