@@ -38,6 +38,8 @@ def load(folder: Path, name: str) -> tuple[Dataset, Source]:
     whole, rule = _whole(folder, name), HeldOut(pairs=RESERVED if name == BUNDLED else 0)
     if name in (TWEETS, SHOP, GROCERY):
         rule = usually_held_out(whole)
+    if name == TASTES:
+        rule = HeldOut(from_year=TESTED_FROM)
     if name == SHOP:
         rule = rule.model_copy(update={"after": _SHOP_TESTED_AFTER})
     rows = whole.arrays.take(~rule.rows(whole))
