@@ -17,7 +17,7 @@ MISTAKES = {
     "recommend unknown-id.csv": '"99999999" was not found',
     "recommend high.csv": "off the scale",
     "recommend mine.csv high.csv": "high.csv: Row 1",
-    "recommend mine.csv --user 7 --reasons": "are for one person",
+    "recommend mine.csv --user 7 --how-well": "is for one person",
     "recommend --user nobody": "no user 'nobody'",
     "recommend --profile nobody": "nobody",
     "recommend --user 1 --genre Polka": "no genre 'Polka'",
