@@ -105,8 +105,9 @@ def test_a_film_that_the_sites_name_or_date_differently_appears_once(ours, their
     assert len(with_imdb(mine, np.array([3]), titles)) == 2 - is_one_film
 
 
-def test_imdbs_title_replaces_a_placeholder():
-    ours = ["Untitled Alien Project", "2", "Heat 3", "Amelie from Montmartre"]
+@pytest.mark.parametrize("sequel", ["Heat 3", "Heat - Part II"])
+def test_imdbs_title_replaces_a_placeholder(sequel):
+    ours = ["Untitled Alien Project", "2", sequel, "Amelie from Montmartre"]
     mine = pd.DataFrame({"item": list("1234"), "title": ours, "year": 2000, "genres": ""})
     mine["imdb_id"] = [row[0] for row in TITLES[:4]]
     items = with_imdb(mine, np.ones(4), install_files(imdb_files()))

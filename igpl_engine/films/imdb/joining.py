@@ -54,11 +54,13 @@ def with_imdb(films: pd.DataFrame, counts: np.ndarray, titles: pd.DataFrame) -> 
 
 
 def _are_placeholders(films: pd.DataFrame, released_as: pd.Series) -> pd.Series:
-    """An id, or what a film was called before it came out: "Untitled Spider-Man Reboot", "Star Trek 3"."""
+    """An id, or a film's name before it came out: "Untitled Spider-Man Reboot", or a number that it lost."""
     titles = films[TITLE]
     is_guess = (titles == films[ITEM]) | titles.str.startswith("Untitled ")
-    for row, title in titles[titles.str.contains(r"^[^(]+ [2-9]$") & released_as.notna()].items():
-        is_guess[row] = title[-1] not in "".join(words(released_as[row]))
+    for row, title in titles[
+        titles.str.contains(r"^[^(]+ (?:[2-9]|Part II?)$") & released_as.notna()
+    ].items():
+        is_guess[row] = words(title)[-1] not in "".join(words(released_as[row]))
     return is_guess & released_as.notna()
 
 
