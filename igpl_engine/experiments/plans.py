@@ -34,11 +34,11 @@ HALVES = ("signals-alone", "subgraph-alone")
 _THREE_WAYS = (SHIPPED, TUNED, "scratch")
 _ON_LISTS = (SHIPPED, TUNED, "ease", "als", "most-liked")
 # The papers give GC-MC side information on their other data sets, so it is compared on ML-100K alone.
-# EASE's inverse is too large for the other click sets, and one of them shows what each half of IGPL+ adds.
+# EASE's inverse is too large for the other click sets.
 _ONLY_ON = {
     "gc-mc": ("ml-100k",),
     "ease": (SMALL, "ml-100k", "ml-1m-clicks"),
-    **dict.fromkeys(HALVES, ("ml-100k", "amazon-beauty")),
+    **dict.fromkeys(HALVES, ("ml-100k",)),
 }
 _ROUNDED_TRANSFERS = {("igpl", "douban")}  # as in the IGPL paper
 
@@ -70,7 +70,7 @@ EXPERIMENTS = {
     "new-users": Experiment(
         "New users", (SMALL, "ml-100k"), (*_ON_RATINGS[:3], SHIPPED, *HALVES, "ease", "most-liked"), LISTS
     ),
-    "clicks": Experiment("Clicks", CLICKS, (*_ON_LISTS[:2], *HALVES, *_ON_LISTS[2:]), LISTS),
+    "clicks": Experiment("Clicks", CLICKS, _ON_LISTS, LISTS),
     "by-time": Experiment(
         "By time", (RETAIL, "movietweetings-100k"), (*_ON_LISTS, "recently-popular"), LISTS
     ),

@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import pytest
+
 import igpl_engine as engine
 from tests.stand_ins import TITLES, imdb_files
 
 
+@pytest.mark.slow
 def test_imdb_is_downloaded_and_refreshed(igpl, host):
     host.put_imdb()
     said = igpl("datasets", "download", "imdb", "--no-prepare").err
@@ -13,6 +16,7 @@ def test_imdb_is_downloaded_and_refreshed(igpl, host):
     assert engine.load_dataset("films").item_ids[-1] == "tt30000010"
 
 
+@pytest.mark.slow
 def test_a_failure_names_the_addresses_and_a_folder_is_installed_instead(igpl, host):
     said = igpl("datasets", "download", "films", status=2).err
     assert f"{host.url}/ml-32m/ml-32m.zip" in said and "`igpl datasets install imdb FOLDER`" in said

@@ -29,6 +29,7 @@ def clicks(igpl):
     return engine.Recommender(engine.load_dataset("clicks.csv"))
 
 
+@pytest.mark.slow
 def test_igmc_fills_a_list_on_a_small_table(listed):
     command = ("recommend", "--dataset", SAMPLES / "small-table.csv", "--user", 1, "--model", "igmc")
     frame, err = listed(*command)
@@ -38,12 +39,14 @@ def test_igmc_fills_a_list_on_a_small_table(listed):
     assert "Loosen the filters" in listed(*command, "--min-ratings", 1000)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--whole-series",)])
 def test_a_disliked_series_is_not_continued(listed, options):
     frame, _ = listed("recommend", SAMPLES / "disliked-series.csv", *options)
     assert len(frame) == 10 and not frame.title.str.contains("Lord of the Rings").any()
 
 
+@pytest.mark.slow
 def test_only_and_without_take_ids_and_files_and_name_the_unknown(listed):
     Path("stock.txt").write_text("318\n296\n99999999\n")
     only = ("--only", "stock.txt", "--only", "541,924,gone", "--without", 296)
@@ -52,6 +55,7 @@ def test_only_and_without_take_ids_and_files_and_name_the_unknown(listed):
     assert "99999999" in err and "'gone'" in err
 
 
+@pytest.mark.slow
 def test_a_list_is_ranked_whole_and_goes_to_letterboxd(igpl, listed):
     Path("list.txt").write_text("Grease 2\nAliens\nToy Story\nNo Such Film\n")
     frame, err = listed("recommend", "mine.csv", "--rank", "list.txt", "--links")
@@ -61,6 +65,7 @@ def test_a_list_is_ranked_whole_and_goes_to_letterboxd(igpl, listed):
     assert (lines[0], lines[-1]) == ("Title,Year,imdbID", "Grease 2,1982,")
 
 
+@pytest.mark.slow
 def test_similar_takes_a_title(igpl, listed):
     frame, err = listed("similar", "toy story", "-n", 3, "--genre", "Animation")
     assert "Toy Story 2" in set(frame.title) and "whose id is 1." in err
@@ -68,6 +73,7 @@ def test_similar_takes_a_title(igpl, listed):
     assert "King Kong (1933)" in igpl("similar", "King Kon", status=2).err
 
 
+@pytest.mark.slow
 def test_how_well_and_the_first_to_rate(igpl, listed):
     assert "predictions were off by 0." in igpl("recommend", "--user", 7, "--how-well").err
     assert "there are 3" in igpl("recommend", "mine.csv", "--how-well", status=2).err

@@ -79,6 +79,7 @@ def outcomes(tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", MISTAKES)
 def test_a_mistake_gets_one_message_before_torch_is_imported(outcomes, line):
     status, out, err, heavy = outcomes[line]

@@ -52,6 +52,7 @@ def test_each_question_names_the_flag_that_answers_it(igpl, people):
     assert people("netflix.csv", person="Kids") == [({"2"}, set(), set())]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--encoding", "--file-encoding"])
 def test_a_files_encoding(igpl, flag):
     Path("russian.csv").write_text("title,rating\nAlien,5\nСталкер,4\n", encoding="cp1251")

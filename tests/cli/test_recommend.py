@@ -37,6 +37,7 @@ def test_the_options_are_the_engines_own():
     assert options.DEFAULT_MODEL == DEFAULT_MODEL
 
 
+@pytest.mark.slow
 def test_every_format_holds_the_engines_list(igpl, recommender):
     expected = recommender.recommend(MINE, 4)
     table, csv, as_json = (
@@ -51,6 +52,7 @@ def test_every_format_holds_the_engines_list(igpl, recommender):
     assert "mine.csv: Your own list, rated 0.5 to 5: 3 matched." in table.err
 
 
+@pytest.mark.slow
 def test_filters_and_reasons_reach_the_engine(igpl, recommender):
     flags = "--genre horror --genre Sci-Fi --without-genre Action --from-year 1980 --to-year 1999"
     more = "--min-ratings 15 --discovery 0.5 --reasons --exact --format csv"
@@ -68,6 +70,7 @@ def test_filters_and_reasons_reach_the_engine(igpl, recommender):
     )
 
 
+@pytest.mark.slow
 def test_a_group_of_a_file_a_saved_profile_and_a_known_user(igpl, bundled, recommender):
     ProfileStore().create("Bo")
     ProfileStore().rate("Bo", bundled, "356", 5)
@@ -76,6 +79,7 @@ def test_a_group_of_a_file_a_saved_profile_and_a_known_user(igpl, bundled, recom
     pd.testing.assert_frame_equal(read_csv(listed), expected)
 
 
+@pytest.mark.slow
 def test_files_of_one_name_stay_two_people(igpl):
     Path("other").mkdir()
     Path("other/mine.csv").write_text("item,rating\n356,5\n")
@@ -83,12 +87,14 @@ def test_files_of_one_name_stay_two_people(igpl):
     assert list(listed.columns[-2:]) == ["rating for mine.csv", "rating for other/mine.csv"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("option", ["--scale", "--file-scale"])
 def test_a_files_own_scale(igpl, option):
     Path("ten.csv").write_text("title,rating\nToy Story,9\nSe7en,7\nAlien,10\n")
     assert igpl("recommend", "ten.csv", option, "1-10").out == igpl("recommend", "mine.csv").out
 
 
+@pytest.mark.slow
 def test_unused_rows_are_named_and_the_advice_works(igpl):
     Path("list.csv").write_text(
         "title,rating\nAlien,5\nKing Kong,4\n" + "".join(f"Zzqx {n},3\n" for n in range(12))
@@ -100,6 +106,7 @@ def test_unused_rows_are_named_and_the_advice_works(igpl):
     assert "1 matched" in igpl("recommend", "list.csv").err
 
 
+@pytest.mark.slow
 def test_a_watchlist_alone_gives_its_most_liked_and_says_so(igpl):
     Path("watchlist.csv").write_text("title\nAlien\nToy Story\n")
     _, out, err = igpl("recommend", "--wanted", "watchlist.csv", "--watchlist", "only", "--format", "csv")
@@ -107,6 +114,7 @@ def test_a_watchlist_alone_gives_its_most_liked_and_says_so(igpl):
     assert "most liked" in err and "Only 2" in err
 
 
+@pytest.mark.slow
 def test_an_empty_list_is_still_a_result(igpl):
     assert json.loads(igpl("recommend", "mine.csv", "--from-year", 3000, "--format", "json").out) == []
 
@@ -164,6 +172,7 @@ def test_evaluate(igpl):
     assert expected.verdict in err
 
 
+@pytest.mark.slow
 def test_the_general_rules_reach_the_engine(igpl, recommender):
     flags = "--where genres=War|Western --where genres!=Drama --where year=1950..2005 --at-most year=1"
     filters = engine.Filters(
@@ -179,12 +188,14 @@ def test_the_general_rules_reach_the_engine(igpl, recommender):
     assert "Perhaps 'Western'?" in igpl("recommend", "mine.csv", "--where", '{"genres": "Westrn"}').err
 
 
+@pytest.mark.slow
 def test_again_takes_only_or_no_word(igpl):
     own = igpl("recommend", "mine.csv", "--again", "only", "--format", "csv")
     assert set(read_csv(own.out).item) == set(MINE)
     assert len(read_csv(igpl("recommend", "--again", "mine.csv", "--format", "csv").out)) == 10
 
 
+@pytest.mark.slow
 def test_bought_together_takes_ids_and_titles(igpl, recommender):
     found = read_csv(igpl("bought-together", "1", "Alien (1979)", "--format", "csv").out)
     pd.testing.assert_frame_equal(found, recommender.bought_together(["1", "1214"]))

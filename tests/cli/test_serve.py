@@ -19,6 +19,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 def test_a_file_is_served_through_the_death_of_its_builder_a_kill_and_a_restart(igpl):
     purchase_rows().to_csv("orders.csv", index=False)
     options = ("--dataset", str(Path("orders.csv").resolve()))

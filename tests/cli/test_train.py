@@ -22,6 +22,7 @@ def card_of(outcome):
     return read_card(Path(outcome.out.strip()))
 
 
+@pytest.mark.slow
 def test_the_command_of_the_model_cards(igpl):
     outcome = igpl(*TRAIN, "--architecture", "igmc", "--seed", 3, "--out", "new/mine.safetensors")
     assert outcome.out == "new/mine.safetensors\n"

@@ -75,6 +75,7 @@ def test_it_serves_the_app_on_loopback_only(installed):
             server.kill()
 
 
+@pytest.mark.slow
 def test_it_runs_the_service_and_its_builder(installed, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     purchase_rows().to_csv(tmp_path / "orders.csv", index=False)

@@ -149,6 +149,7 @@ for number in itertools.count():
 """
 
 
+@pytest.mark.slow
 def test_no_acknowledged_batch_is_lost_when_writers_are_killed(library):
     writers = [
         subprocess.Popen([sys.executable, "-c", WRITER, name], stdout=subprocess.PIPE, text=True)

@@ -53,6 +53,7 @@ def stored(library):
     return rows, dict(dataset.items[["item", "title"]].values)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("has_dates", [True, False])
 @pytest.mark.parametrize("has_ratings", [True, False])

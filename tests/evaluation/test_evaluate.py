@@ -48,6 +48,7 @@ def pairs(dataset):
     return set(zip(dataset.events["user"], dataset.events["item"], strict=True))
 
 
+@pytest.mark.slow
 def test_the_shipped_model_beats_the_baselines_on_data_that_it_never_saw(named):
     result = igpl.evaluate(named("ml-100k"), tasks="new", users=40)
     table = result.table.set_index(["method", "metric"])
@@ -79,6 +80,7 @@ def test_the_baselines_are_shown_where_the_model_has_learned_all_that_is_hidden(
     assert model.label not in set(result.table["method"])
 
 
+@pytest.mark.slow
 def test_the_shipped_model_is_judged_only_on_what_it_left_out(bundled, hidden):
     for data in (bundled, igpl.load_dataset(bundled.ratings[::-1])):
         igpl.evaluate(data, users=0)

@@ -27,6 +27,7 @@ def trials(name, dataset, monkeypatch, home, **choice):
     return prepare(name, Choice(names, quick=True, **choice), given, "cpu")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "variants"), [("benchmark", ()), ("sparsity", ["40"]), ("transfer", ()), ("ablations", ())]
 )
@@ -53,6 +54,7 @@ def test_a_random_tenth_is_chosen_without_looking_at_ratings(small):
     assert not np.isin(pair_keys(one.test_arrays), pair_keys(one.arrays)).any()
 
 
+@pytest.mark.slow
 def test_hidden_ratings_change_no_list(small, monkeypatch, tmp_path):
     revealed = "10"
     whole = protocols.all_ratings(small)

@@ -111,6 +111,7 @@ def test_the_new_users_chart_marks_lists_from_a_shortlist(tmp_path):
     assert [bar.name for bar in chart.data] == ["IGPL+ · 1 of 5 folds, 1 seed, shortlist"]
 
 
+@pytest.mark.slow
 def test_showing_results_needs_no_torch():
     code = "import sys, igpl_engine.ui.experiments.control, igpl_engine.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

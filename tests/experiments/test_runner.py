@@ -108,6 +108,7 @@ def test_list_experiments_take_a_checkpoint_but_not_one_that_learned_the_table(n
     assert "IGPL+ [own] may have learned from small, so it is not tested there." in skipped
 
 
+@pytest.mark.slow
 def test_the_runner_imports_no_library_of_the_app():
     late = {"streamlit", "plotly", "implicit", "typer"}
     code = "import sys; from igpl_engine.experiments import runner; runner.plan('clicks'); "
@@ -199,6 +200,7 @@ def test_data_too_large_for_a_baseline_is_refused_before_any_run(small, measured
     assert not measured
 
 
+@pytest.mark.slow
 def test_the_command_runs_on_a_file_that_never_passes_for_a_benchmark(small, tmp_path, capsys):
     table, folder = tmp_path / "flixster.csv", tmp_path / "records"
     small.ratings.to_csv(table, index=False)

@@ -135,6 +135,7 @@ def test_the_best_installed_edition_is_used(tmp_path):
     assert films()["runtime"][["6", "tt0000101"]].tolist() == [170, 117]
 
 
+@pytest.mark.slow
 def test_the_cache_gives_the_same_and_follows_a_refresh(igpl_home):
     install_files(imdb_files())
     first, second = igpl.load_dataset("films"), igpl.load_dataset("films")

@@ -66,6 +66,7 @@ def queries(kind):
     return [Query(history, np.append(history.items, 5)) for history in histories]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", NAMES)
 def test_a_list_is_ordered_allowed_and_the_same_alone_as_in_a_batch(name, kind):
@@ -98,6 +99,7 @@ def test_no_rating_is_predicted_for_clicks(name):
         fit(name, "clicks").predict(np.array([3]), np.array([3]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_test_split_is_out_of_reach_and_the_method_stays_unfitted(name):
     method, split = miniature(make_method(name), LISTS), table("ratings").hold_out(0.1, 0)
@@ -106,6 +108,7 @@ def test_a_test_split_is_out_of_reach_and_the_method_stays_unfitted(name):
     assert not hasattr(method, "dataset")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_probe_repeats(name, monkeypatch):
     method = make_method(name)

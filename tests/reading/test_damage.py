@@ -63,6 +63,7 @@ def test_a_changed_table(form):
     assert_whole_or_refused(changed(CHECKED[form], at) for at in places(CHECKED[form]))
 
 
+@pytest.mark.slow
 def test_a_changed_zip_never_loses_its_second_file():
     data = zipped({"shop.csv": CSV, "items.csv": "item,title\n1,Kettle"})
     for at in range(data.index(b"PK\x01\x02"), len(data)):

@@ -78,12 +78,14 @@ def read_every_way(source):
         assert not len(values) or dataset.scale.low == values.min() < values.max() == dataset.scale.high
 
 
+@pytest.mark.slow
 @seeded
 @given(st.binary(max_size=200) | st.lists(st.sampled_from(PIECES), max_size=40).map("".join).map(str.encode))
 def test_any_bytes(data):
     read_every_way(data)
 
 
+@pytest.mark.slow
 @seeded
 @given(st.sampled_from(VALID), st.floats(0, 1), st.binary(min_size=1, max_size=3), st.booleans())
 def test_damaged_files(data, place, noise, cut):
@@ -96,6 +98,7 @@ CELLS = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(st.tuples(*[CELLS] * 5), max_size=5), st.booleans())
 def test_any_cells(rows, as_file):

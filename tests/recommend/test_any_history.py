@@ -30,6 +30,7 @@ def films(bundled):
     return Recommender(bundled)
 
 
+@pytest.mark.slow
 def test_clicks_get_a_list_and_no_predicted_rating(shop):
     listed = shop.recommend(["b3", "b4"], reasons=True)
     assert list(listed.columns) == ["rank", "item", "title", "score", "because", "despite"]
@@ -126,6 +127,7 @@ def test_lists_for_five_hated_films_hold_nothing_predicted_as_bad(films):
     assert sum(listed["predicted_rating"].min() < 2 for listed in lists) <= 1
 
 
+@pytest.mark.slow
 def test_items_with_no_events_are_listed_by_taste_and_popularity_and_count_in_a_history(bundled):
     kinds = ["Horror", "Animation|Children"]
     new = pd.DataFrame(

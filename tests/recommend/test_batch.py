@@ -49,6 +49,7 @@ def stop_early(recommender, out):
         recommend_all(recommender, out, 3, on_progress=stop)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["lists.parquet", "lists.CSV"])
 def test_the_file_holds_each_users_own_list(recommender, tmp_path, name):
     options, seen = {"filters": igpl.Filters(genres="Comedy"), "reasons": True}, []
@@ -119,6 +120,7 @@ batch.recommend_all(recommender, sys.argv[1], 3, on_progress=hang)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux only")
 def test_a_killed_run_leaves_no_workers_and_resumes(recommender, tmp_path, pytestconfig):
     out = tmp_path / "lists.parquet"

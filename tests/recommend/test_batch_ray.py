@@ -50,6 +50,7 @@ def is_busy(process):
         return False
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_lists_though_a_worker_is_killed(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr(work, "_PART_USERS", 8)
     dataset = random_dataset(1, n_users=120)
@@ -77,6 +78,7 @@ def test_ray_gives_the_same_lists_though_a_worker_is_killed(cluster, tmp_path, m
     pd.testing.assert_frame_equal(on_ray, local, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_dated_purchases_get_the_same_lists_through_rays_client(cluster, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

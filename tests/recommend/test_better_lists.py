@@ -39,6 +39,7 @@ def test_a_dislike_ends_a_series_unless_another_of_it_was_liked(default):
     assert rings(default, FANTASY | {FELLOWSHIP: 5, TOWERS: 2.5}) == [KING]
 
 
+@pytest.mark.slow
 def test_only_films_form_series(bundled):
     assert rings(igpl.Recommender(replace(bundled, is_films=False)), FANTASY) == RINGS
 
@@ -74,6 +75,7 @@ def with_new_films(bundled):
     return igpl.Recommender(replace(bundled, items=items, reading={"edition": "bundled+imdb"}), cache=False)
 
 
+@pytest.mark.slow
 def test_running_time_and_new_releases(default, with_new_films):
     items = with_new_films.dataset.items.set_index("item")
     short = with_new_films.recommend(FANTASY, filters=igpl.Filters(min_runtime=85, max_runtime=95))

@@ -56,6 +56,7 @@ def test_a_large_subgraph_is_cut_and_says_by_how_much(bundled):
     assert f"Left out: {len(whole) - 26:,} nodes" in part.coverage()
 
 
+@pytest.mark.slow
 def test_a_sample_says_so_and_gets_back_the_paths_that_it_lost():
     rows = [(f"u{user}", "goal", 4) for user in range(3000)]
     rows += [("ann", "a", 5), ("ann", "goal", 5), ("bob", "b", 4), ("bob", "goal", 5), ("bob", "a", 1)]

@@ -36,6 +36,7 @@ def test_five_films_of_a_genre_bring_more_of_it(default, genre):
         assert len(set(default.recommend(dict.fromkeys(FAVOURITES[other], 5)).item) & set(loved.item)) <= 3
 
 
+@pytest.mark.slow
 def test_a_mixed_profile_gets_well_liked_films_with_enough_ratings(each, named):
     dataset = named("ml-latest-small")
     mine = {"1": 4.5, "47": 3.5, "168252": 5, "168248": 4, "166534": 5}
@@ -45,6 +46,7 @@ def test_a_mixed_profile_gets_well_liked_films_with_enough_ratings(each, named):
     assert crowd["count"].min() >= (10 if each.model.card.ranks else 20)
 
 
+@pytest.mark.slow
 def test_the_shortlist_keeps_the_exact_top_ten(default, bundled):
     kept = []
     for seed, (_, theirs) in enumerate(list(bundled.ratings.groupby("user"))[::20]):
@@ -132,6 +134,7 @@ def without_signals():
     return replace(igpl.load_model(), mixer=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [igpl.load_model, without_signals])
 def test_planted_tastes_are_found(model):
     dataset = generate(200_000, seed=1)

@@ -38,6 +38,7 @@ def listed(shop, n=10, who="c0", offset=0, exact=False, **filters):
     return frame.merge(shop.dataset.items[["item", "brand", "price"]], how="left")
 
 
+@pytest.mark.slow
 def test_where_takes_values_and_bounds_on_any_column(shop):
     found = listed(shop, 300, again=True, where={"brand": ["zéd ", "Moss"], "price": {"min": 5, "max": 20}})
     assert set(found.item) == {"i5", "i13", "i14", "i15"}
@@ -98,6 +99,7 @@ def test_pages_neither_repeat_nor_skip(shop, filters):
     assert len(pages) == 300 if "at_most" not in filters else set(brands[brands != ""].value_counts()) == {9}
 
 
+@pytest.mark.slow
 def test_hidden_items_are_on_no_list(shop):
     hiding = igpl.Recommender(replace(shop.dataset, hidden=frozenset({"i1"})), cache=False)
     lists = hiding.rank("c0", ["i1", "i2"]), hiding.similar("i0", 300), hiding.bought_together(["i0"], 300)

@@ -56,6 +56,7 @@ def test_a_roman_number_marks_a_sequel(number):
     assert find_links(films, lambda *_: False) == {1: Link(0, True)}
 
 
+@pytest.mark.slow
 def test_most_sequels_in_a_sample_of_ml_32m_are_found_and_few_other_films():
     files = ["films/ml-32m-movies", "films/ml-2023-counts", "tables/ml-32m-sample"]
     files = [paths.data_dir() / f"{name}.csv.gz" for name in files]

@@ -16,6 +16,7 @@ def ended(job):
     return job.outcome()
 
 
+@pytest.mark.slow
 def test_films_changes_only_once_it_is_prepared_and_one_failure_spares_the_rest(host, monkeypatch):
     host.put_imdb()
     editions = {}
@@ -42,6 +43,7 @@ def test_files_that_arrive_damaged_are_fetched_anew(host):
     assert film_sources().imdb is None and not (downloads_dir() / "imdb").exists()
 
 
+@pytest.mark.slow
 def test_a_job_is_started_once_and_goes_on_after_it_is_killed_or_stopped(host):
     host.put_imdb()
     host.may_finish.clear()
@@ -74,6 +76,7 @@ def _command(process):
         return []
 
 
+@pytest.mark.slow
 def test_a_job_installs_uploads_and_a_profile_matches_again(host):
     store, before = ProfileStore(), igpl.load_dataset("films")
     store.create("Me")

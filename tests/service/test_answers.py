@@ -50,6 +50,7 @@ def test_reasons_come_as_items_too(serve, bundled):
         assert "; ".join(f"{one['title']} ({own[one['item']]:g})" for one in causes) == row[side]
 
 
+@pytest.mark.slow
 def test_only_and_without(shop):
     named = {"history": ["i0"], "only": ["i0", "i1", "i2", "i4"], "without": ["i4"]}
     assert sorted(shop.listed(**named)) == ["i0", "i1", "i2"]
@@ -72,6 +73,7 @@ def test_a_stranger_gets_what_is_popular_lately(shop):
     assert everything[:10] == shop.listed() == shop.listed(history=["unknown"])
 
 
+@pytest.mark.slow
 def test_one_event_from_a_wrong_clock_does_not_age_the_rest(serve):
     rows = purchase_rows()
     rows["timestamp"] += int(time.time()) - rows["timestamp"].max()
@@ -139,6 +141,7 @@ def test_a_mistake_names_its_field_and_changes_nothing(rated):
     assert Library().snapshot("rated").batch == 0
 
 
+@pytest.mark.slow
 def test_health_and_metrics(shop):
     shop.listed(user="u1")
     shop.post("/events", [{"user": "u1", "item": "i1"}, {"user": "u2", "item": "i1"}])
@@ -154,6 +157,7 @@ def test_health_and_metrics(shop):
     assert "igpl_waiting_events 0.0" in shop.call("GET", "/metrics").text
 
 
+@pytest.mark.slow
 def test_the_general_rules_and_pages_are_the_recommenders(serve):
     names = pd.DataFrame({"item": [f"i{n}" for n in range(2100)]})
     names = names.assign(title=names["item"] + " tea", brand=list("abc") * 700, price=np.arange(2100) / 4)

@@ -14,6 +14,7 @@ from igpl_engine.service.generation import Order
 from tests.service.shops import purchases, wait_until
 
 
+@pytest.mark.slow
 def test_it_ends_when_the_service_dies_in_the_middle_of_an_order():
     builder.send("x" * 1000, order := io.BytesIO())
     with start_politely(builder.__name__, [], {}, 0, stdin=subprocess.PIPE) as process:

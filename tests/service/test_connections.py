@@ -45,6 +45,7 @@ def connect():
         yield connect
 
 
+@pytest.mark.slow
 def test_a_request_that_offers_http_2_keeps_its_body(shop, connect, caplog):
     offer = "Connection: Upgrade, HTTP2-Settings", "Upgrade: h2c", "HTTP2-Settings: AAMAAABkAAQCAAAAAAIAAAAA"
     client = connect(shop)
@@ -68,6 +69,7 @@ def test_an_unfinished_request_times_out_and_an_idle_connection_does_not(shop, c
     assert answer(idle)[0] == 200
 
 
+@pytest.mark.slow
 def test_silent_connections_make_room_for_requests(serve, connect, monkeypatch):
     monkeypatch.setattr(connections, "MOST_CONNECTIONS", 20)
     monkeypatch.setattr(connections, "SECONDS_TO_SEND", 600)
@@ -77,6 +79,7 @@ def test_silent_connections_make_room_for_requests(serve, connect, monkeypatch):
     assert answer(silent[0]) is None
 
 
+@pytest.mark.slow
 def test_half_sent_bodies_hold_little_memory(shop, connect, monkeypatch):
     monkeypatch.setattr(connections, "MOST_HELD_BYTES", 500_000)
     monkeypatch.setattr(connections, "SECONDS_TO_SEND", 600)
@@ -95,6 +98,7 @@ def test_connections_leave_descriptors_for_the_table(limits, most):
     assert int(subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120).stdout) == most
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("passed_on", ["", "/lists"])
 def test_it_stands_under_a_proxys_path(serve, passed_on):
     shop = serve(purchases(), api_key="s3cret", root_path="/lists/")

@@ -26,6 +26,7 @@ def test_a_web_page_changes_nothing(shop):
         shop.call("GET", "/health", headers={"Host": host})
 
 
+@pytest.mark.slow
 def test_a_body_over_the_limit_is_refused_whether_or_not_it_says_its_size(shop):
     body, headers = b"[" + b" " * (MOST_BYTES - 2) + b"]", {"Content-Type": "application/json"}
     shop.call("POST", "/events", data=body, headers=headers)
@@ -33,6 +34,7 @@ def test_a_body_over_the_limit_is_refused_whether_or_not_it_says_its_size(shop):
         assert "4,000,000" in shop.call("POST", "/events", 413, data=data, headers=headers).json()["detail"]
 
 
+@pytest.mark.slow
 def test_with_a_key_only_the_status_and_the_docs_are_open(serve):
     shop = serve(purchases(), api_key="s3cret")
     for headers in ({}, {"Authorization": "Bearer s3cre"}, {"Authorization": "s3cret"}, {"X-API-Key": "é"}):

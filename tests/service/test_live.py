@@ -29,6 +29,7 @@ def history_of(shop, user):
     return sorted(zip(items, np.nan_to_num(history.ratings), weights, strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user", ["u0", "newcomer"])
 def test_an_event_is_on_disk_and_in_the_next_list(shop, user):
     first, before = shop.listed(user=user)[0], len(rows_of(user))
@@ -43,6 +44,7 @@ def test_an_event_is_on_disk_and_in_the_next_list(shop, user):
     assert first not in shop.listed(user=user, n=100)
 
 
+@pytest.mark.slow
 def test_a_history_is_the_same_before_and_after_the_graph_takes_it_in(shop, rated):
     shop.post("/events", [{"user": "u0", "item": item} for item in ("i1", "i1", "i29")])
     rated.post("/events", [{"user": "u0", "item": "i1", "rating": 5, "timestamp": LAST_DAY}])
@@ -54,6 +56,7 @@ def test_a_history_is_the_same_before_and_after_the_graph_takes_it_in(shop, rate
         assert history_of(one, "u0") == before and entry in before
 
 
+@pytest.mark.slow
 def test_what_comes_during_a_build_counts_once(serve):
     def build(order):
         shop.post("/events", [{"user": "new", "item": "i1"}])
@@ -69,6 +72,7 @@ def test_what_comes_during_a_build_counts_once(serve):
     assert history_of(shop, "u0") == []
 
 
+@pytest.mark.slow
 def test_a_batch_with_a_key_counts_once_even_after_a_restart(shop, serve):
     batch, key = [{"user": "new", "item": "i1"}], {"Idempotency-Key": "order 1"}
     assert [one.post("/events", batch, headers=key)["repeated"] for one in (shop, shop, serve("shop"))] == [
@@ -81,6 +85,7 @@ def test_a_batch_with_a_key_counts_once_even_after_a_restart(shop, serve):
     assert not shop.post("/events", batch, headers={"Idempotency-Key": "order 2"})["repeated"]
 
 
+@pytest.mark.slow
 def test_a_dated_batch_counts_once_with_no_key(shop, serve):
     batch = [{"user": "new", "item": "i1", "timestamp": LAST_DAY}]
     shop.post("/events", batch)
@@ -100,6 +105,7 @@ def test_an_undated_batch_is_a_retry_only_if_it_comes_soon_and_next(shop, monkey
     assert len(rows_of("a")) == 4
 
 
+@pytest.mark.slow
 def test_new_items_and_other_programs_changes_arrive_by_themselves(shop):
     shop.live.start()
     shop.post("/items", [{"item": "kite", "title": "Red kite", "genres": ["Toys"]}])
@@ -109,6 +115,7 @@ def test_new_items_and_other_programs_changes_arrive_by_themselves(shop):
     assert shop.post("/recommend", {"genres": ["Toys"]})["items"][0]["title"] == "Red kite"
 
 
+@pytest.mark.slow
 def test_an_old_generation_is_freed_with_no_help_from_the_collector(shop):
     """The service freezes the collector's view of all that it made at its start."""
     shop.post("/recommend", {"user": "u0", "reasons": True})
@@ -142,6 +149,7 @@ def test_whatever_is_acknowledged_can_be_taken_in(serve, name):
     assert len(shop.listed()) == 5
 
 
+@pytest.mark.slow
 def test_a_long_journal_is_folded(shop, monkeypatch):
     monkeypatch.setattr(generation, "_FOLD_AT_BATCHES", 2)
     for item, pending in (("i1", 1), ("i2", 0)):
@@ -151,6 +159,7 @@ def test_a_long_journal_is_folded(shop, monkeypatch):
     assert len(rows_of("new")) == 2
 
 
+@pytest.mark.slow
 def test_it_goes_on_while_the_table_is_gone_and_takes_up_its_successor(shop, monkeypatch):
     monkeypatch.setattr(live, "_REST_AFTER_FAILURE", 0.1)
     shop.post("/events", [{"user": "new", "item": "i1"}])
@@ -165,6 +174,7 @@ def test_it_goes_on_while_the_table_is_gone_and_takes_up_its_successor(shop, mon
     assert history_of(shop, "new") == [("i3", 0, 1)]
 
 
+@pytest.mark.slow
 def test_a_deleted_user_is_a_stranger_at_once_and_is_in_no_file(shop, igpl_home):
     user = "ann/o'neil@example.org"
     shop.post("/events", [{"user": user, "item": "i1"}])
@@ -192,6 +202,7 @@ def every_list(shop):
     return {"i2" in [row["item"] for row in shop.post(*one)["items"]] for one in asked}
 
 
+@pytest.mark.slow
 def test_hiding_and_showing_count_in_the_next_request_and_last(shop, serve):
     for is_hidden in (True, False, True):
         shop.post("/items", [{"item": "i2", "hidden": is_hidden}])
@@ -205,6 +216,7 @@ def test_hiding_and_showing_count_in_the_next_request_and_last(shop, serve):
     assert every_list(shop) == {True}
 
 
+@pytest.mark.slow
 def test_a_deleted_item_is_gone_at_once_and_no_event_brings_it_back(shop):
     shop.call("DELETE", "/items/i2")
     shop.post("/events", [{"user": "u0", "item": "i2"}])
@@ -231,6 +243,7 @@ def test_a_deleted_item_is_no_reason_from_the_next_request_on(shop):
     assert all(named and cause not in named for named in reasons())
 
 
+@pytest.mark.slow
 def test_a_refund_counts_at_once(shop):
     order = [{"user": "new", "item": item, "event": "purchase", "basket": "A1"} for item in ("i1", "i3")]
     shop.post("/events", order)
@@ -243,6 +256,7 @@ def test_a_refund_counts_at_once(shop):
         shop.live.refresh()
 
 
+@pytest.mark.slow
 def test_events_count_at_once_after_the_table_is_replaced(shop):
     for item in ("i1", "i3"):
         shop.post("/events", [{"user": "old", "item": item}])
@@ -254,6 +268,7 @@ def test_events_count_at_once_after_the_table_is_replaced(shop):
     assert (history_of(shop, "new"), history_of(shop, "old")) == ([("i1", 0, 1)], [])
 
 
+@pytest.mark.slow
 def test_a_deletion_whose_traces_cannot_be_cleared_is_done_and_finished_later(shop, monkeypatch):
     def full(_):
         raise igpl.IgplError("The disk is full.")

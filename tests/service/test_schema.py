@@ -4,6 +4,7 @@ import sys
 import pytest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("table", "phase"), [("shop", "coverage"), ("rated", "fuzzing")])
 def test_schemathesis_finds_no_fault(table, phase, request, tmp_path, monkeypatch):
     shop = request.getfixturevalue(table)

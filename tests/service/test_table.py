@@ -11,6 +11,7 @@ def file(tmp_path):
     return tmp_path / "orders.csv"
 
 
+@pytest.mark.slow
 def test_what_is_posted_to_a_file_is_kept_in_a_copy_that_every_service_finds(serve, file):
     content, first, second = file.read_bytes(), *(serve(igpl.load_dataset(file)) for _ in range(2))
     first.listed(user="u0")
@@ -24,11 +25,13 @@ def test_what_is_posted_to_a_file_is_kept_in_a_copy_that_every_service_finds(ser
     assert file.read_bytes() == content
 
 
+@pytest.mark.slow
 def test_a_user_deleted_from_a_file_stays_deleted(serve, file):
     assert serve(igpl.load_dataset(file)).call("DELETE", "/users/u0").json()["rows"] > 0
     assert "u0" not in serve(igpl.load_dataset(file)).live.generation.dataset.user_ids
 
 
+@pytest.mark.slow
 def test_a_file_that_changed_neither_hides_nor_replaces_the_posted_events(serve, file):
     serve(igpl.load_dataset(file)).post("/events", [{"user": "new", "item": "i1"}])
     purchase_rows()[5:].to_csv(file, index=False)

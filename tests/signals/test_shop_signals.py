@@ -34,6 +34,7 @@ def shop():
     return table(rows, "timestamp", "basket", "quantity")
 
 
+@pytest.mark.slow
 def test_the_numbers_of_own_items_count_visits_and_days(shop):
     own, found = events_of(shop).of_user(3), features_of(shop, events_of(shop).history(3))[0]
     visits, today = np.unique(own.timestamps)[::-1], shop.arrays.timestamps.max()
@@ -59,6 +60,7 @@ def test_the_numbers_of_own_items_count_visits_and_days(shop):
     assert found["repeats.is_own"].sum() == len(np.unique(own.items))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("back", [1, 2])
 def test_the_odds_of_a_repeat_follow_the_tables_own_habit(back):
     rng, rows = np.random.default_rng(0), []
@@ -69,6 +71,7 @@ def test_the_odds_of_a_repeat_follow_the_tables_own_habit(back):
     assert features_of(dataset, history)[0]["repeats.log_odds"][:4].argmax() == 4 - back
 
 
+@pytest.mark.slow
 def test_sessions_count_transitions_as_they_happened_and_walk_along_them():
     rng = np.random.default_rng(0)
     lines = [rng.choice(25, 6) for _ in range(200)]
@@ -105,6 +108,7 @@ def test_with_no_baskets_named_a_users_day_is_one(shop):
     assert len(days.user_ids) == len(by_basket(shop).user_ids) > 100
 
 
+@pytest.mark.slow
 def test_no_huge_quantity_and_no_busy_visitor_takes_over(shop):
     events = shop.events.assign(basket=shop.arrays.baskets)
     petrol = events.drop_duplicates("user").head(2).assign(item="petrol", weight=20_000.0, basket=[1, 2])

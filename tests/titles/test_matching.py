@@ -83,6 +83,7 @@ def large():
     return large_catalogue(data_dir() / "films")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("catalogue", ["ml-latest-small", "large"])
 def test_titles_as_other_sites_spell_them(named, request, catalogue):
     if "IGPL_TITLE_MATCHES" not in os.environ:

@@ -48,6 +48,7 @@ def test_no_wanted_event_is_in_the_graph_or_the_history(bundled, mix):
         assert not np.isin(episode.wanted, episode.history.items).any()
 
 
+@pytest.mark.slow
 def test_tuning_learns_a_tables_own_habits_and_survives_saving(contrary, tmp_path):
     fractions = []
     start, model = tuned(contrary, on_progress=lambda now: fractions.append(now.fraction))
@@ -64,6 +65,7 @@ def test_tuning_learns_a_tables_own_habits_and_survives_saving(contrary, tmp_pat
     pd.testing.assert_frame_equal(after, reloaded)
 
 
+@pytest.mark.slow
 def test_a_tuning_that_does_harm_is_not_kept(contrary, monkeypatch):
     def ruined(mixer, *_):
         ruin = loop.new_mixer(0)
@@ -81,6 +83,7 @@ def test_a_tuning_that_does_harm_is_not_kept(contrary, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_cancel_is_heard_while_the_mixer_learns(contrary, monkeypatch):
     update, steps = RunState.update, []
     monkeypatch.setattr(RunState, "update", lambda state, *how: steps.append(state) or update(state, *how))
@@ -89,6 +92,7 @@ def test_cancel_is_heard_while_the_mixer_learns(contrary, monkeypatch):
     assert "run_steps" in [entry.name for entry in raised.traceback]  # and not by a later stage
 
 
+@pytest.mark.slow
 def test_clicks_train_from_scratch(contrary):
     model = igpl.train(contrary, epochs=0.1)
     assert model.card.started_from is None and model.card.mixes

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from igpl_engine import load_dataset
@@ -20,6 +21,7 @@ def type_rows(page, text):
     expect_idle(page)
 
 
+@pytest.mark.slow
 def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, server):
     library = open_saved(page, server, b"user,item,rating,title\nann,0001,1,Tea\nbob,0002,5,\n")
     open_tab(page, "Add data")
@@ -55,6 +57,7 @@ def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, serv
     assert download.value.path().read_text().endswith("zed,0001,3\n")
 
 
+@pytest.mark.slow
 def test_a_log_shows_no_ratings_and_takes_nothing_once_it_is_deleted(page, server):
     rows = b"ann,x,2024-01-01\nann,x,2024-01-05\nbob,y,2024-02-01\n"
     library = open_saved(page, server, b"user,item,date\n" + rows)

@@ -39,6 +39,7 @@ def rated(store, bundled):
     return store
 
 
+@pytest.mark.slow
 def test_more_like_this_and_links_are_on_every_card(page, server, rated, bundled, recommender):
     page.goto(server.url)
     expect_ratings(page, 4)
@@ -61,6 +62,7 @@ def test_more_like_this_and_links_are_on_every_card(page, server, rated, bundled
     expect(cards(page, "similar")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_pasted_or_uploaded_list_is_ranked_and_changes_no_profile(
     page, server, rated, bundled, recommender
 ):
@@ -89,6 +91,7 @@ def test_a_pasted_or_uploaded_list_is_ranked_and_changes_no_profile(
     assert profile.ratings == MINE and not (profile.seen or profile.watchlist)
 
 
+@pytest.mark.slow
 def test_a_list_ranked_together_keeps_every_film_and_why_explains_it(page, server, rated, bundled):
     rated.create("Ann")
     rated.rate("Ann", bundled, "1", 5)
@@ -114,6 +117,7 @@ def test_a_list_ranked_together_keeps_every_film_and_why_explains_it(page, serve
     expect_items(page, "top", ranked)
 
 
+@pytest.mark.slow
 def test_an_import_shows_how_well_we_know_you_and_offers_recent_taste(
     page, server, store, bundled, recommender
 ):
@@ -134,6 +138,7 @@ def test_an_import_shows_how_well_we_know_you_and_offers_recent_taste(
     expect_items(page, "top", recent)
 
 
+@pytest.mark.slow
 def test_new_releases_running_time_and_a_film_with_no_ratings(page, server, store, bundled):
     new = pd.DataFrame({"item": ["tt1"], "title": "Rust", "year": 2016, "genres": "Sci-Fi", "imdb_id": "tt1"})
     films = pd.concat([bundled.items.assign(runtime=120), new.assign(runtime=75)], ignore_index=True)

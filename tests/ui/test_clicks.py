@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from igpl_engine.data.profile_store import ProfileStore
@@ -34,6 +35,7 @@ def colour(star):
     return star.evaluate("star => getComputedStyle(star, '::before').backgroundColor")
 
 
+@pytest.mark.slow
 def test_clicks_outlast_a_restart_a_long_sleep_and_a_reload(new_page, start_server, tmp_path, bundled):
     page, lines, is_deaf = new_page(may_lose_server=True), [], False
 
@@ -80,6 +82,7 @@ def test_clicks_outlast_a_restart_a_long_sleep_and_a_reload(new_page, start_serv
     assert store.load("Me", bundled).ratings == {first: 4, second: 2, third: 5}
 
 
+@pytest.mark.slow
 def test_undo_puts_back_what_was_there(page, server, store, bundled):
     store.rate("Me", bundled, FARGO, 5)
     store.add_import("Me", bundled, b"title,year,rating (0.5-5)\nFargo,1996,2\n")
@@ -93,6 +96,7 @@ def test_undo_puts_back_what_was_there(page, server, store, bundled):
     assert store.load("Me", bundled).ratings == {FARGO: 5}
 
 
+@pytest.mark.slow
 def test_a_tab_follows_its_profile_through_a_rename_and_says_when_it_is_gone(page, server, store, bundled):
     store.create("Ann")
     page.goto(server.url)
@@ -121,6 +125,7 @@ def test_a_tab_follows_its_profile_through_a_rename_and_says_when_it_is_gone(pag
     assert not store.load("Me", bundled).ratings
 
 
+@pytest.mark.slow
 def test_a_phone_has_large_stars_named_buttons_and_a_way_to_the_list(new_page, server):
     page = new_page(viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
     page.goto(server.url)
@@ -143,6 +148,7 @@ def test_a_phone_has_large_stars_named_buttons_and_a_way_to_the_list(new_page, s
     expect(cards(page, "similar").first).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.slow
 def test_at_the_keyboard_undo_is_next_and_a_second_enter_rates_nothing(page, server, store, bundled):
     page.goto(server.url)
     refused, heir = items(page)[2:4]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 import igpl_engine as igpl
@@ -19,6 +20,7 @@ def test_a_typed_name_finds_the_best_known_that_holds_it(bundled):
     assert meant == ["Ryûsuke Hamaguchi", "Ryûsuke Hamaguchi", "Ann", "Nobody"]
 
 
+@pytest.mark.slow
 def test_where_at_most_boost_and_buying_again(page, server, store):
     clicks = igpl.load_dataset(random_dataset(0).ratings[["user", "item"]])
     rows = clicks.items.index.to_series()

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
@@ -23,6 +24,7 @@ def has_finished(messages):
     )
 
 
+@pytest.mark.slow
 def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     page.goto(f"{server.url}/Data")
     expect(page.get_by_text("1.64%")).to_be_visible()
@@ -59,6 +61,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     assert not library.tables()
 
 
+@pytest.mark.slow
 def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
     lines, held, is_slow = [], [], False
 
@@ -89,6 +92,7 @@ def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
     assert len(Library(server.home / "tables").open("shop").arrays) == 5
 
 
+@pytest.mark.slow
 def test_a_guest_has_only_their_own_tables(new_page, server, proxy, bundled):
     Library(server.home / "tables").save("private", bundled)
     page = new_page(secret=None)
@@ -109,6 +113,7 @@ def test_a_guest_has_only_their_own_tables(new_page, server, proxy, bundled):
     assert [table.name for table in Library(server.home / "tables").tables()] == ["private"]
 
 
+@pytest.mark.slow
 def test_typed_values_outlast_a_swap_and_a_double_click_adds_once(page, server):
     page.goto(f"{server.url}/Data")
     open_tab(page, "Your own table")

@@ -16,6 +16,7 @@ def server(browser, start_server, host, tmp_path):
         yield running
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(psutil.virtual_memory().total < 7e9, reason="ml-32m is not offered with so little memory")
 def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     host.put_imdb()
@@ -60,6 +61,7 @@ def test_one_press_brings_the_catalogue_up_to_today(new_page, server, host):
     expect_ratings(page, 4)
 
 
+@pytest.mark.slow
 def test_a_guest_is_told_of_newer_films_and_can_fetch_nothing(new_page, proxy):
     page = new_page(secret=None)
     page.goto(proxy)
@@ -71,6 +73,7 @@ def test_a_guest_is_told_of_newer_films_and_can_fetch_nothing(new_page, proxy):
     expect(page.get_by_role("button", name="Get today's films")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_failed_download_shows_its_addresses_and_takes_the_files(page, server, host):
     page.goto(f"{server.url}/Data")
     open_tab(page, "Data sets")
@@ -91,6 +94,7 @@ def test_a_failed_download_shows_its_addresses_and_takes_the_files(page, server,
     expect(ending).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_install_of_three_files_is_offered_the_rest(page, server, host, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "released/0.2.0/home/datasets", tmp_path / "data")
     host.put_imdb()
@@ -106,6 +110,7 @@ def test_an_install_of_three_files_is_offered_the_rest(page, server, host, tmp_p
     )
 
 
+@pytest.mark.slow
 def test_not_interested_says_what_else_it_hides(page, server):
     page.goto(server.url)
     godfather = card(page, "top", "858")

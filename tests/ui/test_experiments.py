@@ -10,6 +10,7 @@ def choose(page, name):
     page.get_by_test_id("stMain").get_by_text(name, exact=True).first.click()
 
 
+@pytest.mark.slow
 def test_a_guest_sees_every_chart_and_its_csv_but_cannot_train(new_page, proxy):
     page = new_page(secret=None)
     page.goto(f"{proxy}/Experiments")

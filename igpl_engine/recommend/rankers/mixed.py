@@ -191,10 +191,10 @@ class MixedRanker(Ranker):
         return self._fact_ratings.blended(history, items, ratings) if self._fact_ratings else ratings
 
     def _popularity(self, lately: bool) -> np.ndarray:
-        """The forecast knows how long this table's fashions last."""
+        """The forecast knows how long this table's fashions last. An item's first user makes none."""
         if not (lately and (index := self.signals.index).has_dates):
             return super()._popularity(lately)
-        coming = np.log1p(index.degrees * np.exp(index.facts[:, FORECAST]))
+        coming = np.log1p((index.degrees - 1).clip(0) * np.exp(index.facts[:, FORECAST]))
         return np.where(index.degrees > 0, np.log(2) + coming, super()._popularity(lately))
 
     def _signals_for(self, history: History) -> Signals:

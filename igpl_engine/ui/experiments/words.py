@@ -15,7 +15,7 @@ _RECIPES = (
 
 _TUNING = (
     "The baselines' settings are chosen on a validation part of the training events, and IGPL+ is tuned on "
-    "those events alone. A checkpoint is never tested on a table that it learned from."
+    "those events alone. A checkpoint is never tested on events that it learned from."
 )
 
 _SHOPS = (
