@@ -220,7 +220,7 @@ class Dataset:
     def with_rows(self, change: Callable[[RatingArrays], RatingArrays], **fields: Any) -> "Dataset":
         """With the same change to all of its rows, as when users or items get other positions."""
         parts = {name: getattr(self, name) for name in ("arrays", "test_arrays", "returns")}
-        changed = {name: change(rows) for name, rows in parts.items() if rows is not None}
+        changed: dict[str, Any] = {name: change(rows) for name, rows in parts.items() if rows is not None}
         return replace(self, **(fields | changed))
 
     def hold_out(self, share: float, seed: int, most: int | None = None) -> "Dataset":

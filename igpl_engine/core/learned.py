@@ -44,9 +44,14 @@ class Source(Settings):
         keys = pd.unique(pair_hashes(dataset, learned))
         # The seed is stored nowhere, and it takes every one of the pairs to work it out.
         noise = np.random.default_rng(int(mix(keys, 1).sum())).normal(0, _NOISE, _BITS)
-        sketch = b64encode(np.packbits(_votes(keys) + noise > 0)).decode()
-        names = {"name": dataset.name, "fingerprint": dataset.fingerprint}
-        return cls(**names, held_out=held_out, pairs=len(keys), sketch=sketch)
+        sketch = b64encode(np.packbits(_votes(keys) + noise > 0).tobytes()).decode()
+        return cls(
+            name=dataset.name,
+            fingerprint=dataset.fingerprint,
+            held_out=held_out,
+            pairs=len(keys),
+            sketch=sketch,
+        )
 
     @field_validator("sketch")
     @classmethod

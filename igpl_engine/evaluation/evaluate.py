@@ -103,12 +103,12 @@ def evaluate(
         users = _USERS_OF_SLOW_MODELS
     affordable = int(np.clip(_CASES_TIMES_EVENTS / max(len(dataset.arrays), 1), FEWEST_CASES, MOST_CASES))
     chosen = split or ("test" if dataset.test_arrays else None)
-    cases = {
+    found = {
         name: hiding.cases(name, chosen, bool(tasks), affordable if users is None else users)
         for name in asked
     }
     cases, unasked = _worth_asking(
-        {name: one for name, one in cases.items() if one is not None}, bool(tasks), users
+        {name: one for name, one in found.items() if one is not None}, bool(tasks), users
     )
 
     judge, answers = _Judge(subject, added, hiding, users), dict[str, Answer]()

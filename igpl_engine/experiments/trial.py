@@ -59,7 +59,7 @@ class Trial:
             return True
         fresh = split.hidden.take(~shares_a_pair(split.hidden, split.known.arrays))
         learned = shares_a_pair(fresh, table.arrays.take(memory.may_know(table)))
-        return np.count_nonzero(learned) > MOST_LEFT_OUT * len(fresh)
+        return int(learned.sum()) > MOST_LEFT_OUT * len(fresh)
 
     @cached_property
     def recipe(self) -> dict[str, Any]:

@@ -82,7 +82,7 @@ class FactRatings:
 
     def _covariances(self, items: np.ndarray, others: np.ndarray) -> np.ndarray:
         space, widths = self.space, [part.stop - part.start for part in (PLACE, CIRCLE, KINDS)]
-        spreads = np.float32([*_NUMBERS, *np.repeat(_VECTORS, widths)])
+        spreads = np.array([*_NUMBERS, *np.repeat(_VECTORS, widths)], np.float32)
         left, right = (
             np.hstack([space.numbers[some, :TRUST], space.shown[some], space.vectors[some, PLACE.stop :]])
             * spreads

@@ -72,6 +72,6 @@ def index_of(dataset: Dataset) -> Index:
         float(coming.gain),
         float(coming.hits),
         dataset.has_ratings,
-        times is not None and len(pairs) > np.count_nonzero(np.diff(events.by_user[0])),
+        times is not None and len(pairs) > int(np.count_nonzero(np.diff(events.by_user[0]))),
         len(pairs) < len(dataset.arrays),
     )

@@ -4,9 +4,9 @@ import numpy as np
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.history import History
+from igpl_engine.signals.directions import directions_of
 from igpl_engine.signals.facts import AGE, FAME, QUALITY
 from igpl_engine.signals.families.nearest_items import nearest_of
-from igpl_engine.signals.families.spectrum import directions_of
 from igpl_engine.signals.families.taste import shared_ties, vectors_of
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.related import Related, matrix_of

@@ -1,7 +1,7 @@
 """What a family of signals is. Nothing here imports torch."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self, cast
 
 import numpy as np
 
@@ -43,12 +43,12 @@ class Signal:
     def of(cls, dataset: Dataset) -> Self:
         """The family, prepared for this data set."""
 
-        def prepared() -> Self:
+        def prepared() -> Signal:
             signal = cls()
             signal.prepare(dataset)
             return signal
 
-        return dataset.prepared.get(cls, prepared)
+        return cast(Self, dataset.prepared.get((cls,), prepared))
 
     def prepare(self, dataset: Dataset) -> None:
         """Called once for each data set."""

@@ -18,8 +18,8 @@ from igpl_engine.core.columns import AVERAGE_RATING, POPULARITY, RUNTIME, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.items import numbers_of, renown
 from igpl_engine.runtime.workers import share_out
+from igpl_engine.signals.directions import directions_of
 from igpl_engine.signals.facts import is_little_known
-from igpl_engine.signals.families.spectrum import directions_of
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.related import Related, no_related, related_of
 from igpl_engine.signals.store import stored
@@ -53,7 +53,8 @@ def taste_space_of(dataset: Dataset) -> TasteSpace:
     has_numbers = not np.isnan([numbers_of(items, name) for name in (POPULARITY, AVERAGE_RATING)]).all()
     # Of kinds and titles alone, the family of attributes says all that there is to say.
     if is_little_known(index.facts).mean() < _FEWEST_LITTLE_KNOWN or not (ties or has_numbers):
-        return TasteSpace(*np.empty((3, 0, 0), np.float32), no_related(0, 1), no_related(0, 1))
+        nothing = np.empty((0, 0), np.float32)
+        return TasteSpace(nothing, nothing, nothing, no_related(0, 1), no_related(0, 1))
     ties = ties or [word_flags(items)]
     kind_flags = sparse.hstack([sparse.csr_array((len(items), 0), dtype=np.float32), *kinds], format="csr")
     # One director weighs as much as five actors.

@@ -37,7 +37,7 @@ def show_map(session: Session) -> None:
         ("Also in the history" if session.has_ratings else "In the history", theme.ORANGE): drawn[felt == 0],
     }
     known = session.dataset.item_ids[layout.items]
-    item = st.session_state.get("map_item")
+    item = st.session_state.get("map_item", "")
     if item not in session.dataset.item_ids:  # the first pick stays, even once it is rated
         st.session_state.map_item = item = next(iter(picks[ITEM]), known[0])
     catalogue = _placed(session, layout, pd.DataFrame({ITEM: known}))

@@ -66,7 +66,7 @@ def _only_earlier(
     whole: Dataset, history: History, is_later: np.ndarray, rng: np.random.Generator
 ) -> Episode:
     earlier = rng.permutation(np.flatnonzero(~is_later[history.items]))
-    shown = history.take(np.sort(earlier[: rng.choice([rng.integers(4, 30), 2000])]))
+    shown = history.take(np.sort(earlier[: rng.choice([int(rng.integers(4, 30)), 2000])]))
     wanted = history.items[is_later[history.items] & is_liked(history.ratings, whole.scale)]
     return Episode(shown, wanted, COLD, NEW_USER, is_later)
 
@@ -98,7 +98,7 @@ class _Corners:
         others = rng.permutation(np.setdiff1d(history.items, corner))[: rng.choice([0, 0, len(shown) // 3])]
         ratings = np.r_[rng.choice([4, 4.5, 5, 5], len(shown)), rng.choice([1, 1.5, 2, 2.5], len(others))]
         return Episode(
-            History(np.r_[shown, others], np.float32(ratings)), corner[len(shown) :], NEW, NEW_USER
+            History(np.r_[shown, others], ratings.astype(np.float32)), corner[len(shown) :], NEW, NEW_USER
         )
 
     def hated(self, corner: np.ndarray, history: History) -> Episode:
@@ -108,7 +108,7 @@ class _Corners:
         nearness = (vectors_of(self.taste.space, liked) @ vectors_of(self.taste.space, shown).T).mean(1)
         ratings = self.rng.choice(self.rng.choice([0.5, 0.5, 1, 1.5], 2), len(shown))
         wanted = liked[np.argsort(nearness.numpy())[: len(liked) // 3 + 1]]
-        return Episode(History(shown, np.float32(ratings)), wanted, NEW, NEW_USER)
+        return Episode(History(shown, ratings.astype(np.float32)), wanted, NEW, NEW_USER)
 
     def _likeness(self, items: np.ndarray, seed: int) -> np.ndarray:
         """Tastes differ in what they go by."""

@@ -10,11 +10,12 @@ import torch
 from igpl_engine.graph.events import events_of
 from igpl_engine.graph.history import History
 from igpl_engine.signals import scaling
+from igpl_engine.signals.directions import directions_of
 from igpl_engine.signals.facts import FORECAST
 from igpl_engine.signals.families.ease import PENALTIES, ease_of
 from igpl_engine.signals.families.factors import CONFIDENCE, FACTORS, POWER, RIDGE
 from igpl_engine.signals.families.nearest_items import nearest_of
-from igpl_engine.signals.families.spectrum import BANDS, directions_of
+from igpl_engine.signals.families.spectrum import BANDS
 from igpl_engine.signals.families.standing import NEIGHBOURS_SIZE, PULL, REACH, standings_of
 from igpl_engine.signals.families.transitions import transitions_of
 from igpl_engine.signals.index import index_of

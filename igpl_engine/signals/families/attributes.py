@@ -45,7 +45,7 @@ class Attributes(Signal):
             return NO_ITEMS
         guesses = self.index.facts[items, FAME] + self._lifts(query, items)
         guesses = guesses if penalty is None else guesses - penalty[items]
-        known = np.count_nonzero(allowed) - len(items)
+        known = int(np.count_nonzero(allowed)) - len(items)
         return items[best_of(guesses, max(_LITTLE_KNOWN, count - known))]
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:

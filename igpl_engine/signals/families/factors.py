@@ -9,7 +9,7 @@ import numpy as np
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.runtime.compiler import kernel, unsigned
 from igpl_engine.runtime.lanes import load, repeat, store
-from igpl_engine.signals.families.spectrum import directions_of
+from igpl_engine.signals.directions import directions_of
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.query import Query
 from igpl_engine.signals.scaling import squeezed

@@ -62,7 +62,9 @@ class Sessions(Signal):
         )
         if self.is_on:
             plain = not index.has_repeats
-            self.clicks = Clicks(transitions_of(dataset), f32(index.degrees)) if plain else clicks_of(dataset)
+            self.clicks = (
+                Clicks(transitions_of(dataset), index.degrees.astype(f32)) if plain else clicks_of(dataset)
+            )
 
     def walked(self, query: Query) -> Walked:
         items, times = query.history.items, query.history.times

@@ -1,46 +1,26 @@
 """Nearness to a history in the graph's smoothest directions."""
 
-import warnings
-from typing import NamedTuple
-
 import numpy as np
-import torch
-from scipy import sparse
-from torch import Tensor
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.runtime.compiler import helper, kernel, unsigned
 from igpl_engine.runtime.lanes import load, repeat, store
+from igpl_engine.signals.directions import DIRECTIONS, directions_of
 from igpl_engine.signals.index import index_of
-from igpl_engine.signals.links import by_item
 from igpl_engine.signals.query import Query
 from igpl_engine.signals.scaling import squeezed
 from igpl_engine.signals.signal import Block, Signal
-from igpl_engine.signals.store import on_device, stored
 from igpl_engine.signals.views import (
     LAST,
     VIEWS,
     per_view,
 )
 
-BANDS = (0, 4, 16, 64, 256)  # of the directions, from the smoothest on
-_MOST_ITEMS = 100_000
-_PASSES, _SPARE = 4, 32
+BANDS = (0, 4, 16, 64, DIRECTIONS)  # of the directions, from the smoothest on
 _ANGLE_WIDTH, _ANGLE_ROWS = 128, 192  # of the directions, and of the history
 _BLOCK = 64  # items of the history: so many sums side by side keep the processor busy
 _WIDTH = (len(BANDS) + 1) * VIEWS
 f32 = np.float32
-
-
-class Directions(NamedTuple):
-    """The leading right singular vectors of the degree-normalised matrix of users by items."""
-
-    vectors: np.ndarray  # a row for each of the best-known items, then a row of zeros for all others
-    rows: np.ndarray  # each item's
-    squares: np.ndarray  # of the singular values
-
-    def of(self, items: np.ndarray | slice, width: int | None = None) -> np.ndarray:
-        return self.vectors[self.rows[items], :width]
 
 
 class Spectrum(Signal):
@@ -59,59 +39,6 @@ class Spectrum(Signal):
         sums, angles = _sums(vectors, rows, self.sizes, query.items, query.views, items)
         plain = np.column_stack([3 * angles[:, 0] ** 2, 4 * sums[:, LAST - VIEWS]])
         return [query.relative(sums, by_view=True), query.relative(angles), squeezed(plain)]
-
-
-@stored
-def directions_of(dataset: Dataset) -> Directions:
-    return on_device(dataset, _directions)
-
-
-def _directions(dataset: Dataset, device: torch.device) -> Directions:
-    """With few users they are exact. Otherwise a randomised subspace iteration finds them."""
-    index = index_of(dataset)
-    links, items = index.links, index.best_known(_MOST_ITEMS)
-    events = by_item(links, items)
-    for side, degrees in enumerate((np.diff(events.indptr), np.diff(links.user_bounds))):
-        damping = (degrees + 2).astype(np.float32) ** -0.5
-        events.data *= damping[events.indices] if side else np.repeat(damping, degrees)
-    forth, back = _tensor(events.T.tocsr(), device), _tensor(events, device)
-    width = BANDS[-1] + _SPARE
-    if events.shape[1] <= 4 * width:
-        dense = back.to_dense()
-        users = torch.linalg.eigh((dense.T @ dense).double())[1][:, -BANDS[-1] :]  # float32 may not converge
-        basis = _orthonormal(dense @ users.float())
-    else:
-        basis = torch.randn(len(items), width, generator=torch.Generator().manual_seed(0)).to(device)
-        for _ in range(_PASSES):
-            basis = _orthonormal(back @ (forth @ basis))
-    image = forth @ basis
-    squares, turn = torch.linalg.eigh((image.T @ image).double())
-    vectors = basis @ turn.flip(1)[:, : BANDS[-1]].float()
-    padded = np.zeros((len(items) + 1, BANDS[-1]), np.float32)
-    # With all of a small graph's directions, any two items are at right angles, and only rounding is left.
-    kept = min(vectors.shape[1], min(len(items), int(np.count_nonzero(np.diff(links.user_bounds)))) // 2)
-    padded[:-1, :kept] = vectors[:, :kept].cpu().numpy()
-    strengths = np.zeros(BANDS[-1], np.float32)
-    strengths[:kept] = squares.flip(0)[:kept].cpu().numpy()
-    return Directions(padded, np.minimum(index.ranks, len(items)), strengths)
-
-
-def _tensor(matrix: sparse.csr_array, device: torch.device) -> Tensor:
-    bounds, columns, values = (
-        torch.from_numpy(part) for part in (matrix.indptr, matrix.indices, matrix.data)
-    )
-    with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
-        return torch.sparse_csr_tensor(bounds, columns, values, matrix.shape, check_invariants=False).to(
-            device
-        )
-
-
-def _orthonormal(columns: Tensor) -> Tensor:
-    """A basis of the columns' span, by way of their small Gram matrix, which is far quicker than QR."""
-    columns = columns / (columns.norm(dim=0) + 1e-20)
-    sizes, directions = torch.linalg.eigh((columns.T @ columns).double())
-    real = sizes > 1e-5 * sizes[-1]
-    return columns @ (directions[:, real] / sizes[real].sqrt()).float()
 
 
 @helper
@@ -168,9 +95,9 @@ def _sums(
                 dots = dots + theirs * repeat(vector[column], _BLOCK)
             store(cosines, 0, dots * repeat(scale, _BLOCK))
             for place in range(min(_BLOCK, count - _BLOCK * block)):
-                source = unsigned(_BLOCK * block + place)
-                cosine = max(cosines[place], f32(0.01)) * f32(sources[source] != items[row])
-                view, square = load(views, source * VIEWS, VIEWS), cosine * cosine
+                at = unsigned(_BLOCK * block + place)
+                cosine = max(cosines[place], f32(0.01)) * f32(sources[at] != items[row])
+                view, square = load(views, at * VIEWS, VIEWS), cosine * cosine
                 fourth = square * square
                 wide = wide + view * repeat(square, VIEWS)
                 narrow = narrow + view * repeat(fourth * fourth, VIEWS)

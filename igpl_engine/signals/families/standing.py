@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.signals.directions import directions_of
 from igpl_engine.signals.families.nearest_items import nearest_of
-from igpl_engine.signals.families.spectrum import directions_of
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.query import Query
 from igpl_engine.signals.signal import Block, Signal

@@ -50,8 +50,10 @@ _LIKENESSES = (
     "close_kinds",
     "ties",
 )
-_WEIGHTS = np.repeat(np.float32([4, 4, 2.5]), [part.stop - part.start for part in (PLACE, CIRCLE, KINDS)])
-_PER_TIE, _PER_SQUARED_GAP = 2.5, np.float32([0.12, 1.2])  # of fame, and of the audience
+_WEIGHTS = np.repeat(
+    np.array([4, 4, 2.5], np.float32), [part.stop - part.start for part in (PLACE, CIRCLE, KINDS)]
+)
+_PER_TIE, _PER_SQUARED_GAP = 2.5, np.array([0.12, 1.2], np.float32)  # of fame, and of the audience
 f32 = np.float32
 
 

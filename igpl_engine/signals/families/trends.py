@@ -44,7 +44,9 @@ class Trends(Signal):
         steps = 0.7 * query.view_totals[LAST] * (known - query.facts[JUST_NOW])
         heat = known[:, SIZE] + known[:, FORECAST]
         heat = 0.7 * hits * (heat - heat[: len(query.references)].max(initial=0) + 4).clip(0, 5)
-        is_dated = index.has_dates and times is not None and len(times) and query.history.is_dated
+        staleness = 0.0
+        if index.has_dates and times is not None and len(times) and query.history.is_dated:
+            staleness = float(np.sqrt(1 - time_quantiles(index.calendar, times.max())))
         return [
             known[:, MEAN_TIME:],
             *(
@@ -56,7 +58,7 @@ class Trends(Signal):
             ),
             index.has_dates * (0.5 + min(index.forecast_gain, 1.5)),
             hits,
-            np.sqrt(1 - time_quantiles(index.calendar, times.max())) if is_dated else 0.0,
+            staleness,
             np.zeros((1, 4)) if self.charts is None else self.charts[items],
         ]
 
