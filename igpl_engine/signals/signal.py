@@ -1,6 +1,6 @@
 """What a family of signals is. Nothing here imports torch."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, ClassVar, Self, cast
 
 import numpy as np
@@ -48,7 +48,7 @@ class Signal:
             signal.prepare(dataset)
             return signal
 
-        return cast(Self, dataset.prepared.get((cls,), prepared))
+        return cast(Self, dataset.prepared.get(cast(Hashable, cls), prepared))
 
     def prepare(self, dataset: Dataset) -> None:
         """Called once for each data set."""
