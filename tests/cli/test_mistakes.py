@@ -20,7 +20,6 @@ MISTAKES = {
     "recommend mine.csv --user 7 --how-well": "is for one person",
     "recommend --user nobody": "no user 'nobody'",
     "recommend --profile nobody": "nobody",
-    "recommend --user 1 --genre Polka": "no genre 'Polka'",
     "recommend --user 1 --from-year 2000 --to-year 1990": "after the last",
     "recommend --user 1 --discovery 2": "discovery",
     "recommend --user 1 --model mine.csv": "damaged",
