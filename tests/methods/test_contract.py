@@ -84,6 +84,7 @@ def test_a_list_is_ordered_allowed_and_the_same_alone_as_in_a_batch(name, kind):
 
 @pytest.mark.parametrize("kind", KINDS[:2])
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_a_rating_is_on_the_scale_for_any_pair_in_any_order(name, kind):
     if (method := fitted(name, kind, RATINGS)) is None:
         return
@@ -94,6 +95,7 @@ def test_a_rating_is_on_the_scale_for_any_pair_in_any_order(name, kind):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_no_rating_is_predicted_for_clicks(name):
     with pytest.raises(IgplError, match=r"needs|no ratings"):
         fit(name, "clicks").predict(np.array([3]), np.array([3]))

@@ -3,7 +3,9 @@ import pytest
 from playwright.sync_api import expect
 
 from igpl_engine.experiments.plans import EXPERIMENTS
+from igpl_engine.experiments.runs import read_records
 from igpl_engine.experiments.summary import figures
+from tests.ui import driving
 
 
 def choose(page, name):
@@ -53,8 +55,8 @@ def test_a_run_on_the_chosen_data_is_drawn_beside_the_shipped_result(page, serve
     expect(own).to_contain_text("your quick run")
 
     page.get_by_text("Your runs (1)").click()
-    page.get_by_role("combobox", name="Runs to remove").click()
-    page.get_by_role("option", name="Damped biases").click()
+    (record,) = read_records(server.home / "experiments", "benchmark")
+    driving.choose(page, "Runs to remove", f"{record.run}, quick")
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Remove", exact=True).click()
     expect(page.get_by_test_id("stPlotlyChart")).to_have_count(1)
@@ -71,8 +73,7 @@ def test_compare_and_the_check_take_a_further_baseline_and_another_split(page, s
     choose(page, "A user in the data")
     lists = page.locator("ol.compared")
     expect(lists).to_have_count(4)
-    page.get_by_role("combobox", name="Baselines").click()
-    page.get_by_role("option", name="EASE").click()
+    driving.choose(page, "Baselines", "EASE")
     expect(lists).to_have_count(5)
     expect(lists.last.locator("li")).to_have_count(10)
     page.keyboard.press("Escape")
