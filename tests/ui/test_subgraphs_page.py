@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import networkx
@@ -180,8 +181,14 @@ def test_the_map_marks_a_history_and_its_picks_and_a_point_opens_a_card(page, se
         expect(traces.nth(place).locator(".point")).to_have_count(count)
     expect_idle(page)
     last = traces.nth(4).locator(".point").last
-    last.hover(force=True)
-    expect(page.locator(".hovertext")).to_contain_text(label_of(bundled, picks[9]))
+    name = page.locator(".hovertext", has_text=label_of(bundled, picks[9]))
+    for _ in range(40):  # the chart may still move under the pointer
+        page.mouse.move(0, 0)
+        last.hover(force=True)
+        with suppress(AssertionError):
+            expect(name).to_be_visible(timeout=1000)
+            break
+    expect(name).to_be_visible()
     last.click(force=True)
     card(page, "found", picks[9]).locator("[data-rating='5']").click()
     expect(traces.nth(1).locator(".point")).to_have_count(5)
