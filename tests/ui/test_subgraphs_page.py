@@ -1,4 +1,3 @@
-from contextlib import suppress
 from dataclasses import replace
 
 import networkx
@@ -177,18 +176,13 @@ def test_the_map_marks_a_history_and_its_picks_and_a_point_opens_a_card(page, se
     page.goto(f"{server.url}/Map")
     expect(card(page, "found", picks[0])).to_be_visible()
     traces = page.locator(".scatterlayer .trace")
-    for place, count in enumerate([600, 4, 2, 1, 10]):
+    for place, count in enumerate([4, 2, 1, 10], 1):
         expect(traces.nth(place).locator(".point")).to_have_count(count)
+    assert 500 < traces.first.locator(".point").count() <= 600  # less those that a pick hides
     expect_idle(page)
     last = traces.nth(4).locator(".point").last
-    name = page.locator(".hovertext", has_text=label_of(bundled, picks[9]))
-    for _ in range(40):  # the chart may still move under the pointer
-        page.mouse.move(0, 0)
-        last.hover(force=True)
-        with suppress(AssertionError):
-            expect(name).to_be_visible(timeout=1000)
-            break
-    expect(name).to_be_visible()
+    last.hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text(label_of(bundled, picks[9]))
     last.click(force=True)
     card(page, "found", picks[9]).locator("[data-rating='5']").click()
     expect(traces.nth(1).locator(".point")).to_have_count(5)
