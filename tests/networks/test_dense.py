@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from igpl_engine.networks.dense import ACTIVATIONS, dense
+from igpl_engine.networks.dense import ACTIVATIONS, dense, through_sparse
 from igpl_engine.networks.kernels.dense import _in_tiles
 
 
@@ -21,6 +21,16 @@ def test_a_compiled_layer_equals_torch(activation, rows, inputs, outputs, has_bi
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
     with torch.inference_mode():
         torch.testing.assert_close(dense(x, weight, start, activation), ours)
+
+
+@pytest.mark.parametrize("silent", [0, 13, 22])
+def test_skipping_columns_of_zeros_changes_nothing(silent):
+    generator, layer = torch.Generator().manual_seed(0), torch.nn.Linear(22, 32)
+    x = torch.randn(9, 22, generator=generator)
+    x[:, torch.randperm(22, generator=generator)[:silent]] *= 0
+    x[1:, 0] = 0
+    with torch.inference_mode():
+        torch.testing.assert_close(through_sparse(layer, x), layer(x), atol=1e-5, rtol=1e-5)
 
 
 def test_tiles_of_each_width_have_a_name_of_their_own():
