@@ -33,9 +33,9 @@ def map_chart(
 
     # Plotly gives the pointer to the smaller of two markers, so one that a pick hides would take its clicks.
     gaps = catalogue[["x", "y"]].to_numpy()[:, None] - picks[["x", "y"]].to_numpy()
-    catalogue = catalogue[(np.linalg.norm(gaps, axis=2) > _PICK_ROOM / 2).all(1)]
-    sizes = np.linspace(3.4, 2, len(catalogue)) ** 2
-    add(catalogue, "Well known", {"color": theme.GREY, "size": sizes, "opacity": 0.35, "line_width": 0})
+    in_view = catalogue[(np.linalg.norm(gaps, axis=2) > _PICK_ROOM / 2).all(1)]
+    sizes = np.linspace(3.4, 2, len(in_view)) ** 2
+    add(in_view, "Well known", {"color": theme.GREY, "size": sizes, "opacity": 0.35, "line_width": 0})
     for (name, colour), items in marked.items():
         add(items, name, {"color": colour, "size": 12 if len(items) < _MANY else 8, "symbol": "diamond"})
     numbers = {
