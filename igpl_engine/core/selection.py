@@ -1,4 +1,4 @@
-"""The few best of many values."""
+"""Some of many values: the few best, or a mask."""
 
 import numpy as np
 
@@ -13,3 +13,9 @@ def best_of(values: np.ndarray, count: int) -> np.ndarray:
         tied = np.flatnonzero(values[chosen] == cut)
         chosen = np.delete(chosen, tied[count - len(chosen) :])
     return chosen.astype(np.int32)
+
+
+def mask_of(items: np.ndarray, size: int) -> np.ndarray:
+    mask = np.zeros(size, bool)
+    mask[items] = True
+    return mask

@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.selection import mask_of
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
 from igpl_engine.signals import families as folder
@@ -67,9 +68,7 @@ class Signals:
     ) -> np.ndarray:
         """The `count` best first guesses among the `allowed` items (a mask), and what the families add."""
         found = [family.candidates(query, allowed, count, penalty) for family in self.families]
-        is_found = np.zeros(len(allowed), bool)
-        is_found[np.concatenate(found)] = True
-        return np.flatnonzero(is_found).astype(np.int32)
+        return np.flatnonzero(mask_of(np.concatenate(found), len(allowed))).astype(np.int32)
 
     def features(self, query: Query, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rows of features that start with those of the references, and the row of each of the items."""

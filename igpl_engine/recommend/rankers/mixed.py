@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from igpl_engine.core.selection import best_of
+from igpl_engine.core.selection import best_of, mask_of
 from igpl_engine.core.watching import OnProgress
 from igpl_engine.graph.baskets import by_basket
 from igpl_engine.graph.history import NEW_USER, History
@@ -237,9 +237,8 @@ class MixedRanker(Ranker):
 
     def _hidden(self, history: History, items: np.ndarray) -> np.ndarray:
         """Unless the data shows people coming back to items, an item is judged as if it were new to them."""
-        is_own = np.zeros(len(self.dataset.items), bool)
-        is_own[history.items] = not self._signals_for(history).index.has_repeats
-        return is_own[items]
+        is_own = mask_of(history.items, len(self.dataset.items))[items]
+        return is_own & (not self._signals_for(history).index.has_repeats)
 
 
 def _mean_of(rows: np.ndarray) -> np.ndarray:

@@ -37,9 +37,3 @@ class Rule:
     def keep(self, items: np.ndarray, draft: Draft) -> np.ndarray | None:
         """Given items with the best first, the positions of those that get a place."""
         return None
-
-
-def mask_of(items: np.ndarray, size: int) -> np.ndarray:
-    mask = np.zeros(size, bool)
-    mask[items] = True
-    return mask

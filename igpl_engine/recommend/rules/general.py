@@ -9,12 +9,13 @@ import numpy as np
 from igpl_engine.core.columns import GENRES, RUNTIME, YEAR
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.core.prepared import derived
+from igpl_engine.core.selection import mask_of
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.events import events_of
 from igpl_engine.recommend.columns import column_of, first_new_year
 from igpl_engine.recommend.filters import Filters
 from igpl_engine.recommend.requests import look_up
-from igpl_engine.recommend.rules.base import Draft, Rule, mask_of
+from igpl_engine.recommend.rules.base import Draft, Rule
 
 _NONE = np.empty(0, np.int64)
 _NOUNS = {YEAR: "years", RUNTIME: "running times"}

@@ -6,9 +6,10 @@ import numpy as np
 
 from igpl_engine.core.dataset import Scale
 from igpl_engine.core.liking import is_disliked, liked_from
+from igpl_engine.core.selection import mask_of
 from igpl_engine.films.series import Series
 from igpl_engine.graph.history import History
-from igpl_engine.recommend.rules.base import Draft, Rule, mask_of
+from igpl_engine.recommend.rules.base import Draft, Rule
 
 _PRICE_OF_DISLIKE = 40.0  # for a whole scale below the bar; half a star costs more than four logs
 
