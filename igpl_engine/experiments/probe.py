@@ -24,7 +24,9 @@ _probes: dict[tuple[type, str, str], list[float]] = {}
 
 def probe(method: Method, output: str) -> list[float]:
     small = hooks.miniature(method, output)
-    key = type(small), json.dumps(hooks.recipe(small, output), sort_keys=True), output
+    # A recipe leaves out the switches that all experiments set alike, such as `ruled`.
+    switches = {name: value for name, value in vars(small).items() if isinstance(value, bool)}
+    key = type(small), json.dumps([hooks.recipe(small, output), switches], sort_keys=True), output
     if key not in _probes:
         _probes[key] = [round(float(value), 6) for value in _outputs(small.fitted(_table()), output)]
     return _probes[key]

@@ -123,6 +123,12 @@ def test_a_probe_repeats(name, monkeypatch):
         assert probing.agree(first, probing.probe(method, output))
 
 
+@pytest.mark.slow
+def test_a_probe_is_not_that_of_the_same_recipe_under_other_rules():
+    ruled = make_method("igmc")
+    assert not probing.agree(probing.probe(replace(ruled, ruled=False), LISTS), probing.probe(ruled, LISTS))
+
+
 def test_each_half_of_igpl_plus_scores_in_its_own_way():
     methods = map(make_method, ("shipped", "signals-alone", "subgraph-alone"))
     assert not any(
