@@ -33,6 +33,11 @@ def press(place, name):
     place.get_by_role("button", name=name).click()
 
 
+def answer(page, words):
+    """One of the answers to a question about a table."""
+    return page.locator("button").filter(has_text=words)
+
+
 def choose(page, label, option):
     """A menu closes when the page moves under it, as it does while a panel fills. Then open it again."""
     box, wanted = (

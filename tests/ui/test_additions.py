@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from igpl_engine import load_dataset
 from igpl_engine.data.library import Library
-from tests.ui.driving import choose, expect_idle, open_tab
+from tests.ui.driving import answer, choose, expect_idle, open_tab
 from tests.ui.test_data_page import upload
 
 
@@ -27,7 +27,7 @@ def test_an_addition_is_questioned_previewed_made_exported_and_undone(page, serv
     open_tab(page, "Add data")
     type_rows(page, "ann, tea, 4,5\nK3, 0002, 9\nK3, 0001, 2")
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("9 is outside the table's scale")
-    page.get_by_role("button", name="Leave such rows out").click()
+    answer(page, "Leave such rows out").click()
     expect(page.get_by_text("Earlier ratings replaced: 1.")).to_contain_text("New users: 1 (K3)")
     assert len(library.open("shop").ratings) == 2
     page.get_by_role("button", name="Add these ratings").click()

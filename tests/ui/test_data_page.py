@@ -6,9 +6,10 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
-from tests.ui.driving import choose, expect_idle, open_tab, type_in, wait_until
+from tests.ui.driving import answer, choose, expect_idle, open_tab, type_in, wait_until
 
 TABLE = b"a;b;c\nx;ann;8\ny;ann;-1\ny;bob;3\nx;bob;-1\nz;bob;6\nz;bob;7\n"
+UNRATED = "-1 means unrated"
 
 
 def upload(page, label, name, content):
@@ -36,7 +37,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     expect(page.get_by_text("stands apart from the others")).not_to_contain_text("--unrated")
     choose(page, "User column", "b")
     choose(page, "Item column", "a")
-    page.get_by_role("button", name="-1 means unrated").click()
+    answer(page, UNRATED).click()
     page.get_by_role("textbox", name="Scale").fill("1 to 10")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Save and use this table").click()
@@ -74,11 +75,10 @@ def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
     page.goto(f"{server.url}/Data")
     open_tab(page, "Your own table")
     upload(page, "Table of ratings", "shop.csv", TABLE)
-    answer = page.get_by_role("button", name="-1 means unrated")
-    answer.wait_for()
+    answer(page, UNRATED).wait_for()
     expect_idle(page)
     is_slow = True
-    answer.click()
+    answer(page, UNRATED).click()
     wait_until(page, lambda: has_finished(held))
     answered = len(held)
     page.get_by_role("textbox", name="Scale").fill("1 to 10")
@@ -90,6 +90,29 @@ def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Every page now uses")).to_be_visible()
     assert len(Library(server.home / "tables").open("shop").arrays) == 5
+
+
+@pytest.mark.slow
+def test_an_answer_survives_a_run_that_typing_cuts_short(page, server):
+    """A busy server drops a run that has not begun when the next is asked for."""
+    dropped, is_busy = [], False
+
+    def connect(line):
+        far = line.connect_to_server()
+        line.on_message(lambda message: dropped.append(message) if is_busy else far.send(message))
+
+    page.route_web_socket(re.compile("stream"), connect)
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    upload(page, "Table of ratings", "shop.csv", TABLE)
+    answer(page, UNRATED).wait_for()
+    expect_idle(page)
+    is_busy = True
+    answer(page, UNRATED).click()
+    wait_until(page, lambda: dropped)
+    is_busy = False
+    type_in(page, "Scale", "1 to 10")
+    expect(page.get_by_role("textbox", name="Value that means unrated")).to_have_value("-1")
 
 
 @pytest.mark.slow
@@ -118,7 +141,7 @@ def test_typed_values_outlast_a_swap_and_a_double_click_adds_once(page, server):
     page.goto(f"{server.url}/Data")
     open_tab(page, "Your own table")
     upload(page, "Table of ratings", "shop.csv", TABLE)
-    page.get_by_role("button", name="-1 means unrated").click()
+    answer(page, UNRATED).click()
     type_in(page, "Scale", "1 to 10")
     choose(page, "User column", "b")
     expect(page.get_by_text("given two roles")).to_be_visible()

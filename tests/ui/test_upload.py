@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from igpl_engine.data.library import Library
-from tests.ui.driving import choose, expect_idle, open_tab
+from tests.ui.driving import answer, choose, expect_idle, open_tab
 from tests.ui.test_data_page import upload
 
 PLAYS = "user,item,rating\n" + "".join(f"u{n % 9},{n % 7},{n * n + 1}\n" for n in range(60))
@@ -14,7 +14,7 @@ def test_counts_are_asked_about_and_the_names_are_mapped(page, server):
     open_tab(page, "Your own table")
     upload(page, "Table of ratings", "plays.csv", PLAYS.encode())
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("look like counts")
-    page.get_by_role("button", name="They are counts").click()
+    answer(page, "They are counts").click()
     expect(page.get_by_text("are read as weights")).to_be_visible()
     upload(page, "Item names", "names.csv", NAMES.encode())
     choose(page, "Names", "Wort")

@@ -8,8 +8,8 @@ from igpl_engine.data.saved_tables.additions import plan_items, plan_ratings
 from igpl_engine.reading.sources import Typed, Upload
 from igpl_engine.reading.tables.options import ROLES, TableOptions
 from igpl_engine.ui.data_page import history, tabs
-from igpl_engine.ui.data_page.fields import forget_answers
-from igpl_engine.ui.data_page.preview import answering, correct, correct_names
+from igpl_engine.ui.data_page.fields import answering, forget_answers
+from igpl_engine.ui.data_page.preview import correct, correct_names
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain, show_error
 

@@ -1,19 +1,40 @@
 """Fields of the preview that the answer to a question can fill in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from igpl_engine.ui.text import FIELDS
+from igpl_engine.core.questions import Question
+from igpl_engine.ui.text import FIELDS, plain, show_error
 
 _GUESSED = "Found for you"
 
 
-def answer_with(key: str, answer: Mapping[str, str | int]) -> None:
-    for option, value in answer.items():
-        answers(key, option).append(value)
+@contextmanager
+def answering(key: str) -> Iterator[None]:
+    """Show a question that is raised about the table, and put the chosen answer into the fields.
+
+    The answers are no buttons: a click is sent once, and is lost if the next input cuts its run short.
+    """
+    offered = st.session_state.setdefault(f"{key}-offered", {})
+    taken = st.session_state.setdefault(f"{key}-taken", [])  # each makes way for new pills
+    if (label := st.session_state.get(f"{key}-question-{len(taken)}")) in offered:
+        for option, value in offered[label].items():
+            answers(key, option).append(value)
+        taken.append(label)
+    try:
+        yield
+    except Question as question:
+        show_error(question)
+        if question.answers:
+            offered |= question.answers
+            own = f"{key}-question-{len(taken)}"
+            st.pills(
+                "Answer", list(question.answers), format_func=plain, key=own, label_visibility="collapsed"
+            )
 
 
 def answers(key: str, option: str) -> list[Any]:

@@ -1,7 +1,5 @@
 """A table's first rows, and the means to correct how it is read."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,16 +7,15 @@ import streamlit as st
 
 from igpl_engine.core.columns import AVERAGE_RATING, GENRES, ITEM, POPULARITY, RATING, TITLE, USER, YEAR
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.questions import Question
 from igpl_engine.core.scales import describe
 from igpl_engine.data.table import TablePreview, preview_names, preview_table
 from igpl_engine.reading.headings import EVENT
 from igpl_engine.reading.sources import TableLike
 from igpl_engine.reading.tables.memory import DEFAULTS, SETTLED
 from igpl_engine.reading.tables.options import NO_COLUMN, ROLES, UNSAID, TableOptions
-from igpl_engine.ui.data_page.fields import answer_with, answers, choice_field, text_field
+from igpl_engine.ui.data_page.fields import answers, choice_field, text_field
 from igpl_engine.ui.plots.theme import shortened
-from igpl_engine.ui.text import FIELDS, plain, show_error
+from igpl_engine.ui.text import FIELDS, plain
 
 _NAME_LABELS = {
     ITEM: "Item ids",
@@ -78,18 +75,6 @@ def correct_names(source: TableLike, key: str, options: TableOptions, like: Data
     guessed = set(preview.roles.values())  # a column that was taken from its role is not guessed again
     unlisted = [NO_COLUMN if name in guessed else UNSAID for name in preview.rows.columns]
     return replace(options, names_columns=[roles.get(at, word) for at, word in enumerate(unlisted, 1)])
-
-
-@contextmanager
-def answering(key: str) -> Iterator[None]:
-    """Show a question about the table that `correct` showed, with a button for each answer."""
-    try:
-        yield
-    except Question as question:
-        show_error(question)
-        with st.container(horizontal=True):
-            for label, answer in question.answers.items():
-                st.button(plain(label), f"{key}-{label}", on_click=answer_with, args=(key, answer))
 
 
 def _show_rows(preview: TablePreview) -> None:

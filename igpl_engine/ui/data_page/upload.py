@@ -11,8 +11,8 @@ from igpl_engine.reading.sources import TableLike, Upload
 from igpl_engine.reading.tables.loading import load_table
 from igpl_engine.reading.tables.options import TableOptions
 from igpl_engine.ui.data_page import tabs
-from igpl_engine.ui.data_page.fields import forget_answers
-from igpl_engine.ui.data_page.preview import answering, correct, correct_names
+from igpl_engine.ui.data_page.fields import answering, forget_answers
+from igpl_engine.ui.data_page.preview import correct, correct_names
 from igpl_engine.ui.session import Session
 
 
