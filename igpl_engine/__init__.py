@@ -12,6 +12,8 @@ __version__ = "0.3.0"
 # torch's threads would spin while they wait for each other, and on a busy machine take the core from the one
 # that they wait for. OpenMP reads this when torch is imported.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# NumPy's would spin for a tenth of a second after each product. This is 2^18 cycles instead.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 if TYPE_CHECKING:
     from igpl_engine.core.dataset import Dataset as Dataset

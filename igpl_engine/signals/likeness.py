@@ -82,7 +82,8 @@ class Likeness:
 
 def _angles(mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     lengths = (np.sqrt(np.einsum("ij,ij->i", places, places)) + 1e-9 for places in (mine, theirs))
-    return np.maximum(mine @ theirs.T, 0) / np.outer(*lengths)
+    # BLAS would wake its threads, which then spin on the cores that the reasons need.
+    return np.maximum(np.einsum("ik,jk->ij", mine, theirs), 0) / np.outer(*lengths)
 
 
 def _cosines(tokens: Related, items: np.ndarray, others: np.ndarray) -> np.ndarray:
