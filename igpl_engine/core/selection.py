@@ -8,7 +8,7 @@ def best_of(values: np.ndarray, count: int) -> np.ndarray:
     if count >= len(values) or count < 1:
         return np.arange(min(len(values), count), dtype=np.int32)
     cut = np.partition(values, -count)[-count]
-    chosen = np.flatnonzero(values >= cut)
+    chosen = (values >= cut).nonzero()[0]
     if len(chosen) > count:
         tied = np.flatnonzero(values[chosen] == cut)
         chosen = np.delete(chosen, tied[count - len(chosen) :])

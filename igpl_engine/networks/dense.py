@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -38,12 +39,12 @@ def through(layer: Any, x: Tensor, activation: int = LINEAR) -> Tensor:
     return dense(x, layer.weight.T, layer.bias, activation)
 
 
-def through_sparse(layer: Any, x: Tensor, activation: int = LINEAR) -> Tensor:
-    """`through`, where many of x's columns are 0 in every row. With no gradient wanted, they are skipped."""
-    if torch.is_grad_enabled() or not is_compiled(x):
-        return through(layer, x, activation)
-    used = kernels.used_columns(x.contiguous().numpy(), layer.weight.detach().numpy())
-    return dense(torch.from_numpy(used[0]), torch.from_numpy(used[1]), layer.bias, activation)
+def through_sparse(layer: Any, x: np.ndarray, activation: int = LINEAR) -> np.ndarray:
+    """`through` on an array, with no gradient. It skips the columns that are 0 in every row."""
+    out = np.empty((len(x), layer.out_features), np.float32)
+    used, weight = kernels.used_columns(x, layer.weight.numpy(force=True))
+    kernels.dense(used, weight, layer.bias.numpy(force=True)[None], activation, out, out[:0])
+    return out
 
 
 def _forward(x: Tensor, weight: Tensor, start: Tensor, activation: int, slopes: Tensor) -> Tensor:

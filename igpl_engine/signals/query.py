@@ -30,9 +30,9 @@ class Query:
         views = views_of(index, history)
         # Budgets cut a long history from its end, so the latest and the rarest items go first.
         is_old = self.recency * views[:, LATELY] < 0.002
-        order = np.argsort(index.degrees[history.items] * is_old, kind="stable")
+        order = (index.degrees[history.items] * is_old).argsort(kind="stable")
         self.items, self.ratings = history.items[order].astype(np.int32), history.ratings[order]
-        self.views, self.view_totals = views[order], views.sum(0)
+        self.views, self.view_totals = views.take(order, 0), np.ones(len(views), np.float32) @ views
 
     def once(self, work: Callable[["Query"], Result]) -> Result:
         """The result of `work` for this history, however many steps or families ask for it."""
@@ -55,4 +55,4 @@ class Query:
     @cached_property
     def facts(self) -> np.ndarray:
         """[VIEWS, FACTS]: the facts of the history's items, averaged by each view."""
-        return self.views.T @ self._facts[self.items]
+        return self.views.T @ self._facts.take(self.items, 0)

@@ -60,3 +60,23 @@ def places_of(chosen: np.ndarray, n_items: int) -> np.ndarray:
     for place in range(len(chosen)):
         places[chosen[place]] = place
     return places
+
+
+@helper
+def entries_among(related: Related, sources: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """Where the `sources` list any of the `items`: rows of (entry, place in sources, place in items).
+
+    It has no branch on whether an entry is wanted, as that could not be foreseen.
+    """
+    place_of, room, count = places_of(items, len(related.bounds)), 1, unsigned(0)
+    for source in sources:
+        room += related.bounds[source + 1] - related.bounds[source]
+    found = np.empty((room, 3), np.int64)
+    for source in range(len(sources)):
+        start, stop, first = related.bounds[sources[source]], related.bounds[sources[source] + 1], count
+        for entry in range(unsigned(start), unsigned(stop)):
+            found[count, 0] = entry
+            count += unsigned(place_of[np.uint32(related.items[entry])] >= 0)
+        for row in range(first, count):
+            found[row, 1], found[row, 2] = source, place_of[related.items[found[row, 0]]]
+    return found[:count]

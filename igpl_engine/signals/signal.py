@@ -30,6 +30,7 @@ class Signal:
     about: ClassVar[str] = ""  # what a high value means, in a few plain words
     timely: ClassVar[Sequence[str]] = ()  # the columns that fade out as the list's recency goes to 0
     is_scaled: ClassVar[bool] = False  # if not, each column is divided by its typical size for the history
+    uses_torch = False  # if so it is asked on a worker, where torch keeps to one thread
 
     def __init_subclass__(cls) -> None:
         name, columns = vars(cls).get("name"), getattr(cls, "columns", None)

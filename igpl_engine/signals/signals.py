@@ -55,6 +55,7 @@ class Signals:
             self.index, self.first_guess = index_of(dataset), FirstGuess.of(dataset)
             self.families = [family.of(dataset) for family in families]
         self.columns = columns_of(families)
+        self.uses_torch = any(family.uses_torch for family in self.families)
         timely = {f"{family.name}.{column}" for family in families for column in family.timely}
         self._is_timely = np.array([one in timely or one.endswith(TIMELY_ENDINGS) for one in self.columns])
 

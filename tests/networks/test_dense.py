@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from igpl_engine.networks.dense import ACTIVATIONS, dense, through_sparse
+from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.networks.kernels.dense import _in_tiles
 
 
@@ -30,7 +31,16 @@ def test_skipping_columns_of_zeros_changes_nothing(silent):
     x[:, torch.randperm(22, generator=generator)[:silent]] *= 0
     x[1:, 0] = 0
     with torch.inference_mode():
-        torch.testing.assert_close(through_sparse(layer, x), layer(x), atol=1e-5, rtol=1e-5)
+        torch.testing.assert_close(through_sparse(layer, x.numpy()), layer(x).numpy(), atol=1e-5, rtol=1e-5)
+
+
+def test_the_mixer_gives_a_list_what_it_gives_in_training():
+    torch.manual_seed(0)
+    mixer = Mixer(["first_guess.guess", "taste.fame_excess", *"abcdefg"])
+    torch.nn.init.normal_(mixer.first_out.weight)
+    features = torch.randn(11, 9) * (torch.arange(9) != 4)
+    for ours, wanted in zip(mixer.first_of_rows(features.numpy()), mixer.first(features), strict=True):
+        torch.testing.assert_close(torch.from_numpy(ours), wanted, atol=1e-5, rtol=1e-5)
 
 
 def test_tiles_of_each_width_have_a_name_of_their_own():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
@@ -50,10 +51,16 @@ class Mixer(nn.Module):
 
     def first(self, features: Tensor, calibrated: bool = True) -> tuple[Tensor, Tensor]:
         """From [..., columns], the logits [...] and the state that `second` takes."""
-        wide = through_sparse(self.wide, features.flatten(0, -2), SILU)
+        wide = through(self.wide, features.flatten(0, -2), SILU)
         state = through(self.narrow, wide, SILU).unflatten(0, features.shape[:-1])
         direct = self.untrained + self.calibration if calibrated else self.untrained
         return features @ direct + 3 * self.first_out(state)[..., 0], state
+
+    def first_of_rows(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`first` for a list: torch's own steps would take as long as the layers, and wake its threads."""
+        state = through_sparse(self.narrow, through_sparse(self.wide, features, SILU), SILU)
+        direct = self.untrained.numpy() + self.calibration.numpy()
+        return features @ direct + state @ (3 * self.first_out.weight.numpy(force=True)[0]), state
 
     def second(self, state: Tensor, evidence: Tensor) -> Tensor:
         """What the subgraph network's `evidence` adds to the logits."""

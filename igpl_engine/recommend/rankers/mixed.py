@@ -147,7 +147,8 @@ class MixedRanker(Ranker):
                 best_of(first.scores - (0 if penalty is None else penalty[first.items]), places)
             )
 
-        picks = self._finish([history], [on_worker(shortlist)])
+        # Waking a worker takes a good part of a list's time.
+        picks = self._finish([history], [on_worker(shortlist) if signals.uses_torch else shortlist()])
         picks = picks._replace(ratings=self._with_facts(history, picks.items, picks.ratings))
         if not len(own):
             return picks
@@ -171,16 +172,16 @@ class MixedRanker(Ranker):
             history = history.take(history.items != item)
         self.ready(history.is_basket)
         query = self._query(history)
-        first = on_worker(lambda: self._signalled(query, items))
-        features, (row,) = self._features(query, items)
+        features, rows = on_worker(lambda: self._features(query, items))
+        first, own = self._mixed(query, items, features, rows), features[rows[0]]
         typical, count = _mean_of(features[: len(query.references)]), len(self.families)
         turns = np.random.default_rng(0).permuted(np.tile(np.arange(count), (_ORDERS, 1)), axis=1)
         turns = np.concatenate([turns, count - 1 - turns])  # [orders, families]: when each is put in
         is_in = turns[:, None, self._family_of] < np.arange(count + 1)[:, None]
-        with torch.inference_mode():
-            logits = self.mixer.first(torch.from_numpy(np.where(is_in, features[row], typical)))[0].numpy()
+        mixtures = np.where(is_in, own, typical).reshape(-1, len(own))
+        logits = self.mixer.first_of_rows(mixtures)[0].reshape(len(turns), -1)
         shares = np.take_along_axis(np.diff(logits.astype(np.float64)), turns, 1).mean(0)
-        differs = np.bincount(self._family_of, abs(features[row] - typical) > 1e-5) > 0
+        differs = np.bincount(self._family_of, abs(own - typical) > 1e-5) > 0
         parts = {self.families[place].name: float(shares[place]) for place in np.flatnonzero(differs)}
         parts = {TYPICAL: float(first.scores[0]) - sum(parts.values())} | parts
         if self.reads_subgraphs:
@@ -211,12 +212,14 @@ class MixedRanker(Ranker):
             features[:, off] = _mean_of(features[: len(query.references), off])
         return features, rows
 
-    @torch.inference_mode()
     def _signalled(self, query: Query, items: np.ndarray) -> Signalled:
-        features, rows = self._features(query, items)
-        logits, state = self.mixer.first(torch.from_numpy(features))
-        total = logits[: len(query.references)].logsumexp(0) if len(query.references) else 0
-        return Signalled(items, (logits - total).numpy()[rows], state.numpy()[rows])
+        return self._mixed(query, items, *self._features(query, items))
+
+    def _mixed(self, query: Query, items: np.ndarray, features: np.ndarray, rows: np.ndarray) -> Signalled:
+        logits, state = self.mixer.first_of_rows(features)
+        references = logits[: len(query.references)]
+        total = np.logaddexp.reduce(references, dtype=np.float64) if len(references) else 0
+        return Signalled(items, logits[rows] - np.float32(total), state[rows])
 
     def _finish(self, histories: Sequence[History], firsts: Sequence[Signalled]) -> Picks:
         """Each history's items, one after another, with what their subgraphs say."""

@@ -53,7 +53,7 @@ class Attributes(Signal):
             _cosines(some, query.items, query.views, items) for some in (self.tokens.tags, self.tokens.words)
         )
         lifts = self._lifts(query, items)[:, None]
-        plain = np.column_stack([lifts, 4 * tags[:, ALL], 4 * len(query.items) * words[:, ALL]])
+        plain = np.array([lifts[:, 0], 4 * tags[:, ALL], 4 * len(query.items) * words[:, ALL]]).T
         scaled = (
             query.relative(tags, by_view=True),
             query.relative(words, by_view=True),

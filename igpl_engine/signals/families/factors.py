@@ -32,33 +32,40 @@ class Factors(Signal):
     columns = (*per_view("fitted"), "plain")
 
     def prepare(self, dataset: Dataset) -> None:
-        self.directions, degrees = directions_of(dataset), index_of(dataset).degrees
-        self.sizes = (degrees + f32(2)).astype(np.float32)[:, None] ** f32(POWER)
-        factors = self._factors(np.flatnonzero(degrees)).astype(np.float64)
+        directions, degrees = directions_of(dataset), index_of(dataset).degrees
+        self.rows, sizes = directions.rows, np.zeros((len(directions.vectors), 1), np.float32)
+        sizes[self.rows, 0] = (degrees + 2).astype(np.float32) ** f32(POWER)
+        self.factors = directions.vectors[:, :FACTORS] * sizes
+        factors = self.factors.astype(np.float64)
         gram = factors.T @ factors
         self.gram = (gram + (RIDGE * gram.diagonal().mean() + 1e-3) * np.eye(FACTORS)).astype(np.float32)
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:
-        fitted = _fitted(self.gram, self._factors(query.items), query.views, self._factors(items))
+        fitted = _fitted(self.gram, self.factors, self.rows[query.items], query.views, self.rows[items])
         return [query.relative(fitted, by_view=True), squeezed(20 * len(query.items) * fitted[:, ALL])]
-
-    def _factors(self, items: np.ndarray) -> np.ndarray:
-        return self.directions.of(items, FACTORS) * self.sizes[items]
 
 
 @kernel
-def _fitted(gram: np.ndarray, sources: np.ndarray, views: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """For each view v, the `targets` times the solution w of (gram + CONFIDENCE · YᵀY) w = Yᵀv."""
+def _fitted(
+    gram: np.ndarray, factors: np.ndarray, sources: np.ndarray, views: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
+    """For each view v, the targets' factors times the solution w of (gram + CONFIDENCE · YᵀY) w = Yᵀv.
+
+    Y is the sources' factors. `sources` and `targets` are rows of `factors`.
+    """
+    block = np.empty((_BLOCK, FACTORS), np.float32)
     system, sides = gram.copy(), np.zeros((FACTORS, VIEWS), np.float32)
     for start in range(0, len(sources), _BLOCK):
+        size = min(_BLOCK, len(sources) - start)
+        for source in range(size):
+            store(block, source * FACTORS, load(factors, sources[start + source] * FACTORS, FACTORS))
         for row in range(FACTORS):
-            whole, side = load(system, row * FACTORS, FACTORS), load(sides, row * VIEWS, VIEWS)
-            for source in range(unsigned(start), unsigned(min(start + _BLOCK, len(sources)))):
-                own = sources[source, row]
-                whole = whole + load(sources, source * FACTORS, FACTORS) * repeat(
-                    f32(CONFIDENCE) * own, FACTORS
-                )
-                side = side + load(views, source * VIEWS, VIEWS) * repeat(own, VIEWS)
+            whole, side = repeat(f32(0), FACTORS), load(sides, row * VIEWS, VIEWS)
+            for source in range(size):
+                own = block[unsigned(source), row]
+                whole = whole + load(block, source * FACTORS, FACTORS) * repeat(own, FACTORS)
+                side = side + load(views, (start + source) * VIEWS, VIEWS) * repeat(own, VIEWS)
+            whole = load(system, row * FACTORS, FACTORS) + whole * repeat(f32(CONFIDENCE), FACTORS)
             store(system, row * FACTORS, whole)
             store(sides, row * VIEWS, side)
     for pivot in range(FACTORS):  # Gauss-Jordan, which needs no row swaps on a positive definite system
@@ -73,8 +80,8 @@ def _fitted(gram: np.ndarray, sources: np.ndarray, views: np.ndarray, targets: n
         store(sides, pivot * VIEWS, side)
     fitted = np.empty((len(targets), VIEWS), np.float32)
     for row in range(len(targets)):
-        total = repeat(f32(0), VIEWS)
+        total, target = repeat(f32(0), VIEWS), np.uint32(targets[row])
         for column in range(unsigned(FACTORS)):
-            total = total + load(sides, column * VIEWS, VIEWS) * repeat(targets[row, column], VIEWS)
+            total = total + load(sides, column * VIEWS, VIEWS) * repeat(factors[target, column], VIEWS)
         store(fitted, row * VIEWS, total)
     return fitted

@@ -42,7 +42,7 @@ class HistoryShape(Signal):
             query.facts[ALL, SIZE] - index.typical_size,
             (references_size - index.typical_size) / 2,
             query.views[:, ALL] @ (index.degrees[query.items] == 0),
-            *totals[[LIKED, DISLIKED, STRONG, LAST]],
+            *(totals[view] for view in (LIKED, DISLIKED, STRONG, LAST)),
             query.views[:, LAST].max(initial=0),
         ]
         return [np.array([shape])]

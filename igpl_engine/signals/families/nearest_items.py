@@ -7,7 +7,7 @@ from igpl_engine.runtime.compiler import kernel, largest, unsigned
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.links import BUSIEST, Links, item_damping
 from igpl_engine.signals.query import Query
-from igpl_engine.signals.related import KEPT, Related, in_blocks, places_of
+from igpl_engine.signals.related import KEPT, Related, entries_among, in_blocks
 from igpl_engine.signals.scaling import squeezed
 from igpl_engine.signals.signal import Block, Signal
 from igpl_engine.signals.store import stored
@@ -33,7 +33,7 @@ class NearestItems(Signal):
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:
         sums, others = _sums(self.nearest, query.items, query.views, items)
-        plain = np.column_stack([30 * others[:, 0], 4 * others[:, 1], 30 * sums[:, LAST]])
+        plain = np.array([30 * others[:, 0], 4 * others[:, 1], 30 * sums[:, LAST]]).T
         return [query.relative(sums, by_view=True), query.relative(others), squeezed(plain)]
 
 
@@ -89,22 +89,17 @@ def _sums(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Four signals by view; then the best likeness, and the share of the history that lists the item."""
     sums, others = np.zeros((len(items), _WIDTH), np.float32), np.zeros((len(items), 2), np.float32)
-    row_of, source_of = places_of(items, len(near.bounds)), places_of(sources, len(near.bounds))
-    for source in range(len(sources)):
-        for entry in range(
-            unsigned(near.bounds[sources[source]]), unsigned(near.bounds[sources[source] + 1])
-        ):
-            row = int(np.int64(row_of[np.uint32(near.items[entry])]))
-            if row >= 0:
-                likeness = near.values[entry, 0]
-                add_views(sums, row * _WIDTH, views, source, likeness)
-                add_views(sums, row * _WIDTH + VIEWS, views, source, likeness * likeness)
-                add_views(sums, row * _WIDTH + 2 * VIEWS, views, source, near.values[entry, 1] ** 3)
-                others[row, 0] = max(others[row, 0], likeness)
-                others[row, 1] += views[source, ALL]
-    for row in range(len(items)):
-        for entry in range(unsigned(near.bounds[items[row]]), unsigned(near.bounds[items[row] + 1])):
-            source = int(np.int64(source_of[np.uint32(near.items[entry])]))
-            if source >= 0:
-                add_views(sums, row * _WIDTH + 3 * VIEWS, views, source, near.values[entry, 1] ** 2)
+    found = entries_among(near, sources, items)
+    for at in range(len(found)):
+        entry, source, row = found[at, 0], found[at, 1], found[at, 2]
+        likeness = near.values[entry, 0]
+        add_views(sums, row * _WIDTH, views, source, likeness)
+        add_views(sums, row * _WIDTH + VIEWS, views, source, likeness * likeness)
+        add_views(sums, row * _WIDTH + 2 * VIEWS, views, source, near.values[entry, 1] ** 3)
+        others[row, 0] = max(others[row, 0], likeness)
+        others[row, 1] += views[source, ALL]
+    found = entries_among(near, items, sources)
+    for at in range(len(found)):
+        entry, row, source = found[at, 0], found[at, 1], found[at, 2]
+        add_views(sums, row * _WIDTH + 3 * VIEWS, views, source, near.values[entry, 1] ** 2)
     return sums, others

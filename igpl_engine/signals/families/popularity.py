@@ -39,7 +39,13 @@ class Popularity(Signal):
         self.own = np.column_stack([*own, 0.7 * (fame - index.typical_size), f32(0.7) * (size == 0)])
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:
-        known, references = self.facts[items], len(query.references)
+        known, references = self.facts.take(items, 0), len(query.references)
         gaps = 0.7 * (known - query.facts[ALL])
         over_references = 0.7 * (known[:, SIZE] - known[:references, SIZE].sum() / max(references, 1))
-        return [self.own[items], gaps[:, FAME], over_references, abs(gaps[:, CROWD]), abs(gaps[:, AGE])]
+        return [
+            self.own.take(items, 0),
+            gaps[:, FAME],
+            over_references,
+            abs(gaps[:, CROWD]),
+            abs(gaps[:, AGE]),
+        ]

@@ -35,7 +35,10 @@ class Standing(Signal):
         self.standings = standings_of(dataset).values
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:
-        return [self.standings[items], query.views[None, :, ALL] @ self.standings[query.items]]
+        return [
+            self.standings.take(items, 0),
+            query.views[None, :, ALL] @ self.standings.take(query.items, 0),
+        ]
 
 
 @stored

@@ -79,6 +79,7 @@ class Taste(Signal):
         self.space = space = taste_space_of(dataset)
         if not len(space.vectors):
             return
+        self.uses_torch = True
         self.is_little_known = is_little_known(index_of(dataset).facts)
         # The best-known items with events and the best-known without take turns.
         self.prominence = np.empty(len(space.vectors), np.float32)

@@ -4,11 +4,11 @@ import numpy as np
 
 from igpl_engine.core.dataset import Dataset
 from igpl_engine.graph.events import group_rows
-from igpl_engine.runtime.compiler import kernel, largest, read_only, unsigned
+from igpl_engine.runtime.compiler import kernel, largest, read_only
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.links import Links, item_damping
 from igpl_engine.signals.query import Query
-from igpl_engine.signals.related import KEPT, Related, in_blocks, no_related, places_of
+from igpl_engine.signals.related import KEPT, Related, entries_among, in_blocks, no_related
 from igpl_engine.signals.scaling import squeezed
 from igpl_engine.signals.signal import Block, Signal
 from igpl_engine.signals.store import stored
@@ -96,11 +96,9 @@ def _transitions(
 @kernel
 def sums_over(related: Related, sources: np.ndarray, views: np.ndarray, items: np.ndarray) -> np.ndarray:
     """[items, KINDS × VIEWS]."""
-    sums, row_of = np.zeros((len(items), KINDS * VIEWS), np.float32), places_of(items, len(related.bounds))
-    for source in range(len(sources)):
-        start, stop = related.bounds[sources[source]], related.bounds[sources[source] + 1]
-        for entry in range(unsigned(start), unsigned(stop)):
-            row = int(np.int64(row_of[np.uint32(related.items[entry])]))
-            for kind in range(KINDS if row >= 0 else 0):
-                add_views(sums, (row * KINDS + kind) * VIEWS, views, source, related.values[entry, kind])
+    sums, found = np.zeros((len(items), KINDS * VIEWS), np.float32), entries_among(related, sources, items)
+    for at in range(len(found)):
+        entry, source, row = found[at, 0], found[at, 1], found[at, 2]
+        for kind in range(KINDS):
+            add_views(sums, (row * KINDS + kind) * VIEWS, views, source, related.values[entry, kind])
     return sums

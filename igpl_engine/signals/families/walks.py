@@ -41,6 +41,7 @@ CLOSE, CLOSEST, AGREEING, CLOSE_LATELY, CLOSE_JUST_NOW, CLOSE_LIKING, AGREEING_L
 )
 LIKENESSES = 16
 MOST_STEPS = 3_000_000  # from a history's items to their users; past this, its best-known items are skipped
+_STEPS_TO_EVERYONE = 4  # for each user
 f32 = np.float32
 
 
@@ -62,11 +63,9 @@ class Walks(Signal):
         self.index, self.most_steps = index_of(dataset), MOST_STEPS
 
     def alike_users(self, query: Query) -> AlikeUsers:
-        steps = np.cumsum(self.index.degrees[query.items])
-        walked = np.searchsorted(steps, self.most_steps) + 1
-        room = int(min(steps[:walked].max(initial=0), len(self.index.links.user_bounds))) + 2
+        walked = self.index.degrees[query.items].cumsum().searchsorted(self.most_steps) + 1
         history = query.items[:walked], query.views[:walked], int(query.history.user)
-        return AlikeUsers(*_alike_users(self.index.links, *history, room))
+        return AlikeUsers(*_alike_users(self.index.links, *history))
 
     def features(self, query: Query, items: np.ndarray) -> list[Block]:
         alike = query.once(self.alike_users)
@@ -78,11 +77,17 @@ class Walks(Signal):
 
 @kernel
 def _alike_users(
-    links: Links, items: np.ndarray, views: np.ndarray, user: int, room: int
+    links: Links, items: np.ndarray, views: np.ndarray, user: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """The history's own user counts for nothing."""
-    row_of, users = np.zeros(len(links.user_bounds) - 1, np.uint32), np.zeros(room, np.uint32)
-    alike, count = np.zeros((room, LIKENESSES), np.float32), np.uint32(1)
+    n_users, steps = len(links.user_bounds) - 1, 0
+    for item in items:
+        steps += links.item_bounds[item + 1] - links.item_bounds[item]
+    row_of, users = np.zeros(n_users, np.uint32), np.zeros(min(steps, n_users) + 1, np.uint32)
+    alike, count = np.zeros((len(users), LIKENESSES), np.float32), np.uint32(1)
+    # Where nearly everyone will be reached, rows in the users' own order are quicker to go through.
+    for reached in range(n_users if steps > _STEPS_TO_EVERYONE * n_users else 0):
+        row_of[reached], users[count], count = count, reached, np.uint32(count + 1)
     for source in range(len(items)):
         start, stop = links.item_bounds[items[source]], links.item_bounds[items[source] + 1]
         damping = 1 / np.sqrt(f32(stop - start + 2))
@@ -90,18 +95,19 @@ def _alike_users(
         feeling = (views[source, LIKED] - views[source, DISLIKED]) * damping / f32(BYTE)
         for edge in range(unsigned(start), unsigned(stop)):
             other = np.uint32(links.item_users[edge])
-            is_new = np.uint32(row_of[other] == 0)
-            at = np.uint32(row_of[other] + is_new * count)  # no branch, as it could not be foreseen
-            row_of[other], users[at], count = at, other, np.uint32(count + is_new)
+            at = row_of[other]
+            if not at:
+                at = row_of[other] = count
+                users[at], count = other, np.uint32(count + 1)
             store(alike, at * LIKENESSES, load(alike, at * LIKENESSES, VIEWS) + offer)
             if feeling:
                 alike[at, AGREEING] += feeling * f32(links.liking[edge])
     if user >= 0:
         store(alike, row_of[user] * LIKENESSES, repeat(f32(0), LIKENESSES))
-        row_of[user] = 0
     best = agreeing = lately = just_now = f32(1e-12)
     for place in range(1, count):
         other, row = users[place], alike[place]
+        row_of[other] *= row[ALL] > 0
         damping = 1 / np.sqrt(f32(links.user_bounds[other + 1] - links.user_bounds[other] + 2))
         row[AGREEING] = max(row[ALL] + f32(1.5) * row[AGREEING], f32(0)) * damping
         row[CLOSE], row[CLOSE_LATE] = row[ALL] * damping, damping

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from igpl_engine.networks.igpl_plus.network import EVIDENCE_WIDTH
 from igpl_engine.recommend.rankers.mixed import MixedRanker
@@ -47,8 +46,7 @@ def _example(ranker: MixedRanker, read: bool, numbered: tuple[int, Episode]) -> 
     if not gain_of[items].any():
         return None
     features, rows = signals.features(query, items)
-    with torch.inference_mode():
-        order = np.argsort(-ranker.mixer.first(torch.from_numpy(features))[0].numpy()[rows], kind="stable")
+    order = np.argsort(-ranker.mixer.first_of_rows(features)[0][rows], kind="stable")
     chosen, stands_for = _draw_rows(order, gain_of[items], rng)
     example = Examples(
         np.zeros((ROWS, features.shape[1]), np.float16),
