@@ -94,6 +94,8 @@ def test_an_id_counts_before_a_title_unless_imdb_has_dropped_it():
         (("The X-Files: Fight the Future", 1998, "Mystery"), ("The X Files", 1998, "Drama,Mystery"), True),
         (("Saw VII 3D - The Final Chapter", 2010, "Horror"), ("Saw 3D", 2010, "Horror"), True),
         (("Paranormal Activity", 2009, "Horror"), ("Paranormal Activity", 2007, "Documentary"), False),
+        (("Alien Contamination", 1980, "Horror"), ("Contamination", 1980, "Horror"), True),
+        (("Batman: Assault on Arkham", 2014, "Crime"), ("The Assault", 2014, "Crime"), False),
         (("The Hobbit", 1977, "Fantasy"), ("The Hobbit", 2012, "Fantasy"), False),
         (("Batman: Under the Red Hood", 2010, "Action"), ("Under the Hood", 2009, "Action"), False),
     ],

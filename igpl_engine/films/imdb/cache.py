@@ -17,7 +17,7 @@ from igpl_engine.runtime.paths import home
 from igpl_engine.runtime.writing import written_whole
 
 _ITEMS = "items.parquet"
-_LAYOUT = 2  # raised when the same files give another catalogue
+_LAYOUT = 3  # raised when the same files give another catalogue
 
 
 def joined(edition: Dataset, copy: ImdbCopy) -> Dataset:

@@ -1,10 +1,12 @@
 """A MovieLens catalogue with IMDb's details of its films, followed by the films that only IMDb has."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
-from rapidfuzz.fuzz import token_set_ratio
+from rapidfuzz.fuzz import ratio, token_set_ratio
 
 from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, ITEM, POPULARITY, RUNTIME, TITLE, YEAR
 from igpl_engine.films.imdb.files import KIND, ORIGINAL_TITLE
@@ -20,7 +22,8 @@ _VOTES, _RECENT_VOTES, _RECENT_FROM = 1000, 250, 2023
 _VOTES_TO_JOIN = 100
 _RATINGS_TO_DOUBT_AN_ID = 10  # with fewer, the film may simply have too few votes to be among the titles
 _YEARS_APART = 6
-_SIMILAR = 88  # of 100
+_SIMILAR, _SIMILAR_WITH_A_RARE_WORD = 88, 65  # of 100
+_RARE = 10  # names that have the word
 _GENRES = {name: name for name in ML_100K_GENRES} | {"Family": "Children"}
 
 _Fitting = Callable[[pd.DataFrame, pd.DataFrame], Iterator[tuple[int, int]]]  # rows of a film and its title
@@ -107,7 +110,7 @@ def _twins(films: pd.DataFrame, titles: pd.DataFrame) -> Iterator[tuple[int, int
     years, votes = titles[YEAR].to_numpy(int), titles[POPULARITY].to_numpy(float)
     genres = [set(text.split("|")) for text in _genres(titles[GENRES])]
     table = NameTable(_full_titles(titles).tolist(), years.tolist())
-    name_years = years[table.rows]
+    name_years, uses = years[table.rows], Counter(" ".join(table.spelt).split())
 
     def namesakes(name: str, year: int, has_id: bool) -> Iterator[tuple[int, int]]:
         """Rows, each with the most years that it may be off."""
@@ -119,8 +122,9 @@ def _twins(films: pd.DataFrame, titles: pd.DataFrame) -> Iterator[tuple[int, int
         for part in part_keys([name])[0]:
             yield from ((one.row, int(len(one.words) > 1)) for one in table.called(part))
         own = " ".join(words(name))
+        rare = {word for word in words(name) if uses[word] <= _RARE}
         for place in np.flatnonzero(name_years == year) if " " in own else ():
-            if " " in table.spelt[place] and token_set_ratio(own, table.spelt[place]) >= _SIMILAR:
+            if _are_alike(own, table.spelt[place], rare):
                 yield table.rows[place], 0
 
     for film, title, year, own, imdb_id in films[[TITLE, YEAR, GENRES, IMDB_ID]].itertuples():
@@ -132,6 +136,15 @@ def _twins(films: pd.DataFrame, titles: pd.DataFrame) -> Iterator[tuple[int, int
         }
         if fits:
             yield film, titles.index[max(fits, key=fits.__getitem__)]
+
+
+def _are_alike(own: str, other: str, rare: set[str]) -> bool:
+    """Names that share a rare word may differ more, unless they are numbered as two films of a series."""
+    if " " in other and token_set_ratio(own, other) >= _SIMILAR:
+        return True
+    if rare.isdisjoint(other.split()) or re.findall(r"\d+", own) != re.findall(r"\d+", other):
+        return False
+    return ratio(own, other) >= _SIMILAR_WITH_A_RARE_WORD
 
 
 def _full_titles(titles: pd.DataFrame) -> pd.Series:
