@@ -64,6 +64,7 @@ class Ties:
         items, ratings = history.items[best_first], history.ratings[best_first]
         self._liked = items[is_liked(ratings, dataset.scale)]
         self._disliked = items[is_disliked(ratings, dataset.scale)]
+        self._named_ties: dict[int, list[list[Tie]]] = {}
 
     def of(self, item: int) -> list[Tie]:
         """The strongest first. A director who also wrote the film is there once."""
@@ -96,31 +97,55 @@ class Ties:
 
     def phrases(self, item: int) -> list[str]:
         """As in "directed by Ridley Scott, like Alien". Failing that, a cold item's other grounds."""
-        alike = defaultdict(list)
-        for tie in self.of(item):
-            alike[tie.column, tuple(tie.items[:_NAMED])].append(tie.value)
         phrases = [
-            self._phrase(column, values, items[: 1 if place else _NAMED])
-            for place, ((column, items), values) in enumerate(islice(alike.items(), _NAMED))
+            self._phrase(ties[0].column, [tie.value for tie in ties], ties[0].items[: 1 if place else _NAMED])
+            for place, ties in enumerate(self._named(item))
         ]
-        if phrases or events_of(self._dataset).item_counts[item]:
+        if phrases or self._has_audience(item):
             return phrases
         return self._liking(item) + standing_of(self._dataset, item)
 
     def are_related(self, item: int, other: int) -> bool:
-        """Whether a person would see why the one speaks for the other. Drama and a decade are not enough."""
-        dataset = self._dataset
-        fewest = _FEWEST_RATERS if dataset.has_ratings else 1
-        if events_of(dataset).item_counts[[item, other]].min() >= fewest:
+        """Whether a person would see why the one speaks for the other.
+
+        They share an audience, a tie that `phrases` names, a director or a lead, or most of a title. Genres
+        count only where nothing else ties the item, and only with a narrow one that most liked items have.
+        """
+        if self._has_audience(item) and self._has_audience(other):
             return True
-        if {one[1] for one in self._telling(item)} & {one[1] for one in self._telling(other)}:
+        named = self._named(item)
+        if any(other in tie.items for ties in named for tie in ties):
+            return True
+        if self._foremost(item) & self._foremost(other):
             return True
         ours, theirs = (set(words(self._title(row))) for row in (item, other))
         if 2 * len(ours & theirs) > max(min(len(ours), len(theirs)), 2):
             return True
-        ours, theirs = map(set, _cells(dataset, GENRES, [item, other]))
-        is_narrow = any(_share(dataset, GENRES, genre) <= _NARROW_GENRE for genre in ours & theirs)
-        return is_narrow and 2 * len(ours & theirs) > len(ours | theirs)
+        ours, theirs = map(set, _cells(self._dataset, GENRES, [item, other]))
+        is_alike = 2 * len(ours & theirs) > len(ours | theirs)
+        return not named and is_alike and any(map(self._is_speciality, ours & theirs))
+
+    def _has_audience(self, item: int) -> bool:
+        return events_of(self._dataset).item_counts[item] >= (
+            _FEWEST_RATERS if self._dataset.has_ratings else 1
+        )
+
+    def _is_speciality(self, genre: str) -> bool:
+        is_usual = 2 * len(self._favoured.get((GENRES, genre), ())) > len(self._liked)
+        return is_usual and _share(self._dataset, GENRES, genre) <= _NARROW_GENRE
+
+    def _named(self, item: int) -> list[list[Tie]]:
+        """The strongest ties, those of one column and the same items together."""
+        if item not in self._named_ties:
+            alike = defaultdict(list)
+            for tie in self.of(item):
+                alike[tie.column, *tie.items[:_NAMED]].append(tie)
+            self._named_ties[item] = list(alike.values())[:_NAMED]
+        return self._named_ties[item]
+
+    def _foremost(self, item: int) -> set[str]:
+        """The first of its telling values in each column."""
+        return set({column: value for column, value, _ in reversed([*self._telling(item)])}.values())
 
     @cached_property
     def _favoured(self) -> dict[tuple[str, str], list[int]]:
@@ -144,7 +169,7 @@ class Ties:
                 if share <= _COMMON and not _MEASURE_OR_CODE.match(value):
                     yield column, value, -log(share) / sqrt(len(values) + place)
 
-    def _phrase(self, column: str, values: list[str], items: tuple[int, ...]) -> str:
+    def _phrase(self, column: str, values: list[str], items: list[int]) -> str:
         titles = " and ".join(dict.fromkeys(map(self._title, items)))
         if column not in CREDITS:
             return f"the same {column.replace('_', ' ')} ({' and '.join(values[:_NAMED])}) as {titles}"

@@ -6,6 +6,8 @@ import pytest
 
 import igpl_engine as igpl
 from igpl_engine.core.dataset import HALF_STARS, Dataset, RatingArrays
+from igpl_engine.graph.history import History
+from igpl_engine.recommend.ties import Ties
 
 FILMS = [
     ("Night Ferry", "Drama", "Director One", "Actor One|Actor Two"),
@@ -48,6 +50,27 @@ def test_no_film_is_named_where_the_only_link_is_drama_and_a_period(films):
     listed = films.rank(who, ["Afterburner"], reasons=True)
     assert films.explain(who, "Afterburner")["effect"].abs().max() > 0
     assert listed.loc[0, ["because", "despite", "rests_on"]].tolist() == ["", "", ""]
+
+
+def test_a_named_film_is_one_that_the_card_accounts_for():
+    rows = [
+        ("Pick", "Horror", "Director One", "Lead One|Support"),
+        ("Same Director", "Drama", "Director One", ""),
+        ("Same Support", "Drama", "Director Two", "Lead Two|Support"),
+        ("Same Genre", "Horror", "Director Three", ""),
+        ("Other Genre", "Western", "Director Four", ""),
+    ]
+    dataset = recommender_of(pd.DataFrame(rows, columns=["title", "genres", "directors", "cast"])).dataset
+
+    def related(ratings):
+        history = History(np.array(list(ratings)), np.array(list(ratings.values()), np.float32))
+        return [rows[row][0] for row in ratings if Ties(dataset, history).are_related(0, row)]
+
+    assert related({1: 1, 2: 3}) == ["Same Director"]
+    assert related({2: 5}) == ["Same Support"]
+    assert related({3: 5}) == ["Same Genre"]
+    assert related({3: 5, 4: 5}) == []  # horror is not what most of their favourites are
+    assert related({1: 5, 3: 5}) == ["Same Director"]
 
 
 def test_paths_lead_through_a_third_film_where_nothing_is_shared(films):
