@@ -77,12 +77,14 @@ def explain(live: Live, request: bodies.ReasonsRequest) -> Json:
     recommender, who = live.view(request.user, request.history)
     _check_item(live, recommender, request.item)
     with _blaming(recommender, request):
-        causes = recommender.explain(who, request.item)
-    return _as_json(causes.loc[[not live.is_deleted(item) for item in causes[ITEM]]])
+        person = find_person(recommender.dataset, who, None)
+        history = _undeleted(live, recommender, person.history)
+        (causes,) = recommender.frames.explained(history, look_up(recommender.dataset, [request.item]).known)
+    return _answer(dict(causes.items()), person.unknown)
 
 
 def _undeleted(live: Live, recommender: Recommender, history: History) -> History:
-    """A site links a list's reasons, and the graph keeps a deleted item until its next refresh."""
+    """A site links reasons, and the graph keeps a deleted item until its next refresh."""
     ids = recommender.dataset.item_ids[history.items].tolist()
     return history.take(np.flatnonzero([not live.is_deleted(item) for item in ids]))
 
