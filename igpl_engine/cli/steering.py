@@ -85,7 +85,8 @@ def person_options(
     ] = False,
     recency: Annotated[float | None, text_option("0..1", "From all-time (0) to recent taste (1).")] = None,
     order_by: Annotated[
-        Literal["score", "rating"] | None, Option(help="What orders --only, --rank or the watchlist.")
+        Literal["liking", "rating", "score"] | None,
+        Option(help="What orders --only, --rank or the watchlist."),
     ] = None,
 ) -> None:
     """The other fields of Filters."""

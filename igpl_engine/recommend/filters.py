@@ -52,8 +52,9 @@ class Filters(Settings):
     recency: float | None = Field(
         default=None, ge=0, le=1, description="From all-time (0) to recent taste (1)"
     )
-    order_by: Literal["score", "rating"] | None = Field(
-        default=None, description='What orders the items of `only` or of a watchlist: "score" or "rating"'
+    order_by: Literal["liking", "rating", "score"] | None = Field(
+        default=None,
+        description='What orders the items of `only` or of a watchlist: "liking", "rating" or "score"',
     )
 
     def __hash__(self) -> int:
@@ -72,7 +73,7 @@ class Filters(Settings):
 
     def ranking(self, items: Iterable[str], has_ratings: bool) -> Self:
         """These filters for a list that someone has chosen, all of which is to be put in order."""
-        order = self.order_by or ("rating" if has_ratings else "score")
+        order = self.order_by or ("liking" if has_ratings else "score")
         again = "only" if self.again == "only" else True
         return self.model_copy(
             update={"only": tuple(items), "again": again, "discovery": 0, "order_by": order}

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from igpl_engine.core.liking import is_liked
 from igpl_engine.core.selection import best_of
 from igpl_engine.errors import IgplError
 from igpl_engine.graph.history import History
@@ -21,6 +22,8 @@ from igpl_engine.recommend.rules.personal import NoDislikes
 from igpl_engine.runtime.workers import share_out
 
 _FROM_EACH_MEMBER = 3  # items of each person's own list that are tried for each of a group's candidates
+_TELLING_SHARE = 1 / 3  # of a history: with so many ratings under "liked", predicted ratings need no help
+_WEIGHT_OF_FIT = 0.3  # more than this orders real people's ratings worse
 _NOTHING = Picks.joined([])
 
 # Given a mask of the allowed items and a count, at least that many of the best of them, in any order.
@@ -42,11 +45,14 @@ class ListMaker:
         )
         penalties = [rule.penalty for rule in self.rules if rule.penalty is not None]
         self._penalty = np.sum(penalties, 0) if penalties else None
-        if filters.order_by == "rating" and not (filters.names_items and self.dataset.has_ratings):
+        if filters.order_by in ("liking", "rating") and not (
+            filters.names_items and self.dataset.has_ratings
+        ):
             raise IgplError("Predicted ratings can order only named items, on data with ratings.", "order_by")
-        # What is on a watchlist is chosen already, so the chance of choosing it says nothing.
-        usual = "rating" if filters.watchlist == "only" and self.dataset.has_ratings else "score"
-        self.by_rating = (filters.order_by or usual) == "rating"
+        # What is on a watchlist is chosen already, so the chance of choosing it says little.
+        usual = "liking" if filters.watchlist == "only" and self.dataset.has_ratings else "score"
+        self._order = filters.order_by or usual
+        self.by_rating = self._order != "score"
         self._unit = ranker.rating_unit if self.by_rating or not ranker.scorer.ranks else 1.0
 
     def top(
@@ -107,7 +113,8 @@ class ListMaker:
         """The parts of an item's score in a list: the ranker's, then each rule's that changes scores."""
         items, is_personal = np.array([item]), self.ranker.is_personal(history)
         if self.by_rating and is_personal:
-            parts = {"predicted rating": float(self._rated(history, items).scores[0])}
+            score, fit = self._rated(history, items).scores[0], self._fit(history, items)[0]
+            parts = {"predicted rating": float(score - fit)} | ({"fit": float(fit)} if fit else {})
         else:
             parts = self.ranker.breakdown(history, item)
         has_ratings = is_personal and self.dataset.has_ratings
@@ -164,7 +171,19 @@ class ListMaker:
     def _rated(self, history: History, items: np.ndarray) -> Picks:
         """An item with no predicted rating is ordered as the lowest rating."""
         ratings = self.ranker.ratings(history, items).astype(np.float64)
-        return Picks(items, np.nan_to_num(ratings, nan=self.dataset.scale.low), ratings)
+        scores = np.nan_to_num(ratings, nan=self.dataset.scale.low) + self._fit(history, items)
+        return Picks(items, scores, ratings)
+
+    def _fit(self, history: History, items: np.ndarray) -> np.ndarray:
+        """What the score adds to a predicted rating, for a history that is nearly all favourites.
+
+        Such ratings do not say what the person would rate low, so the predictions follow the crowd's.
+        """
+        lack = 1 - (1 - is_liked(history.ratings, self.dataset.scale).mean()) / _TELLING_SHARE
+        if lack <= 0 or self._order != "liking" or not self.ranker.scorer.ranks:
+            return np.zeros(len(items))
+        (scores,) = self.ranker.scores([(history, items)])
+        return lack * _WEIGHT_OF_FIT * self._unit * scores.astype(np.float64)
 
     def _judged(self, history: History, items: np.ndarray) -> Picks:
         picks = (self._rated if self.by_rating else self.ranker.judge)(history, items)

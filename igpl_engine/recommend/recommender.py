@@ -123,8 +123,9 @@ class Recommender:
     ) -> pd.DataFrame:
         """Your own list in this person's order, with the columns of `recommend`.
 
-        The order is that of the predicted ratings, where the data has ratings. What the person has seen or
-        dismissed stays in it, and a rated item's own rating is hidden.
+        The order is that of the predicted ratings, where the data has ratings. For a history that is nearly
+        all favourites, the score counts too. What the person has seen or dismissed stays in it, and a rated
+        item's own rating is hidden.
         """
         only, person = id_list(items), self._person(who, filters)
         lists = self.lists(checked_filters(filters).ranking(only, self.dataset.has_ratings))

@@ -110,13 +110,27 @@ def test_a_pick_with_no_ratings_says_what_it_rests_on(with_new_films):
 def test_a_ranked_list_keeps_all_that_is_known_and_goes_by_predicted_rating(default):
     items, me = [*RINGS, "2571", "1562", 1], igpl.Profile(FANTASY, dismissed={"1562"})
     with pytest.warns(igpl.UnknownItemsWarning):
-        ranked = default.rank(me, [*items, "gone", KING])
+        ranked = default.rank(me, [*items, "gone", KING], filters=igpl.Filters(order_by="rating"))
     scored = default.score(me, items).sort_values("score", ascending=False, ignore_index=True)
     assert ranked.item.tolist() == scored.sort_values("predicted_rating", ascending=False).item.tolist()
     assert ranked.score.tolist() == ranked.predicted_rating.tolist()
     by_score = default.rank(me, items, filters=igpl.Filters(order_by="score"))
     pd.testing.assert_frame_equal(by_score.drop(columns="rank"), scored, atol=1e-4)
     assert default.rank(me, []).empty
+
+
+def test_favourites_alone_lift_their_own_kind_against_the_crowds_best(default):
+    horror = dict.fromkeys(["1982", "1974", "1347", "1407", "1345", "1994"], 5)
+    items = ["1983", "2459", "912", "1207"]  # two slashers, Casablanca and To Kill a Mockingbird
+    by_rating, ranked = igpl.Filters(order_by="rating"), default.rank(horror, items)
+    fits = ranked.set_index("item").eval("score - predicted_rating")
+    assert fits[items[:2]].min() > fits[items[2:]].max()
+    watching = igpl.Profile(horror, watchlist=set(items))
+    assert default.recommend(watching, filters=igpl.Filters(watchlist="only")).item.equals(ranked.item)
+    breakdown = default.breakdown(watching, "912", filters=igpl.Filters(watchlist="only"))
+    assert breakdown.part.tolist() == ["predicted rating", "fit"]
+    varied = horror | {"1": 2, "356": 3, "597": 1, "539": 2}
+    pd.testing.assert_frame_equal(default.rank(varied, items), default.rank(varied, items, filters=by_rating))
 
 
 def test_links_go_by_id_or_else_by_search():

@@ -16,7 +16,7 @@ BOOST = {"genres": {"Drama": 2, "Action": 0.5}}
     [{}, {"boost": BOOST, "discovery": 0.7}, {"only": ["1", "6", "318"], "again": True, "boost": BOOST}],
 )
 def test_the_parts_add_up_to_the_score_in_the_list(each, who, settings):
-    for order in ["score", "rating"] if "only" in settings else [None]:
+    for order in ["score", "rating", "liking"] if "only" in settings else [None]:
         filters = igpl.Filters(**settings, order_by=order)
         listed = each.recommend(who, 3, filters=filters)
         sums = [each.breakdown(who, item, filters=filters).contribution.sum() for item in listed.item]

@@ -135,7 +135,7 @@ def _heading(session: Session, audience: Audience) -> tuple[str, str]:
             "Picked so that nobody should hate the choice.",
         )
     by_score = session.card().ranks and audience.steering.filters.watchlist != "only"
-    order = "Likeliest to be picked and enjoyed first." if by_score else "Best predicted first."
+    order = "Likeliest to be picked and enjoyed first." if by_score else "Likeliest to be enjoyed first."
     order = order if session.has_ratings else "Likeliest to be picked first."
     if session.is_for_user:
         return f"Top {length} for {last}", f"From their history. {order}"

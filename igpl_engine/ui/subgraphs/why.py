@@ -78,7 +78,7 @@ def show(session: Session) -> None:
         with st.container(horizontal=True, gap="medium"):
             _show_figures(audience, before, now)
         if _is_by_rating(session, audience):
-            st.caption("This list goes by predicted rating. The score is what orders a top 10.")
+            st.caption("This list goes mostly by predicted rating. The score is what orders a top 10.")
     with parts.container(border=True):
         show_breakdown(session, now.breakdown)
     recommender, note, part = session.recommender, what_if.words if what_if else "", None
