@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, POPULARITY, TITLE
+from igpl_engine.core.columns import AVERAGE_RATING, GENRES, IMDB_ID, POPULARITY, TITLE, YEAR
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.core.items import attribute_columns, renown
+from igpl_engine.core.items import attribute_columns, numbers_of, renown
 from igpl_engine.core.liking import is_disliked, is_liked
 from igpl_engine.core.prepared import derived
 from igpl_engine.films.imdb.copies import has_imdb
@@ -33,6 +33,7 @@ _COMMON, _NARROW_GENRE = 0.3, 0.12  # shares of the catalogue
 _FEWEST_RATERS = 3  # with fewer, an item's score comes from its facts and not from its audience
 _NAMED = 2  # ties of an item, values and items of a tie, and genres
 _USUAL_GENRE = 0.15  # of the items that the person liked
+_GENERATION = 15  # years, after which a genre is no longer the same
 _MOST_PATHS = 8
 _MEASURE_OR_CODE = re.compile(r"[\d.,/]+(?:\s|$|[a-z]{2}\b)", re.IGNORECASE)  # "15 OZ", "500ml", "1046"
 
@@ -123,7 +124,9 @@ class Ties:
             return True
         ours, theirs = map(set, _cells(self._dataset, GENRES, [item, other]))
         is_alike = 2 * len(ours & theirs) > len(ours | theirs)
-        return not named and is_alike and any(map(self._is_speciality, ours & theirs))
+        if named or not is_alike or not any(map(self._is_speciality, ours & theirs)):
+            return False
+        return not np.ptp(numbers_of(self._dataset.items.iloc[[item, other]], YEAR)) > _GENERATION
 
     def _has_audience(self, item: int) -> bool:
         return events_of(self._dataset).item_counts[item] >= (

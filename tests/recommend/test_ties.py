@@ -71,6 +71,10 @@ def test_a_named_film_is_one_that_the_card_accounts_for():
     assert related({3: 5}) == ["Same Genre"]
     assert related({3: 5, 4: 5}) == []  # horror is not what most of their favourites are
     assert related({1: 5, 3: 5}) == ["Same Director"]
+    dataset = replace(
+        dataset, items=dataset.items.assign(year=dataset.items["year"].mask(lambda s: s.index == 3, 1980))
+    )
+    assert related({3: 5}) == []
 
 
 def test_paths_lead_through_a_third_film_where_nothing_is_shared(films):
