@@ -37,14 +37,20 @@ def case(dated):
     return (matrix_of(dated), user, *raw_signals(dated, events_of(dated).history(user)))
 
 
-def test_walks_go_by_way_of_the_other_users(case):
-    x, user, raw, views = case
+@pytest.mark.parametrize(  # a few users are reached, nearly all, and more than the cache holds
+    ("n_users", "density"), [(60, 0.1), (60, 0.5), pytest.param(9000, 0.3, marks=pytest.mark.slow)]
+)
+def test_walks_go_by_way_of_the_other_users(n_users, density):
+    dataset = random_dataset(0, n_users, n_items=40, density=density)
+    x, user = matrix_of(dataset), np.bincount(dataset.arrays.users).argsort()[-5]
+    raw, views = raw_signals(dataset, events_of(dataset).history(user))
     users, items = x.sum(1) + 2, x.sum(0) + 2
     alike = x @ (views / np.sqrt(items)).T / np.sqrt(users)[:, None]
     alike[user] = 0
     close(raw("walks.walk"), x.T @ (alike / np.sqrt(users)[:, None]) * items[:, None] ** -0.25)
     sharpened = (alike[:, ALL] / alike[:, ALL].max()) ** 3 / np.sqrt(users)
     close(raw("walks.close"), x.T @ sharpened * items**-0.25)
+    close(raw("walks.shared_users"), x.T @ (alike[:, ALL] > 0) / items)
 
 
 def test_nearest_items_share_choosy_users(case):

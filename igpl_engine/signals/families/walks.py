@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
-from igpl_engine.runtime.compiler import kernel, unsigned
+from igpl_engine.runtime.compiler import helper, kernel, unsigned
 from igpl_engine.runtime.lanes import load, repeat, store
 from igpl_engine.signals.facts import (
     SIZE,
@@ -42,6 +42,7 @@ CLOSE, CLOSEST, AGREEING, CLOSE_LATELY, CLOSE_JUST_NOW, CLOSE_LIKING, AGREEING_L
 LIKENESSES = 16
 MOST_STEPS = 3_000_000  # from a history's items to their users; past this, its best-known items are skipped
 _STEPS_TO_EVERYONE = 4  # for each user
+_TILE = 4096  # users, whose likenesses stay in the processor's cache while all items read them
 f32 = np.float32
 
 
@@ -136,21 +137,41 @@ def _walks(
         value = f32(np.int8(byte)) * f32(1 / BYTE)
         weights[0, byte, CLOSE_LIKING - VIEWS] = weights[0, byte, AGREEING_LIKING - VIEWS] = value
         weights[1, byte, CLOSE_LATE - VIEWS] = value**4
-    walks, sharpened = np.empty((len(items), VIEWS), np.float32), np.empty((len(items), VIEWS), np.float32)
-    shared = np.empty((len(items), 1), np.float32)
+    walks, sharpened = np.zeros((len(items), VIEWS), np.float32), np.zeros((len(items), VIEWS), np.float32)
+    shared, edges = np.zeros((len(items), 1), np.float32), np.empty(len(items), np.int64)
     for row in range(len(items)):
-        start, stop = links.item_bounds[items[row]], links.item_bounds[items[row] + 1]
-        plain = sharp = repeat(f32(0), VIEWS)
-        count = 0
-        for edge in range(unsigned(start), unsigned(stop)):
-            at = row_of[np.uint32(links.item_users[edge])]
-            weight = load(weights, np.uint8(links.liking[edge]) * VIEWS, VIEWS)
-            weight = weight * load(weights, (256 + np.uint8(links.quantiles[edge])) * VIEWS, VIEWS)
-            plain = plain + load(alike, at * LIKENESSES, VIEWS)
-            sharp = sharp + weight * load(alike, at * LIKENESSES + VIEWS, VIEWS)
-            count += at > 0
-        damping = repeat(f32(stop - start + 2) ** f32(-0.25), VIEWS)
-        store(walks, row * VIEWS, plain * damping)
-        store(sharpened, row * VIEWS, sharp * damping)
-        shared[row, 0] = count / f32(stop - start + 2)
+        edges[row] = links.item_bounds[items[row]]
+    tiles = len(alike) // _TILE + 1
+    for tile in range(tiles):  # an item's users are in rising order
+        end = (tile + 1) * len(row_of) // tiles
+        for row in range(len(items)):
+            start, stop, count = edges[row], links.item_bounds[items[row] + 1], 0
+            if tile < tiles - 1:
+                stop = _first_from(links.item_users, end, start, min(stop, start + len(row_of) // tiles + 1))
+            plain, sharp = load(walks, row * VIEWS, VIEWS), load(sharpened, row * VIEWS, VIEWS)
+            for edge in range(unsigned(start), unsigned(stop)):
+                at = row_of[np.uint32(links.item_users[edge])]
+                weight = load(weights, np.uint8(links.liking[edge]) * VIEWS, VIEWS)
+                weight = weight * load(weights, (256 + np.uint8(links.quantiles[edge])) * VIEWS, VIEWS)
+                plain = plain + load(alike, at * LIKENESSES, VIEWS)
+                sharp = sharp + weight * load(alike, at * LIKENESSES + VIEWS, VIEWS)
+                count += at > 0
+            store(walks, row * VIEWS, plain)
+            store(sharpened, row * VIEWS, sharp)
+            edges[row], shared[row, 0] = stop, shared[row, 0] + count
+    for row in range(len(items)):
+        size = f32(links.item_bounds[items[row] + 1] - links.item_bounds[items[row]] + 2)
+        damping = repeat(1 / np.sqrt(np.sqrt(size)), VIEWS)
+        store(walks, row * VIEWS, load(walks, row * VIEWS, VIEWS) * damping)
+        store(sharpened, row * VIEWS, load(sharpened, row * VIEWS, VIEWS) * damping)
+        shared[row, 0] /= size
     return walks, sharpened, shared
+
+
+@helper
+def _first_from(rising: np.ndarray, value: int, start: int, stop: int) -> int:
+    """`np.searchsorted` within a range, which takes far less time to compile."""
+    while start < stop:
+        middle = (start + stop) // 2
+        start, stop = (middle + 1, stop) if rising[middle] < value else (start, middle)
+    return start
