@@ -149,8 +149,8 @@ def used_columns(x: np.ndarray, transposed: np.ndarray) -> tuple[np.ndarray, np.
     for row in range(len(x)):
         for place in range(count):
             narrow[row, place] = x[row, used[place]]
-    for output in range(len(transposed)):
-        for place in range(count):
+    for place in range(count):
+        for output in range(len(transposed)):
             weight[place, output] = transposed[output, used[place]]
     return narrow, weight
 
