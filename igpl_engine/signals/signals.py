@@ -16,6 +16,7 @@ from igpl_engine.signals.families.first_guess import FirstGuess
 from igpl_engine.signals.index import index_of
 from igpl_engine.signals.query import Query
 from igpl_engine.signals.signal import Signal, defined
+from igpl_engine.signals.spectrum import Spectrum
 from igpl_engine.signals.store import Preparation
 from igpl_engine.signals.views import TIMELY_ENDINGS
 
@@ -36,7 +37,7 @@ def columns_of(families: Iterable[Family]) -> list[str]:
 
 def families_of(columns: Iterable[str]) -> tuple[Family, ...]:
     """The families that give these columns."""
-    known, wanted = defined | {one.name: one for one in built_in()}, set(columns)
+    known, wanted = defined | {one.name: one for one in (*built_in(), Spectrum)}, set(columns)
     names = sorted({column.partition(".")[0] for column in wanted})
     families = tuple(known[name] for name in names if name in known)
     if missing := sorted(wanted.difference(columns_of(families))):

@@ -33,25 +33,27 @@ def taste_episodes(
     whole: Dataset, edge: int, users: float, count: int, rng: np.random.Generator
 ) -> tuple[Dataset, list[Episode]]:
     """The graph has a share of the `users`, and only their ratings of films before the year `edge`."""
-    years, rows, events = numbers_of(whole.items, YEAR), whole.arrays, events_of(whole)
+    years, rows = numbers_of(whole.items, YEAR), whole.arrays
     is_in_graph = rng.random(len(whole.user_ids)) < users
     graph = whole.with_split(rows.take(is_in_graph[rows.users] & (years[rows.items] < edge)))
     is_later, is_newest = years >= edge, years >= np.nanmax(years) - 1
-    liked = np.bincount(
-        rows.users, is_later[rows.items] & is_liked(rows.values, whole.scale), len(is_in_graph)
+    # In a table of today, the newest films have had the least time to be seen.
+    assert rows.timestamps is not None
+    end = np.datetime64(f"{np.nanmax(years) + 1:.0f}-07", "s").astype(np.int64)
+    then = whole.with_split(rows.take(rows.timestamps < end))
+    people, people_then = (
+        np.flatnonzero(_went_on(whole, is_later) & ~is_in_graph),
+        np.flatnonzero(_went_on(then, is_later)),
     )
-    people = np.flatnonzero(
-        ~is_in_graph & (liked >= 3)
-    )  # those who went on past the edge, as users today have
     corners, episodes = _Corners(graph, rng), list[Episode]()
     while len(episodes) < count:
-        history, style = events.history(rng.choice(people))._replace(user=NEW_USER, times=None), rng.random()
-        if style < 0.27:
-            episode = _only_earlier(whole, history, is_later, rng)
-        elif style < 0.6:
+        history, style = _history(whole, rng.choice(people)), rng.random()
+        if style < 0.33:
+            episode = _only_earlier(whole, _history(then, rng.choice(people_then)), is_later, rng)
+        elif style < 0.62:
             episode = newcomer(whole, history, rng)
         else:
-            narrow = corners.of_history(history) if style < 0.76 else corners.made_up()
+            narrow = corners.of_history(history) if style < 0.77 else corners.made_up()
             episode = (
                 corners.hated(narrow, history) if rng.random() < 0.15 else corners.loved(narrow, history)
             )
@@ -60,6 +62,17 @@ def taste_episodes(
         if len(episode.history.items) and (episode.among is None or episode.among[episode.wanted].any()):
             episodes.append(episode)
     return graph, episodes
+
+
+def _went_on(dataset: Dataset, is_later: np.ndarray) -> np.ndarray:
+    """A mask of the users who liked some films past the edge, as users today have."""
+    rows = dataset.arrays
+    is_counted = is_later[rows.items] & is_liked(rows.values, dataset.scale)
+    return np.bincount(rows.users, is_counted, len(dataset.user_ids)) >= 3
+
+
+def _history(dataset: Dataset, user: int) -> History:
+    return events_of(dataset).history(user)._replace(user=NEW_USER, times=None)
 
 
 def _only_earlier(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from igpl_engine.signals.signals import Signals, built_in
+from igpl_engine.signals.spectrum import Spectrum
 from igpl_engine.signals.store import Preparation
 from igpl_engine.signals.views import VIEWS, per_view
 
@@ -16,7 +17,7 @@ def dense(related, width, column=0):
 
 def features_of(dataset, history, device="cpu", is_raw=False):
     """A frame with a row for each item, and the views as [views, items]."""
-    signals, n_items = Signals(dataset, built_in(), Preparation(device)), len(dataset.items)
+    signals, n_items = Signals(dataset, (*built_in(), Spectrum), Preparation(device)), len(dataset.items)
     query, views = signals.query(history), np.zeros((VIEWS, n_items))
     views[:, query.items] = query.views.T
     if is_raw:

@@ -15,10 +15,10 @@ from igpl_engine.signals.facts import FORECAST
 from igpl_engine.signals.families.ease import PENALTIES, ease_of
 from igpl_engine.signals.families.factors import CONFIDENCE, FACTORS, POWER, RIDGE
 from igpl_engine.signals.families.nearest_items import nearest_of
-from igpl_engine.signals.families.spectrum import BANDS
 from igpl_engine.signals.families.standing import NEIGHBOURS_SIZE, PULL, REACH, standings_of
 from igpl_engine.signals.families.transitions import transitions_of
 from igpl_engine.signals.index import index_of
+from igpl_engine.signals.spectrum import BANDS
 from igpl_engine.signals.tokens import tokens_of, word_flags
 from igpl_engine.signals.views import ALL, DISLIKED, JUST_NOW, LAST, LIKED, VIEWS, views_of
 from tests.builders import random_dataset, table_of

@@ -72,7 +72,7 @@ class Taste(Signal):
         *("fame_gap", "average_gap", "newness_gap", "more_famous", "newer", "cold_with_cold"),
         *(f"history_{name}" for name in ("fame", "average", "newness", "trust", "fame_spread")),
         *(f"history_{name}" for name in ("votes", "place", "circle", "kinds", "liking", "is_read")),
-        *("audience", "audience_gap", "history_audience", "fame_excess"),
+        *("audience", "audience_gap", "history_audience", "fame_excess", "past_history"),
     )
 
     def prepare(self, dataset: Dataset) -> None:
@@ -185,6 +185,7 @@ class Taste(Signal):
             1.0,
             *(numbers[:, AUDIENCE], 2 * abs(gaps[:, AUDIENCE]), usual[AUDIENCE]),
             gaps[:, FAME].clip(0) * self.has_popularity,
+            5 * (numbers[:, NEWNESS] - space.numbers[query.items, NEWNESS].max()).clip(0, 1),
         ]
 
     def _vectors(self, items: np.ndarray) -> Tensor:

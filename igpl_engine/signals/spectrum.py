@@ -1,4 +1,7 @@
-"""Nearness to a history in the graph's smoothest directions."""
+"""Nearness to a history in the graph's smoothest directions.
+
+Checkpoints of 0.2.0 read this family. New models do not, as it adds nothing to the others.
+"""
 
 import numpy as np
 
