@@ -99,11 +99,12 @@ def test_clicks_train_from_scratch(contrary):
     assert len(igpl.Recommender(contrary, model).recommend("u1")) == 10
 
 
-def test_later_turns_on_dated_data_learn_from_earlier_moments(bundled):
-    ends = [
-        fold.graph.arrays.timestamps.max() for fold in islice(folds_of(bundled, 200, 0, True), 0, None, 3)
-    ]
+def test_dated_data_is_judged_at_its_latest_moment_and_learned_at_earlier_ones(bundled):
+    latest, *others = folds_of(bundled, 200, 0, True)
+    ends = [fold.graph.arrays.timestamps.max() for fold in (latest, *others[::3])]
     assert len(ends) > 3 and (np.diff(ends) < 0).all()
+    assert latest.judged and not latest.learned
+    assert all(fold.learned and not fold.judged for fold in others[::3])
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +122,7 @@ def shop():
 
 def test_a_shops_folds_ask_every_question_and_hide_their_answers(shop):
     tasks = set()
-    for fold in islice(folds_of(shop, 200, 0, True), 4):
+    for fold in islice(folds_of(shop, 200, 0, True), 5):
         assert not {one.user for one in fold.learned} & {one.user for one in fold.judged}
         rows = fold.graph.arrays
         for episode in fold.learned:

@@ -27,7 +27,7 @@ _MANY_COLD, _MADE_COLD = 0.05, 0.12  # shares of the items
 class Fold(NamedTuple):
     graph: Dataset  # without the hidden events
     learned: list[Episode]
-    judged: list[Episode]  # of users whom nothing is learned from
+    judged: list[Episode]  # of other users than the learned ones, or of a later moment
 
 
 def mixes_for(dataset: Dataset) -> list[Mix]:
@@ -48,7 +48,11 @@ def mixes_for(dataset: Dataset) -> list[Mix]:
 
 
 def folds_of(dataset: Dataset, episodes: int, seed: int, is_judged: bool) -> Iterator[Fold]:
-    """The mixes in turn, again and again, each with other events hidden and at most so many `episodes`."""
+    """The mixes in turn, again and again, each with other events hidden and at most so many `episodes`.
+
+    A moment has its fashions, which the mixer would learn by heart. So each turn goes further back, and the
+    latest moment comes first, in a fold that is only judged.
+    """
     rng, mixes = np.random.default_rng([seed, 3]), mixes_for(dataset)
     # An item with no events can never be a hidden one, so it would only teach that new items are unwanted.
     # Some of the others lose their events instead.
@@ -57,14 +61,14 @@ def folds_of(dataset: Dataset, episodes: int, seed: int, is_judged: bool) -> Ite
         one.nnz for one in attribute_flags(dataset.items).values()
     )
     sources = {False: dataset, True: by_basket(dataset)}
-    for number, mix in enumerate(islice(cycle(mixes), _MOST_FOLDS)):
+    latest = [mixes[0]] if is_judged and mixes[0].later else []
+    for number, mix in enumerate([*latest, *islice(cycle(mixes), _MOST_FOLDS)], -len(latest)):
         source = sources[bool(mix.basket)] or dataset
         if (share := _MOST_EVENTS / min(len(mixes), 2.5) / len(source.arrays)) < 1:
             source = thinned(source, rng, users=share)
         n_users = int(np.count_nonzero(np.bincount(source.arrays.users)))
         if mix.later or (mix.basket and source.has_dates):
-            # A moment has its fashions, which the mixer would learn by heart. Each turn goes back.
-            source = earliest(source, _STEP_BACK ** (number // len(mixes)))
+            source = earliest(source, _STEP_BACK ** (number // len(mixes) + (mix in latest)))
         graph, drawn = draw_episodes(
             source, mix, min(int(1.25 * episodes), 2 * n_users + _EPISODES_OF_FEW), rng
         )
@@ -76,6 +80,6 @@ def folds_of(dataset: Dataset, episodes: int, seed: int, is_judged: bool) -> Ite
             cold = offered & (events_of(graph).item_counts == 0)
             drawn[::5] = [among_cold(one, cold) for one in drawn[::5]]
         judged_share = _JUDGED_SHARE if mix.basket else min(_JUDGED_SHARE, MOST_JUDGED / max(n_users, 1))
-        is_kept_out = lowest(id_hashes(source)[0], judged_share * is_judged)
-        if learned := [one for one in drawn if not is_kept_out[one.user]]:
+        is_kept_out = lowest(id_hashes(source)[0], number < 0 if mix.later else judged_share * is_judged)
+        if (learned := [one for one in drawn if not is_kept_out[one.user]]) or number < 0:
             yield Fold(graph, learned[:episodes], [one for one in drawn if is_kept_out[one.user]][:episodes])

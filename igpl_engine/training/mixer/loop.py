@@ -1,4 +1,4 @@
-"""Fitting the mixer to one data set within a budget, and judging its lists on users that it never saw."""
+"""Fitting the mixer to one data set within a budget, and judging its lists on episodes that it never saw."""
 
 import math
 import time
@@ -77,11 +77,16 @@ def train_mixer(
         return MixedRanker(Scorer(graph, networks, True, CPU), mixer, Preparation(device, report))
 
     folds = folds_of(dataset, math.ceil(budget.episodes / kinds), recipe.seed, recipe.validation > 0)
-    for number, fold in enumerate(folds):
+    number = 0  # of the folds that were learned from
+    for fold in folds:
         (ranker := ranker_on(fold.graph)).ready()
         opening = time.perf_counter() - opened
-        if number < kinds or sum(len(check.judged) for check in checks) < MOST_JUDGED / 2:
+        if fold.judged and (number < kinds or sum(len(one.judged) for one in checks) < MOST_JUDGED / 2):
             checks.append(fold._replace(learned=[], judged=fold.judged[: MOST_JUDGED // kinds]))
+        if not fold.learned:
+            opened = time.perf_counter()
+            continue
+        number += 1
         if not (is_tuning or groups):  # a rough mixer chooses the rows that the real one learns from
             rough = make_examples(ranker, fold.learned[:_FIRST_EXAMPLES], read=False)
             mixer = _fit(mixer, [rough] if rough else [], recipe, False, 0.03 * seconds, report)
@@ -91,10 +96,10 @@ def train_mixer(
             groups += filter(None, [make_examples(ranker, chunk)])
             budget.seen += len(chunk)
             report()
-            if budget.used() >= min((number + 1) / kinds, 1):
+            if budget.used() >= min(number / kinds, 1):
                 break
         # The first two mixes ask every question, so no question goes unjudged for lack of time.
-        if budget.used(ahead=1.5 * opening) >= 1 and number + 1 >= min(kinds, 2):
+        if budget.used(ahead=1.5 * opening) >= 1 and number >= min(kinds, 2):
             break
         opened = time.perf_counter()
 
