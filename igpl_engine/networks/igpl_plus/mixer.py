@@ -17,7 +17,7 @@ _MOST_CHANGE = 2.0
 _UNTRAINED = {"first_guess.guess": 3.0, "trends.forecast": 1.0, "repeats.log_odds": 1.0}
 # The likeliest items are always more famous than what a person goes on to like. These terms are not trained,
 # so they draw a list's fame and audience towards its history's (Steck, "Calibrated recommendations", 2018).
-_CALIBRATION = {"taste.fame_excess": -0.3, "taste.audience_gap": -0.7}
+_CALIBRATION = {"taste.fame_excess": -0.7, "taste.audience_gap": -0.7}
 
 
 class Mixer(nn.Module):

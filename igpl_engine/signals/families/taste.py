@@ -184,7 +184,8 @@ class Taste(Signal):
             liking.sum(),
             1.0,
             *(numbers[:, AUDIENCE], 2 * abs(gaps[:, AUDIENCE]), usual[AUDIENCE]),
-            gaps[:, FAME].clip(0) * self.has_popularity,
+            # For an item with no events, fame is most of what is known, so little of it is excess.
+            gaps[:, FAME].clip(0) * (0.15 + numbers[:, TRUST]) * self.has_popularity,
             5 * (numbers[:, NEWNESS] - space.numbers[query.items, NEWNESS].max()).clip(0, 1),
         ]
 
