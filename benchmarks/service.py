@@ -123,7 +123,7 @@ def lost_to_a_kill(service: Service, table: str, item: str, seconds: float) -> t
 
 
 class Shoppers:
-    """Six lists in ten are for a known user, two are that within 1,000 items in stock, and two are for a
+    """Six lists in ten are for a known user, two are their new items among 1,000 in stock, and two are for a
     history of 20 sent with the request. A tenth of the batches come from new users.
     """
 
@@ -136,7 +136,7 @@ class Shoppers:
         kind, user = rng.random(), self._users[rng.integers(len(self._users))]
         if kind < 0.2:
             return "/recommend", {"history": self._events(20)}
-        return "/recommend", {"user": user, "only": self._stock if kind < 0.4 else None}
+        return "/recommend", {"user": user} | ({"only": self._stock, "again": False} if kind < 0.4 else {})
 
     def batch(self) -> Request:
         number = rng.integers(len(self._users))
