@@ -14,7 +14,7 @@ from igpl_engine.errors import Cancelled
 from igpl_engine.networks.igpl_plus.mixer import Mixer
 from igpl_engine.training import validation
 from igpl_engine.training.mixer import loop
-from igpl_engine.training.mixer.episodes import AGAIN, BASKET, NEW, NEXT, Mix, draw_episodes
+from igpl_engine.training.mixer.episodes import AGAIN, BASKET, LATER, NEW, NEXT, Mix, draw_episodes
 from igpl_engine.training.mixer.folds import folds_of
 from igpl_engine.training.recipe import make_recipe
 from igpl_engine.training.state import RunState
@@ -103,7 +103,7 @@ def test_dated_data_is_judged_at_its_latest_moment_and_learned_at_earlier_ones(b
     latest, *others = folds_of(bundled, 200, 0, True)
     ends = [fold.graph.arrays.timestamps.max() for fold in (latest, *others[::3])]
     assert len(ends) > 3 and (np.diff(ends) < 0).all()
-    assert latest.judged and not latest.learned
+    assert LATER in {one.task for one in latest.judged} and not latest.learned
     assert all(fold.learned and not fold.judged for fold in others[::3])
 
 

@@ -17,8 +17,8 @@ _MOST_OF_ONE_USER = 20  # episodes
 _MOST_ITEMS = 2000  # in a history
 _SHOWN_OF_A_BASKET = (1, 1, 2, 2, 3, 3, 3, 4, 6, 10)
 # The questions. The lists of AGAIN and NEXT may hold the history's own items, and that of COLD only items
-# that have no events.
-NEW, AGAIN, NEXT, BASKET, COLD = "new", "again", "next", "basket", "cold"
+# that have no events. LATER is NEW, asked at a moment after all that was learned.
+NEW, AGAIN, NEXT, BASKET, COLD, LATER = "new", "again", "next", "basket", "cold", "later"
 
 
 class Mix(NamedTuple):

@@ -11,7 +11,7 @@ from igpl_engine.core.hashing import id_hashes, lowest
 from igpl_engine.graph.baskets import by_basket
 from igpl_engine.graph.events import events_of
 from igpl_engine.signals.tokens import attribute_flags
-from igpl_engine.training.mixer.episodes import Episode, Mix, among_cold, draw_episodes
+from igpl_engine.training.mixer.episodes import LATER, NEW, Episode, Mix, among_cold, draw_episodes
 from igpl_engine.training.mixer.samples import earliest, thinned, with_cold_items
 
 _MOST_EVENTS = (
@@ -68,7 +68,7 @@ def folds_of(dataset: Dataset, episodes: int, seed: int, is_judged: bool) -> Ite
             source = thinned(source, rng, users=share)
         n_users = int(np.count_nonzero(np.bincount(source.arrays.users)))
         if mix.later or (mix.basket and source.has_dates):
-            source = earliest(source, _STEP_BACK ** (number // len(mixes) + (mix in latest)))
+            source = earliest(source, _STEP_BACK ** (number // len(mixes) + bool(latest and mix.later)))
         graph, drawn = draw_episodes(
             source, mix, min(int(1.25 * episodes), 2 * n_users + _EPISODES_OF_FEW), rng
         )
@@ -79,6 +79,8 @@ def folds_of(dataset: Dataset, episodes: int, seed: int, is_judged: bool) -> Ite
             graph = with_cold_items(graph, rng, _MADE_COLD)
             cold = offered & (events_of(graph).item_counts == 0)
             drawn[::5] = [among_cold(one, cold) for one in drawn[::5]]
+        if number < 0:  # a task of its own, or gains on timeless lists would hide a loss on these
+            drawn = [one._replace(task=LATER) if one.task == NEW else one for one in drawn]
         judged_share = _JUDGED_SHARE if mix.basket else min(_JUDGED_SHARE, MOST_JUDGED / max(n_users, 1))
         is_kept_out = lowest(id_hashes(source)[0], number < 0 if mix.later else judged_share * is_judged)
         if (learned := [one for one in drawn if not is_kept_out[one.user]]) or number < 0:
