@@ -4,7 +4,7 @@ import streamlit as st
 
 from igpl_engine.films import tmdb
 from igpl_engine.films.tmdb import Account, Film, Tmdb
-from igpl_engine.ui.browser import mount, sent_by
+from igpl_engine.ui.browser import mount
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import clear_errors, plain
 
@@ -33,9 +33,8 @@ def send_posters(name: str, dataset: str, films: dict[str, Film]) -> None:
     source = current_tmdb()
     answers = {item: source.about(film) for item, film in films.items()} if source else {}
     arrived = {item: about._asdict() for item, about in answers.items() if about is not None}
-    turn = sent_by(f"posters-{name}") or 0
     is_waiting = len(arrived) < len(answers)
-    mount("posters", f"posters-{name}", dataset=dataset, films=arrived, isWaiting=is_waiting, turn=turn)
+    mount("posters", f"posters-{name}", dataset=dataset, films=arrived, isWaiting=is_waiting)
 
 
 def show_settings(session: Session) -> None:

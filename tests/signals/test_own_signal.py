@@ -37,7 +37,7 @@ def tuned(table):
 @pytest.mark.slow
 def test_a_tuning_learns_its_weight_and_it_shows_in_the_breakdown(table, tuned):
     recommender, mine = igpl.Recommender(table, tuned), ["10", "50", "90"]
-    assert recommender.recommend(mine, 1)["item"].tolist() == ["11"]
+    assert set(recommender.recommend(mine, 3)["item"]) == {"11", "51", "91"}
     parts = recommender.breakdown(mine, "11").set_index("part")["contribution"]
     assert parts.drop("typical").idxmax() == "next_number"
     signals = recommender.signals(mine, ["11", "12"])["next_number.follows"]

@@ -6,8 +6,10 @@ const posterTimers = new Map();
 function takePosters(data, { parentElement, send, key }) {
   for (const [item, about] of Object.entries(data.films)) posters.set(`${data.dataset} ${item}`, about);
   for (const list of lists.values()) list.cards.forEach(({ poster }, item) => poster && poster.show(item));
-  clearTimeout(posterTimers.get(key));
-  if (data.isWaiting) posterTimers.set(key, setTimeout(() => parentElement.isConnected && send(data.turn + 1), 400));
+  clearInterval(posterTimers.get(key));
+  // It asks until it has them all, as Streamlit may drop a request that another one overtakes.
+  const ask = () => (parentElement.isConnected ? send(Date.now()) : clearInterval(posterTimers.get(key)));
+  if (data.isWaiting) posterTimers.set(key, setInterval(ask, 500));
 }
 
 function posterView(dataset) {
