@@ -20,6 +20,7 @@ from igpl_engine.networks.scorer import Blend, Scorer
 
 _SAMPLE, _SAMPLE_OF_LARGE = 4000, 1000
 _FEWEST_RATINGS = 2000  # with fewer, one rating could sway its own prediction
+_SURELY_SOME = 50  # ratings: a range of hashes that should hold so many is not empty by chance
 _CLEAR_BELOW = 0.85  # a factor nearer to 1 is within the sample's noise
 _PRIOR = 8.0  # the pull towards the network alone, in squared corrections: about 130 ratings' worth
 _MOST_LEFT_OUT = 1 / 8  # without more of the ratings, the factorisation would look worse than it is
@@ -66,6 +67,8 @@ def _fit_blend(scorer: Scorer, size: int) -> tuple[float, Blend | None]:
     dataset, graph = scorer.dataset, scorer.graph
     rows = graph_rows(dataset)
     hashes = pair_hashes(dataset, rows)
+    if not lowest(hashes, _SURELY_SOME / len(rows)).any():  # the lowest are held out, as in an evaluation
+        hashes = ~hashes
     sampled = lowest(hashes, size / len(rows))
     left_out = sampled & lowest(hashes, _MOST_LEFT_OUT)
     errors, corrections = _errors(scorer, rows.take(sampled))

@@ -9,6 +9,7 @@ import igpl_engine as igpl
 from igpl_engine.core.held_out import HeldOut
 from igpl_engine.core.learned import Learned, Source
 from igpl_engine.core.metrics import rmse
+from igpl_engine.evaluation.splits import at_random
 from igpl_engine.graph.history import History
 from igpl_engine.graph.rating_graph import graph_of
 from igpl_engine.networks import calibration
@@ -159,6 +160,13 @@ def test_a_factorisation_that_does_not_help_is_dropped(survey, monkeypatch):
 
     monkeypatch.setattr(calibration, "factors_without", upside_down)
     assert igpl.Recommender(survey).ranker.scorer.blend is None
+
+
+@pytest.mark.slow
+def test_an_evaluation_judges_the_blend_that_users_get(named):
+    table = named("ml-100k")
+    known = at_random(table.with_split(table.arrays)).known
+    assert igpl.Recommender(known).ranker.scorer.blend is not None
 
 
 def test_where_there_is_no_blend(survey, monkeypatch):
