@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from igpl_engine.core.dataset import Dataset
+from igpl_engine.core.hashing import id_hashes
 from igpl_engine.core.held_out import usually_held_out
 from igpl_engine.core.repeats import joined, shares_a_pair
 from igpl_engine.errors import IgplError
@@ -17,8 +18,10 @@ from igpl_engine.evaluation.tasks import TASKS
 from igpl_engine.evaluation.verdict import ENOUGH_CASES
 from igpl_engine.methods.method import NEW
 from igpl_engine.networks.learned import Memory
+from igpl_engine.recommend.people import known_person
 
 MOST_LEFT_OUT = 0.2  # without more of the hidden events, a figure could not be set beside any other
+_USERS_LOOKED_AT = 300
 
 
 def has_learned_the_test(memory: Memory, split: Split) -> bool:
@@ -57,8 +60,8 @@ class Hiding:
                     f"The test events have no times or baskets, which the task {name} needs.", "test"
                 )
             return None
-        # People who rate do so in bulk, so few of them have ratings on both sides of a moment.
-        kinds = ["random"] if name == NEW and self.dataset.has_ratings else task.splits[1:]
+        is_timeless = name == NEW and self.dataset.has_ratings and not self._follows_time()
+        kinds = ["random"] if is_timeless else task.splits[1:]
         found = []
         for kind in kinds:
             with suppress(IgplError):  # it lacks what that split goes by
@@ -70,6 +73,19 @@ class Hiding:
     def is_learned(self, split: Split) -> bool:
         """Whether a model may have learned from too many of its hidden events to be judged on the rest."""
         return split.name in self._learned_splits
+
+    def _follows_time(self) -> bool:
+        """Whether people rate as they go. Their lists then say what comes next, and would miss random pairs.
+
+        Of those who rate in bulk, few have ratings on both sides of a moment.
+        """
+        dataset = self.dataset
+        if usually_held_out(dataset).after is None:
+            return False
+        users = np.unique(dataset.arrays.users)
+        some = users[np.argsort(id_hashes(dataset)[0][users])[:_USERS_LOOKED_AT]]
+        recency = np.mean([known_person(dataset, user).history.recency for user in some])
+        return bool(recency > 0.5) and not self.is_learned(self._split("time"))
 
     def _has_order(self, kind: str, task: str) -> bool:
         test = self.dataset.test_arrays

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import igpl_engine as igpl
-from igpl_engine.core.dataset import pair_keys
+from igpl_engine.core.dataset import DAY, pair_keys
 from igpl_engine.evaluation import evaluate as evaluation
 from igpl_engine.evaluation.measuring import Measurer
 from igpl_engine.methods.ease import Ease
@@ -101,6 +101,18 @@ def test_any_method_can_be_judged_and_a_bad_one_is_called_worse(shop):
     result = igpl.evaluate(shop, Backwards(), methods=[Ease()])
     assert (result.outcome, result.table["method"][0]) == ("worse", "Backwards")
     assert result.table["method"].tolist().count("EASE") == 1
+
+
+@pytest.mark.parametrize(
+    ("seconds_apart", "split"), [(1, "pairs hidden at random"), (DAY, "everything after")]
+)
+def test_ratings_are_split_by_time_where_people_rate_as_they_go(shop, seconds_apart, split):
+    table = igpl.load_dataset(
+        shop.ratings.assign(timestamp=10**9 + seconds_apart * np.arange(len(shop.arrays)))
+    )
+    assert igpl.evaluate(table, Backwards(), tasks="new").split.startswith(split)
+    learned_to_the_end = igpl.train(table, "igmc", epochs=0.01)
+    assert "random" in igpl.evaluate(table, learned_to_the_end, tasks="new", users=0).split
 
 
 def test_clicks_have_no_rmse(shop):
