@@ -150,3 +150,17 @@ def test_a_tuning_that_harms_one_task_is_not_kept(shop, monkeypatch):
     monkeypatch.setattr(validation, "judge_lists", with_a_gain)
     card = tuned(shop)[1].card
     assert card.is_unchanged and {"ndcg again", "ndcg basket"} <= card.validation.keys()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("table", "share"), [("shop", 0.5), ("contrary", 1.0)])
+def test_a_tuning_goes_half_way_where_there_are_dates(table, share, request, monkeypatch):
+    def doubled(mixer, *_):
+        changed = deepcopy(mixer)
+        changed.first_out.weight.data *= 2
+        return changed
+
+    monkeypatch.setattr(loop, "fit_mixer", doubled)
+    monkeypatch.setattr(validation, "judge_lists", lambda *_: {NEW: np.array([[1.0] * 50, [0.0] * 50])})
+    start, model = tuned(request.getfixturevalue(table))
+    torch.testing.assert_close(model.mixer.first_out.weight, (1 + share) * start.mixer.first_out.weight)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from itertools import groupby
 
 import numpy as np
@@ -106,7 +107,10 @@ def train_mixer(
     def report_fitting(done: float) -> None:
         on_step(_COLLECTING + _FITTING * done)
 
-    return _fit(mixer, groups, recipe, is_tuning, _FITTING * seconds, report_fitting), checks
+    fitted = _fit(mixer, groups, recipe, is_tuning, _FITTING * seconds, report_fitting)
+    # Some of what fits the past is a fashion. The midpoint keeps most of the gain and does better later on
+    # (Wortsman et al., "Robust fine-tuning of zero-shot models", 2022).
+    return _halfway(mixer, fitted) if is_tuning and dataset.has_dates else fitted, checks
 
 
 def judge_lists(
@@ -131,6 +135,12 @@ def new_mixer(seed: int, columns: Sequence[str] = ()) -> Mixer:
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
         return Mixer(columns or columns_of(built_in()))
+
+
+def _halfway(start: Mixer, end: Mixer) -> Mixer:
+    middle, ends = deepcopy(end), end.state_dict()
+    middle.load_state_dict({name: (one + ends[name]) / 2 for name, one in start.state_dict().items()})
+    return middle
 
 
 def _ndcg(ranker: Ranker, episodes: Sequence[Episode]) -> np.ndarray:
