@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -72,7 +73,8 @@ def star_to_list(page: Page) -> float:
     return median(clicks)
 
 
-def _visit(page: Page, dataset: Dataset, length: int) -> Iterator[tuple[str, str]]:
+@contextmanager
+def _home_of_a_person(dataset: Dataset, length: int) -> Iterator[Path]:
     with TemporaryDirectory() as name:
         home = Path(name)
         if dataset.name != "bundled":
@@ -83,6 +85,17 @@ def _visit(page: Page, dataset: Dataset, length: int) -> Iterator[tuple[str, str
         store.create("Me")
         for item, rating in random_profiles(dataset, length, 1)[0].items():
             store.rate("Me", dataset, item, rating)
+        yield home
+
+
+def _visit(page: Page, dataset: Dataset, length: int) -> Iterator[tuple[str, str]]:
+    with (
+        _home_of_a_person(dataset, length) as home,
+        patch.dict(os.environ, NUMBA_CACHE_DIR=str(home / "kernels")),
+        launched(page, home) as launch,
+    ):
+        yield "Launch to the personal list, compiling the kernels", duration(launch)
+    with _home_of_a_person(dataset, length) as home:
         with launched(page, home) as launch:
             yield "Launch to the personal list, the first time", duration(launch)
         with launched(page, home) as launch:
