@@ -31,13 +31,18 @@ def built_in() -> tuple[Family, ...]:
     return tuple(sorted(found, key=lambda one: one.name))
 
 
+def reserved_families() -> dict[str, Family]:
+    """The engine's families by name, with the one that only older checkpoints read."""
+    return {one.name: one for one in built_in()} | {Spectrum.name: Spectrum}
+
+
 def columns_of(families: Iterable[Family]) -> list[str]:
     return [f"{family.name}.{column}" for family in families for column in family.columns]
 
 
 def families_of(columns: Iterable[str]) -> tuple[Family, ...]:
     """The families that give these columns."""
-    known, wanted = defined | {one.name: one for one in (*built_in(), Spectrum)}, set(columns)
+    known, wanted = defined | reserved_families(), set(columns)
     names = sorted({column.partition(".")[0] for column in wanted})
     families = tuple(known[name] for name in names if name in known)
     if missing := sorted(wanted.difference(columns_of(families))):

@@ -21,8 +21,7 @@ from igpl_engine.recommend.lists import ListMaker
 from igpl_engine.recommend.rankers.base import Ranker
 from igpl_engine.recommend.rankers.mixed import MixedRanker
 from igpl_engine.runtime.devices import CPU
-from igpl_engine.signals.signals import Family, built_in, columns_of, families_of
-from igpl_engine.signals.spectrum import Spectrum
+from igpl_engine.signals.signals import Family, built_in, columns_of, families_of, reserved_families
 from igpl_engine.signals.store import Preparation
 from igpl_engine.training.mixer.episodes import Episode
 from igpl_engine.training.mixer.examples import Examples, make_examples
@@ -62,7 +61,7 @@ def train_mixer(
     episodes = recipe.list_examples * min(recipe.epochs, 1)
     episodes *= 1 if dataset.has_ratings else _WITHOUT_SUBGRAPHS[is_tuning]
     budget = Budget(max(int(episodes), 1), _COLLECTING * seconds)
-    if taken := {one.name for one in (*built_in(), Spectrum)} & {one.name for one in own_signals}:
+    if taken := reserved_families().keys() & {one.name for one in own_signals}:
         raise IgplError(
             f"A built-in family of signals is called {taken.pop()!r}. Choose another name.", "signals"
         )
