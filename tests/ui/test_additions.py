@@ -16,7 +16,7 @@ def open_saved(page, server, content):
 
 
 def type_rows(page, text):
-    page.get_by_label("Or type them").fill(text)
+    page.get_by_role("textbox", name="Or type them").fill(text)
     page.get_by_role("button", name="Preview").click()
     expect_idle(page)
 
@@ -73,4 +73,4 @@ def test_a_log_shows_no_ratings_and_takes_nothing_once_it_is_deleted(page, serve
     expect(page.get_by_text("The table shop is gone")).to_be_visible()
     assert library.tables() == []
     page.get_by_role("button", name="Go on with films").click()
-    expect(page.get_by_label("Or type them")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Or type them")).to_be_visible()

@@ -49,7 +49,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     assert (saved.scale, saved.items.title[0]) == (Scale(1, 10, 1), "Kettle")
 
     open_tab(page, "Add data")
-    page.get_by_label("Or type them").fill("cat, new, 9")
+    page.get_by_role("textbox", name="Or type them").fill("cat, new, 9")
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Add these ratings").click()
     expect(page.get_by_text("The long tail of items")).to_be_visible()
@@ -116,6 +116,35 @@ def test_an_answer_survives_a_run_that_typing_cuts_short(page, server):
 
 
 @pytest.mark.slow
+def test_what_is_typed_as_soon_as_a_table_is_saved_stays(page, server):
+    """The charts of a large table take a while, and a person need not wait for them."""
+    lines, held, is_slow = [], [], False
+
+    def connect(line):
+        def pass_on(message):
+            nonlocal is_slow
+            held.append(message) if is_slow else line.send(message)
+            is_slow = is_slow or b"Every page now uses" in message
+
+        lines.append(line)
+        line.connect_to_server().on_message(pass_on)
+
+    page.route_web_socket(re.compile("stream"), connect)
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    upload(page, "Table of ratings", "shop.csv", b"user,item,rating\nann,x,4\nbob,x,2\nbob,y,5\n")
+    page.get_by_role("button", name="Save and use this table").click()
+    expect(page.get_by_text("Every page now uses")).to_be_visible()
+    open_tab(page, "Add data")
+    page.get_by_role("textbox", name="Or type them").fill("cat, new, 3")
+    while held:
+        lines[-1].send(held.pop(0))
+    is_slow = False
+    expect(page.get_by_text("Add ratings from")).to_contain_text("shop")
+    expect(page.get_by_role("textbox", name="Or type them")).to_have_value("cat, new, 3")
+
+
+@pytest.mark.slow
 def test_a_guest_has_only_their_own_tables(new_page, server, proxy, bundled):
     Library(server.home / "tables").save("private", bundled)
     page = new_page(secret=None)
@@ -151,7 +180,7 @@ def test_typed_values_outlast_a_swap_and_a_double_click_adds_once(page, server):
     expect(page.get_by_text("Every page now uses shop")).to_be_visible()
 
     open_tab(page, "Add data")
-    page.get_by_label("Or type them").fill("cat, new, 9")
+    page.get_by_role("textbox", name="Or type them").fill("cat, new, 9")
     page.get_by_role("button", name="Preview").click()
     expect(page.get_by_role("textbox", name="Value that means unrated")).to_have_value("-1")
     page.get_by_role("button", name="Add these ratings").dblclick(delay=20)

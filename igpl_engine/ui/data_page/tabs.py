@@ -6,6 +6,7 @@ from threading import Lock
 from typing import NamedTuple, NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
@@ -46,15 +47,18 @@ def form_key(name: str) -> str:
     return f"{name}-{_step().number}"
 
 
-def show_news(session: Session) -> None:
+def move_on(session: Session) -> None:
     """After a finished step: use its data set, empty the forms and open its tab. Call this first."""
-    place, step = st.container(), _step()  # always there, so that the tabs keep their place on the page
+    step = _step()
     with step.lock:
         outcome = step.outcome
     if outcome:
         session.choose_dataset(outcome.dataset)
         st.session_state.update({"data_news": outcome, KEY: outcome.tab, "data_step": _Step(step.number + 1)})
         st.rerun()
+
+
+def show_news(place: DeltaGenerator) -> None:
     if outcome := st.session_state.get("data_news"):
         place.success(
             "  \n".join([f"**{plain(outcome.news)}**", *map(plain, outcome.details)]),
