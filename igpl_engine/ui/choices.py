@@ -1,6 +1,7 @@
 """What a visitor has chosen. It carries across pages and survives a reload."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ class Choices:
         self._path = path
         self._values = self._read()
         self._page, self._visits = "", 0
+        self._editions: Counter[str] = Counter()
 
     def turn_to(self, page: str) -> None:
         """A widget on a new page shows its default unless its key is new too."""
@@ -49,11 +51,22 @@ class Choices:
         As in `st.slider("Hops", 1, 3, **choices.widget("hops", choices.get("hops", 1)))`. A browser knows an
         option by its label, so pass the `labels` of options that can be renamed.
         """
-        key = f"choice-{self._visits}-{name}{labels}"
-        if key not in st.session_state or st.session_state[key] != value:
-            st.session_state[key] = value
-        save = save or (lambda new: self.set(**{name: new}))
-        return {"key": key, "on_change": lambda: save(st.session_state[key])}
+        stem = f"choice-{self._visits}-{name}{labels}"
+        # A browser that lags sends what it showed before. That must not pass for a change, so a value
+        # that was set elsewhere comes in a new widget, and the old one no longer counts.
+        if st.session_state.get(f"{stem}-{self._editions[stem]}", value) != value:
+            self._editions[stem] += 1
+        edition = self._editions[stem]
+        key = f"{stem}-{edition}"
+        st.session_state.setdefault(key, value)
+        keep = save or (lambda new: self.set(**{name: new}))
+
+        def on_change() -> None:
+            if edition == self._editions[stem]:
+                keep(st.session_state[key])
+
+        # With `persist_state`, the value is sent in every run until the browser has the widget.
+        return {"key": key, "on_change": on_change, "persist_state": "page"}
 
     def follow_models(self, weights: dict[str, str]) -> None:
         """`weights` has the hash of each model that the visitor trained, by its name.

@@ -2,27 +2,20 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from igpl_engine.core.dataset import Scale
 from igpl_engine.data.library import Library
 from tests.ui.driving import answer, choose, expect_idle, open_tab, type_in, wait_until
+from tests.ui.slow_line import SlowLine
 
 TABLE = b"a;b;c\nx;ann;8\ny;ann;-1\ny;bob;3\nx;bob;-1\nz;bob;6\nz;bob;7\n"
+CLEAN_TABLE = b"user,item,rating\nann,x,4\nbob,x,2\nbob,y,5\n"
 UNRATED = "-1 means unrated"
 
 
 def upload(page, label, name, content):
     chooser = page.get_by_test_id("stFileUploader").filter(has_text=label).locator("input")
     chooser.set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
-
-
-def has_finished(messages):
-    """Whether a run of the page came to its end in these messages of the server."""
-    return any(
-        one.HasField("script_finished") and one.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
-        for one in map(ForwardMsg.FromString, messages)
-    )
 
 
 @pytest.mark.slow
@@ -64,29 +57,17 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
 
 @pytest.mark.slow
 def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
-    lines, held, is_slow = [], [], False
-
-    def connect(line):
-        lines.append(line)
-        far = line.connect_to_server()
-        far.on_message(lambda message: held.append(message) if is_slow else line.send(message))
-
-    page.route_web_socket(re.compile("stream"), connect)
+    line = SlowLine(page)
     page.goto(f"{server.url}/Data")
     open_tab(page, "Your own table")
     upload(page, "Table of ratings", "shop.csv", TABLE)
     answer(page, UNRATED).wait_for()
     expect_idle(page)
-    is_slow = True
-    answer(page, UNRATED).click()
-    wait_until(page, lambda: has_finished(held))
-    answered = len(held)
-    page.get_by_role("textbox", name="Scale").fill("1 to 10")
-    page.keyboard.press("Enter")
-    wait_until(page, lambda: has_finished(held[answered:]))
-    for message in held:
-        lines[-1].send(message)
-    is_slow = False
+    with line.unseen_run():
+        answer(page, UNRATED).click()
+    with line.unseen_run():
+        type_in(page, "Scale", "1 to 10")
+    line.catch_up()
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Every page now uses")).to_be_visible()
     assert len(Library(server.home / "tables").open("shop").arrays) == 5
@@ -118,30 +99,39 @@ def test_an_answer_survives_a_run_that_typing_cuts_short(page, server):
 @pytest.mark.slow
 def test_what_is_typed_as_soon_as_a_table_is_saved_stays(page, server):
     """The charts of a large table take a while, and a person need not wait for them."""
-    lines, held, is_slow = [], [], False
-
-    def connect(line):
-        def pass_on(message):
-            nonlocal is_slow
-            held.append(message) if is_slow else line.send(message)
-            is_slow = is_slow or b"Every page now uses" in message
-
-        lines.append(line)
-        line.connect_to_server().on_message(pass_on)
-
-    page.route_web_socket(re.compile("stream"), connect)
+    line = SlowLine(page, stall_after=b"Every page now uses")
     page.goto(f"{server.url}/Data")
     open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "shop.csv", b"user,item,rating\nann,x,4\nbob,x,2\nbob,y,5\n")
+    upload(page, "Table of ratings", "shop.csv", CLEAN_TABLE)
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Every page now uses")).to_be_visible()
     open_tab(page, "Add data")
     page.get_by_role("textbox", name="Or type them").fill("cat, new, 3")
-    while held:
-        lines[-1].send(held.pop(0))
-    is_slow = False
+    line.catch_up()
     expect(page.get_by_text("Add ratings from")).to_contain_text("shop")
     expect(page.get_by_role("textbox", name="Or type them")).to_have_value("cat, new, 3")
+
+
+@pytest.mark.slow
+def test_a_late_second_click_leaves_the_saved_table_in_use_and_its_report_on_show(page, server):
+    """The click carries what the sidebar and the tabs showed before the first."""
+    line = SlowLine(page)
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    upload(page, "Table of ratings", "shop.csv", CLEAN_TABLE)
+    save = page.get_by_role("button", name="Save and use this table")
+    save.wait_for()
+    expect_idle(page)
+    for _ in range(2):
+        with line.unseen_run():
+            save.click()
+    line.catch_up()
+    expect(page.get_by_text("too sparse to tell")).to_be_visible()
+    expect_idle(page)
+    expect(page.get_by_text("Kept 3 of 3 rows")).to_be_visible()
+    open_tab(page, "Add data")
+    expect(page.get_by_text("Kept 3 of 3 rows")).to_be_hidden()
+    expect(page.get_by_role("combobox", name="Data set")).to_have_value("shop")
 
 
 @pytest.mark.slow

@@ -6,7 +6,6 @@ from threading import Lock
 from typing import NamedTuple, NoReturn
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from igpl_engine.ui.session import Session
 from igpl_engine.ui.text import plain
@@ -31,6 +30,7 @@ class _Step:
 
     number: int = 0
     outcome: Outcome | None = None
+    news: Outcome | None = None  # of the step before
     lock: Lock = field(default_factory=Lock)
 
 
@@ -47,26 +47,33 @@ def form_key(name: str) -> str:
     return f"{name}-{_step().number}"
 
 
-def move_on(session: Session) -> None:
-    """After a finished step: use its data set, empty the forms and open its tab. Call this first."""
+def move_on(session: Session) -> Outcome | None:
+    """After a finished step: use its data set, empty the forms and open its tab. Call this first.
+
+    Gives the step's outcome until the person moves away. The second of two clicks can start a run at any
+    time, so news that was shown only once could be gone before it is seen.
+    """
     step = _step()
     with step.lock:
         outcome = step.outcome
     if outcome:
         session.choose_dataset(outcome.dataset)
-        st.session_state.update({"data_news": outcome, KEY: outcome.tab, "data_step": _Step(step.number + 1)})
+        following = _Step(step.number + 1, news=outcome)
+        st.session_state.update({f"{KEY}-{following.number}": outcome.tab, "data_step": following})
         st.rerun()
+    showing = session.dataset_name, st.session_state.get(form_key(KEY))
+    if step.news and showing != (step.news.dataset, step.news.tab):
+        step.news = None
+    return step.news
 
 
-def show_news(place: DeltaGenerator) -> None:
-    if outcome := st.session_state.get("data_news"):
-        place.success(
-            "  \n".join([f"**{plain(outcome.news)}**", *map(plain, outcome.details)]),
-            icon=":material/check_circle:",
-        )
-        link = "See a list for any of its users"
-        place.page_link("app.py", label=link, icon=":material/person_search:", query_params={"for": "user"})
-        del st.session_state["data_news"]
+def show_news(outcome: Outcome) -> None:
+    st.success(
+        "  \n".join([f"**{plain(outcome.news)}**", *map(plain, outcome.details)]),
+        icon=":material/check_circle:",
+    )
+    link = "See a list for any of its users"
+    st.page_link("app.py", label=link, icon=":material/person_search:", query_params={"for": "user"})
 
 
 def _step() -> _Step:
