@@ -47,17 +47,11 @@ def choose(session: Session) -> tuple[Who, list[str], list[str]]:
     )
     # Keeping what was left out lets a newly trained model join by itself.
     names = [name for name in models if name not in session.choices.get("not_compared", [])]
-    st.session_state.compared = names
-    which.multiselect(
-        "Models",
-        list(models),
-        format_func=session.model_label,
-        wrap=True,
-        key="compared",
-        on_change=lambda: session.choices.set(
-            not_compared=sorted(set(models) - set(st.session_state.compared))
-        ),
+    kept = session.choices.widget(
+        "compared", names, save=lambda new: session.choices.set(not_compared=sorted(set(models) - set(new)))
     )
+    with which.container(key="compared"):
+        st.multiselect("Models", list(models), format_func=session.model_label, wrap=True, **kept)
     offered = baselines.offered(dataset)
     chosen = [name for name in session.choices.get("compared_baselines", _USUAL_BASELINES) if name in offered]
     beside.multiselect(
