@@ -33,6 +33,9 @@ class _Step:
     news: Outcome | None = None  # of the step before
     lock: Lock = field(default_factory=Lock)
 
+    def key(self, name: str) -> str:
+        return f"{name}-{self.number}"
+
 
 def finish(write: Callable[[], Outcome], doing: str = "Saving…") -> NoReturn:
     """Write once, however often the button is clicked. `write` must not use Streamlit or the session."""
@@ -44,7 +47,7 @@ def finish(write: Callable[[], Outcome], doing: str = "Saving…") -> NoReturn:
 
 def form_key(name: str) -> str:
     """A key that changes after each finished step, since that is the only way to empty a file chooser."""
-    return f"{name}-{_step().number}"
+    return _step().key(name)
 
 
 def move_on(session: Session) -> Outcome | None:
@@ -59,9 +62,9 @@ def move_on(session: Session) -> Outcome | None:
     if outcome:
         session.choose_dataset(outcome.dataset)
         following = _Step(step.number + 1, news=outcome)
-        st.session_state.update({f"{KEY}-{following.number}": outcome.tab, "data_step": following})
+        st.session_state.update({following.key(KEY): outcome.tab, "data_step": following})
         st.rerun()
-    showing = session.dataset_name, st.session_state.get(form_key(KEY))
+    showing = session.dataset_name, st.session_state.get(step.key(KEY))
     if step.news and showing != (step.news.dataset, step.news.tab):
         step.news = None
     return step.news
