@@ -18,6 +18,12 @@ def upload(page, label, name, content):
     chooser.set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
 
 
+def bring_table(page, server, name, content):
+    page.goto(f"{server.url}/Data")
+    open_tab(page, "Your own table")
+    upload(page, "Table of ratings", name, content)
+
+
 @pytest.mark.slow
 def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     page.goto(f"{server.url}/Data")
@@ -31,8 +37,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
     choose(page, "User column", "b")
     choose(page, "Item column", "a")
     answer(page, UNRATED).click()
-    page.get_by_role("textbox", name="Scale").fill("1 to 10")
-    page.keyboard.press("Enter")
+    type_in(page, "Scale", "1 to 10")
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Kept 5 of 6 rows")).to_contain_text("Dropped 1: duplicate")
     expect(page.get_by_text("too sparse to tell")).to_be_visible()
@@ -58,9 +63,7 @@ def test_an_analyst_corrects_saves_checks_and_extends_a_table(page, server):
 @pytest.mark.slow
 def test_an_answer_survives_typing_before_the_page_has_caught_up(page, server):
     line = SlowLine(page)
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "shop.csv", TABLE)
+    bring_table(page, server, "shop.csv", TABLE)
     answer(page, UNRATED).wait_for()
     expect_idle(page)
     with line.unseen_run():
@@ -83,9 +86,7 @@ def test_an_answer_survives_a_run_that_typing_cuts_short(page, server):
         line.on_message(lambda message: dropped.append(message) if is_busy else far.send(message))
 
     page.route_web_socket(re.compile("stream"), connect)
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "shop.csv", TABLE)
+    bring_table(page, server, "shop.csv", TABLE)
     answer(page, UNRATED).wait_for()
     expect_idle(page)
     is_busy = True
@@ -100,9 +101,7 @@ def test_an_answer_survives_a_run_that_typing_cuts_short(page, server):
 def test_what_is_typed_as_soon_as_a_table_is_saved_stays(page, server):
     """The charts of a large table take a while, and a person need not wait for them."""
     line = SlowLine(page, stall_after=b"Every page now uses")
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "shop.csv", CLEAN_TABLE)
+    bring_table(page, server, "shop.csv", CLEAN_TABLE)
     page.get_by_role("button", name="Save and use this table").click()
     expect(page.get_by_text("Every page now uses")).to_be_visible()
     open_tab(page, "Add data")
@@ -116,9 +115,7 @@ def test_what_is_typed_as_soon_as_a_table_is_saved_stays(page, server):
 def test_a_late_second_click_leaves_the_saved_table_in_use_and_its_report_on_show(page, server):
     """The click carries what the sidebar and the tabs showed before the first."""
     line = SlowLine(page)
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "shop.csv", CLEAN_TABLE)
+    bring_table(page, server, "shop.csv", CLEAN_TABLE)
     save = page.get_by_role("button", name="Save and use this table")
     save.wait_for()
     expect_idle(page)
@@ -157,9 +154,7 @@ def test_a_guest_has_only_their_own_tables(new_page, server, proxy, bundled):
 
 @pytest.mark.slow
 def test_typed_values_outlast_a_swap_and_a_double_click_adds_once(page, server):
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "shop.csv", TABLE)
+    bring_table(page, server, "shop.csv", TABLE)
     answer(page, UNRATED).click()
     type_in(page, "Scale", "1 to 10")
     choose(page, "User column", "b")

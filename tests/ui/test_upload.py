@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from igpl_engine.data.library import Library
-from tests.ui.driving import answer, choose, expect_idle, open_tab
-from tests.ui.test_data_page import upload
+from tests.ui.driving import answer, choose, expect_idle
+from tests.ui.test_data_page import bring_table, upload
 
 PLAYS = "user,item,rating\n" + "".join(f"u{n % 9},{n % 7},{n * n + 1}\n" for n in range(60))
 NAMES = "Nr;Lager;Wort;Gruppe\n" + "".join(f"{n};Regal;Lied {n};Pop\n" for n in range(9))
@@ -10,9 +10,7 @@ NAMES = "Nr;Lager;Wort;Gruppe\n" + "".join(f"{n};Regal;Lied {n};Pop\n" for n in 
 
 def test_counts_are_asked_about_and_the_names_are_mapped(page, server):
     page.set_viewport_size({"width": 1400, "height": 1800})  # a scroll would close the menus
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
-    upload(page, "Table of ratings", "plays.csv", PLAYS.encode())
+    bring_table(page, server, "plays.csv", PLAYS.encode())
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("look like counts")
     answer(page, "They are counts").click()
     expect(page.get_by_text("are read as weights")).to_be_visible()

@@ -23,6 +23,7 @@ from tests.ui.driving import (
     type_in,
     upload,
 )
+from tests.ui.test_data_page import bring_table
 
 OF_RATINGS_OR_FILMS = re.compile(r"\b(rated?|ratings?|rmse|films?|watch\w*|stars?|nan)\b|★", re.IGNORECASE)
 
@@ -97,11 +98,8 @@ def test_films_that_were_only_seen_give_a_personal_list(page, server, store, bun
 
 
 def test_a_saved_log_leads_to_its_users_lists_and_takes_a_history_on_a_phone(page, server, store):
-    page.goto(f"{server.url}/Data")
-    open_tab(page, "Your own table")
     log = random_dataset(0).ratings[["user", "item"]].to_csv(index=False)
-    file = {"name": "shop.csv", "mimeType": "text/csv", "buffer": log.encode()}
-    page.get_by_role("region", name="Table of ratings").locator("input").set_input_files(file)
+    bring_table(page, server, "shop.csv", log.encode())
     press(page, "Save and use this table")
     page.get_by_role("link", name="See a list for any of its users").click()
     expect(page.get_by_role("radio", name="For a user in the data")).to_be_checked()
